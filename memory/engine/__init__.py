@@ -1,0 +1,1 @@
+"""Pure functions over frozen records: no Django, no clock, no I/O."""
