@@ -1,0 +1,1 @@
+"""Outgoing HTTP. Every request goes through `http.send`."""
