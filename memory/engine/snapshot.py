@@ -25,6 +25,8 @@ class Fact:
     value: str
     path: str
     origin: Origin = "output"
+    # What the id stands for: the name beside it in a result, or the words around it in a document.
+    label: str = ""
 
 
 @dataclass(frozen=True, slots=True)
