@@ -1,0 +1,1 @@
+"""Faults in a turn, found by rule."""

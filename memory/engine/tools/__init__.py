@@ -1,0 +1,1 @@
+"""What a tool call returned, what kind it is, and how it ended."""
