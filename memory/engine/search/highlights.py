@@ -1,0 +1,64 @@
+"""Which older turns bear on a new message, judged from a bounded part of the thread's index."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from memory.engine.search.excerpts import excerpt, overlap
+from memory.engine.search.query import Query
+from memory.engine.search.ranking import best_first, rarity
+from memory.engine.search.words import Indexed
+from memory.engine.snapshot import Highlight, Message
+
+TURNS_PER_WORD = 16
+MAX_TURNS = 3
+_EXCERPT_CHARS = 260
+_SHARE_OF_BEST = 0.6
+
+
+def word_keys(indexed: Indexed) -> set[str]:
+    return {f"{indexed.language}:{stem}" for stem in indexed.terms.split()}
+
+
+def query_keys(query: Query) -> list[str]:
+    return [f"{language}:{stem}" for term in query.terms for language, stem in term.stems.items()]
+
+
+def thinned(turns: Iterable[int]) -> list[int]:
+    """A common word keeps its first turns, where things are introduced, and its latest."""
+    ordered = sorted(set(turns))
+    first = TURNS_PER_WORD // 4
+    return ordered if len(ordered) <= TURNS_PER_WORD else ordered[:first] + ordered[first - TURNS_PER_WORD :]
+
+
+def relevant_turns(
+    query: Query, words: Mapping[str, Sequence[int]], recent: Mapping[int, Indexed], *, among: range, total: int
+) -> list[int]:
+    """The best of `among`. `words` gives turns by key; `recent` holds the turns that it may not have taken in yet."""
+    scores: dict[int, float] = defaultdict(float)
+    telling: set[int] = set()
+    for term in query.terms:
+        needles = {language: f" {stem} " for language, stem in term.stems.items()}
+        turns = {turn for language, stem in term.stems.items() for turn in words.get(f"{language}:{stem}", ())}
+        turns.update(turn for turn, text in recent.items() if needles.get(text.language, "\n") in text.terms)
+        is_common = len(turns) >= TURNS_PER_WORD or len(turns) > max(3, total // 3)
+        weight = term.weight * rarity(total // 2 if is_common else len(turns), total)
+        for turn in turns:
+            scores[turn] += weight
+        if not is_common and term.weight == 1:
+            telling |= turns
+    ranked = best_first({turn: scores[turn] for turn in telling if turn in among})
+    floor = _SHARE_OF_BEST * max(ranked.values(), default=0)
+    return [turn for turn, score in ranked.items() if score >= floor][:MAX_TURNS]
+
+
+def highlights_of(query: Query, turn: int, messages: Sequence[Message]) -> list[Highlight]:
+    """The turn's best message, with the reply when it was a question. A turn found by meaning gives its first two."""
+    overlaps = [overlap(query, message.text) for message in messages]
+    if not overlaps:
+        return []
+    best = overlaps.index(max(overlaps))
+    count = 2 if not overlaps[best] or messages[best].text.rstrip().endswith("?") else 1
+    return [
+        Highlight(turn, message.role, excerpt(query, message.text, _EXCERPT_CHARS))
+        for message in messages[best : best + count]
+    ]

@@ -1,0 +1,75 @@
+"""A question, read as things to look for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+from memory.engine.search.lexicon import PLEASANTRIES, QUESTION_FRAMING, STOP_WORDS, WHEN_WORDS, Language
+from memory.engine.search.periods import Period, period_in
+from memory.engine.search.words import language_of, stem, words_of
+
+MAX_QUERY_CHARS = 2_000
+_FRAMING_WEIGHT = 0.35
+_PHRASE_WEIGHT = 0.3
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """A word's stem in each language where it is no stop word: a short query does not tell its language."""
+
+    stems: Mapping[Language, str]
+    weight: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    terms: tuple[Term, ...]
+    phrases: tuple[Term, ...] = ()
+    period: Period | None = None
+    asks_when: bool = False
+
+
+def read_question(text: str) -> Query:
+    text = text[:MAX_QUERY_CHARS]
+    words = words_of(text)
+    terms = _terms(words, _telling(words), limit=32)
+    phrases = tuple(_phrase(first, second) for first, second in pairwise(terms))
+    return Query(terms, phrases, period_in(text), asks_when=not WHEN_WORDS.isdisjoint(words[:2]))
+
+
+def read_message(text: str) -> Query:
+    """What a customer's message is about, for a load: few terms, and none for small talk."""
+    words = words_of(text[:MAX_QUERY_CHARS])
+    stop_words = STOP_WORDS[language_of(words)]
+    subjects = [word for word in words if word not in PLEASANTRIES and word not in stop_words]
+    return Query(_terms(words, subjects, limit=12))
+
+
+def _telling(words: list[str]) -> list[str]:
+    """One stop word proves little: "son" is Spanish for "are"."""
+    stop_words = STOP_WORDS[language_of(words)].intersection(words)
+    return words if len(stop_words) < 2 else [word for word in words if word not in stop_words]
+
+
+def _terms(words: list[str], wanted: list[str], *, limit: int) -> tuple[Term, ...]:
+    language = language_of(words)
+    distinct = list({stem(word, language): word for word in wanted}.values())
+    kept = set(sorted(distinct, key=_rarity, reverse=True)[:limit])
+    terms = (_term(word) for word in distinct if word in kept)
+    return tuple(term for term in terms if term.stems)
+
+
+def _rarity(word: str) -> tuple[bool, int]:
+    """A guess, for when there are too many words: ids first, then long words."""
+    return not word.isalpha() and len(word) > 2, len(word)
+
+
+def _term(word: str) -> Term:
+    stems = {language: stem(word, language) for language, stop_words in STOP_WORDS.items() if word not in stop_words}
+    return Term(stems, _FRAMING_WEIGHT if word in QUESTION_FRAMING else 1.0)
+
+
+def _phrase(first: Term, second: Term) -> Term:
+    shared = [language for language in first.stems if language in second.stems]
+    stems = {language: f"{first.stems[language]} {second.stems[language]}" for language in shared}
+    return Term(stems, _PHRASE_WEIGHT * min(first.weight, second.weight))

@@ -1,0 +1,72 @@
+"""From text to the terms that are indexed."""
+
+import re
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from Stemmer import Stemmer  # type: ignore[import-not-found]
+
+from memory.engine.search.lexicon import ENGLISH_BASE_FORMS, STOP_WORDS, Language
+from memory.engine.values import fold
+
+MAX_INDEXED_CHARS = 20_000
+MAX_WORD_CHARS = 40
+
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[^\W_{_UNSPACED}]+")
+_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_STEMMERS = {language: Stemmer(language, 0) for language in STOP_WORDS}
+_STEMMERS_LOCK = threading.Lock()
+# People often type without accents, so words are folded first. The stemmers need these endings' accents back.
+_ENDINGS: dict[Language, tuple[tuple[str, str], ...]] = {
+    "pt": (("coes", "ção"), ("cao", "ção"), ("oes", "ão"), ("ao", "ão"), ("avel", "ável"), ("aveis", "ável")),
+    "es": (("cion", "ción"),),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Indexed:
+    """A text's stems in order, with a space on both sides of each, so that a substring test finds one."""
+
+    language: Language
+    terms: str
+
+
+def words_of(text: str) -> list[str]:
+    """Folded words. Scripts written without spaces are cut into overlapping pairs."""
+    folded = fold(text)
+    words = [word for word in _WORD.findall(folded) if len(word) <= MAX_WORD_CHARS]
+    if not folded.isascii():
+        for run in _UNSPACED_RUN.findall(folded):
+            words += [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
+    return words
+
+
+def language_of(words: Sequence[str]) -> Language:
+    """The language with most stop words among these; English when nothing tells."""
+    distinct = set(words)
+    return max(STOP_WORDS, key=lambda language: len(distinct & STOP_WORDS[language]))
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str, language: Language) -> str:
+    if not word.isalpha():
+        return word
+    if language == "en":
+        word = ENGLISH_BASE_FORMS.get(word, word)
+    for plain, accented in _ENDINGS.get(language, ()):
+        if word.endswith(plain):
+            word = word.removesuffix(plain) + accented
+            break
+    with _STEMMERS_LOCK:
+        return fold(_STEMMERS[language].stemWord(word))
+
+
+def index_text(*texts: str) -> Indexed:
+    words = [word for text in texts for word in words_of(text[:MAX_INDEXED_CHARS])][:MAX_INDEXED_CHARS]
+    language = language_of(words)
+    stop_words = STOP_WORDS[language]
+    stems = [stem(word, language) for word in words if word not in stop_words]
+    return Indexed(language, f" {' '.join(stems)} ")

@@ -1,0 +1,42 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memory.engine.search.excerpts import excerpt
+from memory.engine.search.highlights import TURNS_PER_WORD, highlights_of, relevant_turns, thinned
+from memory.engine.search.notes import PIECE_CHARS, pieces_of
+from memory.engine.search.query import read_message
+from memory.engine.search.words import index_text
+from memory.engine.snapshot import Message
+
+
+def test_small_talk_looks_for_nothing():
+    assert read_message("Ok, thanks! Good morning").terms == read_message("oi, tudo bem?").terms == ()
+
+
+def test_rare_words_find_turns_in_either_part_of_the_index():
+    recent = {95: index_text("The peanuts are gone"), 99: index_text("peanuts again")}
+    found = relevant_turns(read_message("any peanuts?"), {"en:peanut": [3]}, recent, among=range(1, 97), total=100)
+    assert found == [95, 3]
+
+
+def test_a_word_that_is_everywhere_highlights_nothing():
+    words = {"en:order": thinned(range(1, 90))}
+    assert len(words["en:order"]) == TURNS_PER_WORD
+    assert relevant_turns(read_message("my order"), words, {}, among=range(1, 90), total=100) == []
+
+
+def test_a_question_is_highlighted_with_its_answer():
+    messages = [Message("user", "What is the wifi password?"), Message("assistant", "It is tulip42.")]
+    assert [found.role for found in highlights_of(read_message("wifi again"), 4, messages)] == ["user", "assistant"]
+
+
+def test_an_excerpt_starts_at_the_sentence_that_matters():
+    text = "Nothing here. " * 50 + "The locker code is 4411. " + "Nothing here. " * 50
+    assert excerpt(read_message("locker"), text, 60).startswith("…The locker code is 4411.")
+
+
+@given(st.lists(st.sampled_from(["word ", "End. ", "\n", "x" * 900, "y" * 300 + " "]), max_size=40).map("".join))
+def test_pieces_are_small_and_lose_nothing(text):
+    pieces = pieces_of(text)
+    assert all(0 < len(piece) <= PIECE_CHARS for piece in pieces)
+    assert "".join("".join(pieces).split()) == "".join(text.split())

@@ -1,0 +1,37 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memory.engine.errors import Refusal
+from memory.formats.notes import NoteDraft, read_notes
+
+
+def test_markdown_gives_a_note_for_each_section_under_its_headings():
+    text = b"Intro\n# Returns\n## Shoes\n30 days\n```\n# not a heading\n```\n# Hours\n9 to 5"
+    assert [note.title for note in read_notes("faq.md", text)] == ["faq", "Returns › Shoes", "Hours"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_a_csv_from_excel_gives_a_note_for_each_row(encoding):
+    content = 'Nome;Preço;Tags\r\nColoração;"120,00";"cabelo, cor"\r\n\r\n'.encode(encoding)
+    assert read_notes("prices.CSV", content) == [NoteDraft("Coloração", "Preço: 120,00", ("cabelo", "cor"))]
+
+
+def test_cells_beyond_the_header_are_kept():
+    assert read_notes("a.csv", b"question,answer\nOpen?,Yes,until 5") == [NoteDraft("Open?", "Yes\nuntil 5")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.pdf", b"%PDF"), ("a.txt", b"PK\x00"), ("a.csv", b"a,b"), ("a.md", b"")]
+)
+def test_other_and_empty_files_are_refused(name, content):
+    with pytest.raises(Refusal):
+        read_notes(name, content)
+
+
+@given(st.sampled_from(["a.txt", "a.md", "a.csv"]), st.binary() | st.text('a,;"#\n\r ').map(str.encode))
+def test_any_file_gives_storable_notes_or_a_refusal(name, content):
+    with suppress(Refusal):
+        assert all(note.text and "\x00" not in note.text for note in read_notes(name, content))
