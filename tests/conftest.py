@@ -1,4 +1,32 @@
-from hypothesis import settings
+import pytest
+from hypothesis import HealthCheck, settings
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+from memory.models.projects import Project
+from tests.support.clients import Api, sign_in
+
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def project(db):
+    return Project.objects.create(slug="salon", name="Salon")
+
+
+@pytest.fixture
+def api(project):
+    return Api.for_project(project)
+
+
+@pytest.fixture
+def other_api(db):
+    """A key of another project."""
+    return Api.for_project(Project.objects.create(slug="shop", name="Shop"))
+
+
+@pytest.fixture
+def owner(project):
+    """A signed-in dashboard client."""
+    return sign_in(project, "owner")

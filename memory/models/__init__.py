@@ -1,0 +1,20 @@
+"""Tables, a file per subject. Importing the files here registers them with Django."""
+
+from memory.models import (  # noqa: F401
+    audit,
+    collections,
+    contacts,
+    corrections,
+    executions,
+    findings,
+    imports,
+    jobs,
+    keys,
+    projects,
+    refusals,
+    rollups,
+    search,
+    summaries,
+    threads,
+    tool_events,
+)

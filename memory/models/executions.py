@@ -1,0 +1,135 @@
+"""Executions: what was loaded and what was saved."""
+
+import uuid
+
+from django.db import models
+from django.db.models import Q
+
+from memory.engine.snapshot import Message
+from memory.models.contacts import Contact
+from memory.models.fields import PackedField, copied_key
+from memory.models.projects import Project
+from memory.models.threads import Thread
+
+
+class SaveStatus(models.TextChoices):
+    PENDING = "pending"
+    SAVED = "saved"
+    MERGED = "merged"
+    DUPLICATE = "duplicate"
+    REFUSED = "refused"
+    MISSING = "missing"
+
+
+class Execution(models.Model):
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True)
+    project = copied_key(Project)
+    thread = models.ForeignKey(Thread, models.CASCADE, related_name="executions", db_index=False)
+    # Who spoke. It differs from the thread's contact in a group.
+    contact = models.ForeignKey(Contact, models.CASCADE, null=True, related_name="executions", db_index=False)
+    turn = models.PositiveIntegerField()
+    at = models.DateTimeField()
+
+    run_id = models.CharField(max_length=255, default="")
+    node_id = models.CharField(max_length=255, default="")
+    workflow_id = models.CharField(max_length=255, default="")
+    message_id = models.CharField(max_length=255, default="")
+    run_url = models.TextField(default="")
+
+    loaded_at = models.DateTimeField(null=True)
+    context_chars = models.PositiveIntegerField(default=0)
+    max_chars = models.PositiveIntegerField(default=0)
+    intent = models.CharField(max_length=30, default="")
+    # The turn that was still waiting for its save when this one loaded.
+    overlaps_turn = models.PositiveIntegerField(null=True)
+
+    save_status = models.CharField(max_length=10, choices=SaveStatus, default=SaveStatus.PENDING)
+    save_error = models.TextField(default="")
+    saved_at = models.DateTimeField(null=True)
+    saved_revision = models.PositiveBigIntegerField(null=True)
+    merged_revision = models.PositiveBigIntegerField(null=True)
+    matched_by = models.CharField(max_length=20, default="")
+    save_ms = models.PositiveIntegerField(null=True)
+    duration_ms = models.PositiveBigIntegerField(null=True)
+
+    tools_captured = models.BooleanField(default=False)
+    tools_via = models.CharField(max_length=100, default="")
+    has_facts = models.BooleanField(default=False)
+    rating = models.SmallIntegerField(null=True)
+    # What the roll-ups hold for this execution, and whether that is out of date.
+    counted = PackedField(default=list)
+    needs_counting = models.BooleanField(default=True)
+
+    # Long columns come last, so that SQLite reads the short ones without them.
+    tags = PackedField(default=list)
+    usage = PackedField(default=dict)
+    memo = PackedField(default=dict)
+    feedback_comment = models.TextField(default="")
+    error = models.TextField(default="")
+    input = models.TextField(default="")
+    output = models.TextField(default="")
+    # Empty when the turn is just its input and its output.
+    message_list = PackedField(default=list)
+    # Kept for the audit only: metadata, warnings, thinking, the reply as it came, the prompt that n8n recorded.
+    extras = PackedField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["thread", "turn"], name="one_execution_per_turn")]
+        indexes = [
+            models.Index(fields=["project", "at", "id"], name="execution_by_time"),
+            models.Index(fields=["thread", "turn"], name="execution_saved", condition=Q(saved_at__isnull=False)),
+            models.Index(fields=["thread", "turn"], name="execution_unsaved", condition=Q(saved_at__isnull=True)),
+            models.Index(fields=["thread", "turn"], name="execution_with_facts", condition=Q(has_facts=True)),
+            models.Index(fields=["run_id", "thread"], name="execution_by_run"),
+            models.Index(fields=["message_id", "thread"], name="execution_by_message"),
+            models.Index(fields=["contact", "at"], name="execution_by_contact", condition=Q(contact__isnull=False)),
+            models.Index(fields=["save_status", "project", "at"], name="execution_by_save_status"),
+            models.Index(fields=["project", "rating", "at"], name="execution_rated", condition=Q(rating__isnull=False)),
+            models.Index(fields=["id"], name="execution_uncounted", condition=Q(needs_counting=True)),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return f"{self.thread.get_absolute_url()}?turn={self.turn}"
+
+    @property
+    def is_saved(self) -> bool:
+        return self.saved_at is not None
+
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        if self.message_list:
+            return tuple(Message(role, text) for role, text in self.message_list)
+        pair = (Message("user", self.input), Message("assistant", self.output))
+        return tuple(message for message in pair if message.text.strip())
+
+    def set_messages(self, messages: tuple[Message, ...]) -> None:
+        self.message_list = []
+        if messages != self.messages:
+            self.message_list = [[message.role, message.text] for message in messages]
+
+
+class Load(models.Model):
+    """The exact context that an execution was sent, and all that is needed to build it again."""
+
+    execution = models.OneToOneField(Execution, models.CASCADE, primary_key=True, related_name="load")
+    revision = models.PositiveBigIntegerField()
+    conversation_start = models.PositiveIntegerField()
+    engine_version = models.CharField(max_length=20)
+    settings = PackedField()
+    # The input, the unsaved turns and what came from outside the thread: none of it has a revision.
+    moment = PackedField()
+    # The parts of `visual` that the load settles.
+    visual = PackedField()
+    manifest = PackedField()
+    context = PackedField()
+
+
+class Tag(models.Model):
+    """An index of `Execution.tags`."""
+
+    project = copied_key(Project)
+    execution = models.ForeignKey(Execution, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=100)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "name", "execution"], name="tag_by_name")]

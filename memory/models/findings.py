@@ -1,0 +1,46 @@
+"""Faults detected in executions."""
+
+from typing import cast
+
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from memory.engine import records
+from memory.models.executions import Execution
+from memory.models.fields import PackedField, copied_key
+from memory.models.projects import Project
+from memory.models.threads import Thread
+
+
+class Finding(models.Model):
+    class Status(models.TextChoices):
+        OPEN = "open", _("Open")
+        RESOLVED = "resolved", _("Resolved")
+        DISMISSED = "dismissed", _("Dismissed")
+        MUTED = "muted", _("Muted")
+
+    project = copied_key(Project)
+    thread = copied_key(Thread)
+    execution = models.ForeignKey(Execution, models.CASCADE, related_name="findings")
+    at = models.DateTimeField()
+    code = models.CharField(max_length=30)
+    severity = models.CharField(max_length=10)
+    tool = models.CharField(max_length=255, default="")
+    status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
+    decided_by = models.CharField(max_length=200, default="")
+    decided_at = models.DateTimeField(null=True)
+    awaits_webhook = models.BooleanField(default=False)
+    details = PackedField(default=dict)
+    evidence = PackedField(default=list)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "code", "status", "tool", "at", "id"], name="finding_by_group"),
+            models.Index(fields=["thread", "status"], name="finding_by_thread"),
+            models.Index(fields=["project", "id"], name="finding_to_send", condition=Q(awaits_webhook=True)),
+        ]
+
+    def as_record(self) -> records.Finding:
+        severity = cast(records.Severity, self.severity)
+        return records.Finding(self.code, severity, self.tool, self.details, tuple(self.evidence))

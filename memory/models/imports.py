@@ -1,0 +1,1 @@
+"""Imports and the n8n servers they are pulled from."""

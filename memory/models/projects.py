@@ -1,0 +1,61 @@
+"""Projects and the people in them."""
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from memory.models.fields import PackedField
+
+
+class Project(models.Model):
+    slug = models.SlugField(max_length=50, unique=True)
+    name = models.CharField(max_length=100)
+    created_at = models.DateTimeField(default=timezone.now)
+    # The context settings that differ from the defaults, under their API names.
+    settings = PackedField(default=dict)
+    # Operators' fixes: tool name → kind.
+    tool_kinds = PackedField(default=dict)
+    # Pairs of a finding's code and a tool's name.
+    muted_findings = PackedField(default=list)
+    retention_days = models.PositiveIntegerField(null=True, blank=True)
+    idle_close_seconds = models.PositiveIntegerField(null=True, blank=True)
+    redact_secrets = models.BooleanField(default=True)
+    mask_personal_data = models.BooleanField(default=False)
+    webhook_url = models.TextField(blank=True, default="")
+    webhook_secret_encrypted = models.TextField(blank=True, default="")
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Role(models.TextChoices):
+    VIEWER = "viewer", _("Viewer")
+    OPERATOR = "operator", _("Operator")
+    OWNER = "owner", _("Owner")
+
+    def covers(self, needed: "Role") -> bool:
+        return Role.values.index(self.value) >= Role.values.index(needed.value)
+
+
+class Member(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="members")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+    joined_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role_per_project")]
+
+
+class Invitation(models.Model):
+    """A link that works once. With no project, it creates the server's first account."""
+
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="invitations")
+    role = models.CharField(max_length=10, choices=Role)
+    digest = models.CharField(max_length=64, unique=True)
+    created_by = models.CharField(max_length=200, default="")
+    expires_at = models.DateTimeField()

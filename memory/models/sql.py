@@ -1,0 +1,89 @@
+"""Row reads and writes for load and save, where building a query costs the ORM more than running it."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, TypeVar, cast
+
+from django.db import DEFAULT_DB_ALIAS, connections, models
+
+M = TypeVar("M", bound=models.Model)
+_ROWS_PER_INSERT = 500
+
+
+def rows(query: str, params: Sequence[object] = ()) -> list[tuple[Any, ...]]:
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(query, tuple(params))  # type: ignore[arg-type]
+        return cursor.fetchall() if cursor.description else []
+
+
+def marks(values: Sequence[object]) -> str:
+    return ",".join(["%s"] * len(values))
+
+
+def aware(moment: datetime) -> datetime:
+    """SQLite hands back times without their zone."""
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def stored(model: type[models.Model], name: str, value: object) -> object:
+    """A value as that field's column holds it."""
+    field = cast("models.Field[Any, Any]", model._meta.get_field(name))
+    return field.get_db_prep_save(value, connections[DEFAULT_DB_ALIAS])
+
+
+def select(model: type[M], clause: str, params: Sequence[object], *, lock: bool = False) -> list[M]:
+    """The rows of `SELECT * FROM model WHERE clause`."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    query, converters = _reader(model)
+    suffix = " FOR NO KEY UPDATE" if lock and connection.features.has_select_for_no_key_update else ""
+    found = []
+    for row in rows(f"{query} WHERE {clause}{suffix}", params):
+        values = list(row)
+        for index, column, convert in converters:
+            values[index] = convert(values[index], column, connection)
+        found.append(model.from_db(DEFAULT_DB_ALIAS, (), values))
+    return found
+
+
+def insert(*objects: models.Model) -> None:
+    """Insert rows of one model and give them their ids."""
+    for start in range(0, len(objects), _ROWS_PER_INSERT):
+        batch = objects[start : start + _ROWS_PER_INSERT]
+        meta = batch[0]._meta
+        fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
+        names = ",".join(f'"{field.column}"' for field in fields)
+        values = ",".join([f"({marks(fields)})"] * len(batch))
+        query = f'INSERT INTO {meta.db_table} ({names}) VALUES {values} RETURNING "{meta.pk.column}"'
+        ids = rows(query, [value for row in batch for value in _stored(row, fields)])
+        for row, (pk,) in zip(batch, sorted(ids), strict=True):
+            row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+            if meta.auto_field:
+                row.pk = pk
+
+
+def update(row: models.Model, *names: str) -> None:
+    """Write the named fields of a row, or all of them."""
+    meta = row._meta
+    fields = [field for field in meta.concrete_fields if (field.name in names or not names) and not field.primary_key]
+    assignments = ",".join(f'"{field.column}"=%s' for field in fields)
+    rows(f'UPDATE {meta.db_table} SET {assignments} WHERE "{meta.pk.column}"=%s', _stored(row, [*fields, meta.pk]))
+
+
+def _stored(row: models.Model, fields: Sequence["models.Field[Any, Any]"]) -> list[object]:
+    connection = connections[DEFAULT_DB_ALIAS]
+    return [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
+
+
+@cache
+def _reader(model: type[models.Model]) -> tuple[str, list[tuple[int, object, Callable[..., object]]]]:
+    connection = connections[DEFAULT_DB_ALIAS]
+    meta = model._meta
+    columns = [field.get_col(meta.db_table) for field in meta.concrete_fields]
+    converters = [
+        (index, column, convert)
+        for index, column in enumerate(columns)
+        for convert in (*connection.ops.get_db_converters(column), *column.get_db_converters(connection))
+    ]
+    names = ",".join(f'"{field.column}"' for field in meta.concrete_fields)
+    return f"SELECT {names} FROM {meta.db_table}", converters

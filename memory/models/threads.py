@@ -1,0 +1,77 @@
+"""Threads and their conversations."""
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from memory.models.contacts import Contact
+from memory.models.fields import PackedField
+from memory.models.projects import Project
+
+
+class Thread(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="threads", db_index=False)
+    # A digest of the scope and of every name below it.
+    key = models.CharField(max_length=32)
+    external_id = models.CharField(max_length=255, default="")
+    scope = models.CharField(max_length=10, default="thread")
+    namespace = models.CharField(max_length=255, default="")
+    workflow_id = models.CharField(max_length=255, default="")
+    node_id = models.CharField(max_length=255, default="")
+    run_id = models.CharField(max_length=255, default="")
+    contact = models.ForeignKey(Contact, models.CASCADE, null=True, related_name="threads")
+    is_group = models.BooleanField(default=False)
+
+    revision = models.PositiveBigIntegerField(default=0)
+    last_turn = models.PositiveIntegerField(default=0)
+    message_count = models.PositiveIntegerField(default=0)
+    # The current conversation starts at this turn; while `last_turn` is lower, it has not begun.
+    conversation_start = models.PositiveIntegerField(default=1)
+    closed_conversations = models.PositiveIntegerField(default=0)
+    has_corrections = models.BooleanField(default=False)
+    summary_pending = models.BooleanField(default=False)
+    summary_error = models.TextField(default="")
+    # Why the latest save was refused, when no load was waiting for it.
+    refusal = models.TextField(default="")
+
+    created_at = models.DateTimeField(default=timezone.now)
+    last_active_at = models.DateTimeField(default=timezone.now)
+    person_name = models.CharField(max_length=200, default="")
+    preview = models.CharField(max_length=200, default="")
+    # The hour under which the roll-ups count this thread as last active.
+    counted_hour = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_thread_per_name")]
+        indexes = [
+            models.Index(fields=["project", "last_active_at", "id"], name="thread_by_activity"),
+            models.Index(fields=["project", "external_id"], name="thread_by_external_id"),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("thread", args=[self.project.slug, self.pk])
+
+    @property
+    def label(self) -> str:
+        names = [self.workflow_id, self.run_id, self.node_id]
+        return self.external_id or " / ".join(name for name in names if name)
+
+    def next_revision(self) -> int:
+        """Call it with the thread locked: `locked_thread` writes the row afterwards."""
+        self.revision += 1
+        return self.revision
+
+
+class Conversation(models.Model):
+    """The turns from `first_turn` to `last_turn`, which stays empty until the close."""
+
+    thread = models.ForeignKey(Thread, models.CASCADE, related_name="conversations", db_index=False)
+    first_turn = models.PositiveIntegerField()
+    last_turn = models.PositiveIntegerField(null=True)
+    started_at = models.DateTimeField()
+    closed_at = models.DateTimeField(null=True)
+    stage = models.CharField(max_length=100, default="")
+    tags = PackedField(default=list)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["thread", "first_turn"], name="one_conversation_per_start")]

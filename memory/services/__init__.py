@@ -1,0 +1,1 @@
+"""The use cases. They own transactions; views, tasks and commands only translate."""

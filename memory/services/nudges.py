@@ -1,0 +1,36 @@
+"""Tells Celery that a job is waiting. A nudge may be lost: the sweep finds the job anyway."""
+
+import contextlib
+import logging
+import queue
+import threading
+import uuid
+from functools import cache
+
+from tembory_admin.celery import app
+
+_LONGEST_COUNTDOWN_SECONDS = 30
+logger = logging.getLogger("tembory.jobs")
+
+
+def nudge(job_id: uuid.UUID, delay: float = 0) -> None:
+    if delay <= _LONGEST_COUNTDOWN_SECONDS:
+        with contextlib.suppress(queue.Full):
+            _outbox().put_nowait((job_id, delay))
+
+
+@cache
+def _outbox() -> "queue.Queue[tuple[uuid.UUID, float]]":
+    # Sent from a thread of its own, so that a slow or absent broker never holds up a request.
+    outbox: queue.Queue[tuple[uuid.UUID, float]] = queue.Queue(maxsize=1000)
+    threading.Thread(target=_send_forever, args=[outbox], name="nudges", daemon=True).start()
+    return outbox
+
+
+def _send_forever(outbox: "queue.Queue[tuple[uuid.UUID, float]]") -> None:
+    while True:
+        job_id, delay = outbox.get()
+        try:
+            app.send_task("memory.run_job", args=[str(job_id)], countdown=delay or None, retry=False)
+        except Exception as error:
+            logger.warning("The broker is unreachable (%s). Jobs wait in the database.", type(error).__name__)

@@ -1,0 +1,49 @@
+"""Celery tasks: each takes a name or an id and calls a service."""
+
+import logging
+import pkgutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+
+from django.db import close_old_connections
+
+from memory import services
+from memory.engine.errors import Refusal
+from memory.services import job_runner
+from memory.services.jobs import CHORES
+from memory.services.transactions import STORAGE_ERRORS
+from tembory_admin.celery import app
+
+logger = logging.getLogger("tembory.jobs")
+
+# Services register their job handlers and chores as they are imported.
+for module in pkgutil.walk_packages(services.__path__, f"{services.__name__}."):
+    import_module(module.name)
+
+app.conf.beat_schedule = {
+    name: {"task": "memory.run_chore", "args": [name], "schedule": seconds, "options": {"expires": seconds}}
+    for name, (_, seconds) in CHORES.items()
+}
+
+
+@app.task(name="memory.run_job")
+def run_job(job_id: str) -> None:
+    with _database():
+        job_runner.run_job(job_id)
+
+
+@app.task(name="memory.run_chore")
+def run_chore(name: str) -> None:
+    with _database():
+        CHORES[name][0]()
+
+
+@contextmanager
+def _database() -> Iterator[None]:
+    try:
+        yield
+    except (Refusal, *STORAGE_ERRORS):
+        logger.warning("The database is unavailable. The work will be taken up again.")
+    finally:
+        close_old_connections()

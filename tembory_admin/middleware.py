@@ -1,0 +1,51 @@
+"""What every request passes through first."""
+
+import logging
+import re
+import secrets
+import time
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+
+from memory.services.metrics import observe_request
+from tembory_admin.logs import request_id
+
+Handler = Callable[[HttpRequest], HttpResponseBase]
+_USABLE_ID = re.compile(r"[\w-]{8,64}", re.ASCII)
+logger = logging.getLogger("tembory.request")
+
+
+def request_log(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        started = time.perf_counter()
+        given = request.META.get("HTTP_X_REQUEST_ID", "")
+        token = request_id.set(given if _USABLE_ID.fullmatch(given) else secrets.token_hex(8))
+        response = get_response(request)
+        response["X-Request-Id"] = request_id.get()
+        if isinstance(response, HttpResponse):
+            response["Content-Length"] = len(response.content)
+        if match := request.resolver_match:
+            # The route's name stands in for the path, which may hold a phone number or a one-time link.
+            seconds = time.perf_counter() - started
+            observe_request(route=match.view_name, status=response.status_code, seconds=seconds)
+            fields = {"route": match.view_name, "status": response.status_code, "ms": round(seconds * 1000, 1)}
+            logger.info(request.method, extra={"fields": fields})
+        request_id.reset(token)
+        return response
+
+    return middleware
+
+
+def public_address(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if settings.PUBLIC_URL.startswith("https"):
+            # A proxy that does not name the scheme would otherwise cause an endless redirect to HTTPS.
+            request.META.setdefault("HTTP_X_FORWARDED_PROTO", "https")
+        # n8n often reaches the API by an internal name, so only the dashboard checks the host.
+        if not request.path.startswith(("/api/v1/", "/healthz", "/metrics")):
+            request.get_host()
+        return get_response(request)
+
+    return middleware

@@ -1,0 +1,200 @@
+"""Every setting, from TEMBORY_* variables. docs/configuration.md lists them."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+
+from tembory_admin import environment as env
+from tembory_admin import store
+
+PACKAGE_DIR = Path(__file__).resolve().parent
+# A wheel carries templates, static files and workflows inside the package; a checkout has them beside it.
+ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
+
+DATA_DIR = Path(env.text("DATA_DIR", "~/.tembory")).expanduser().resolve()
+DATABASE_URL = env.url("DATABASE_URL", "postgresql", "postgres")
+BROKER_URL = env.url("BROKER_URL", "redis", "rediss", "amqp", "amqps")
+REDIS_URL = env.url("REDIS_URL", "redis", "rediss") or (BROKER_URL if BROKER_URL.startswith("redis") else "")
+PUBLIC_URL = env.url("URL", "http", "https")
+ADMIN_USER = env.text("ADMIN_USER")
+ADMIN_PASSWORD = env.text("ADMIN_PASSWORD")
+SLM_URL = env.url("SLM_URL", "http", "https")
+SLM_MODEL = env.text("SLM_MODEL")
+SLM_KEY = env.text("SLM_KEY")
+SLM_TIMEOUT_SECONDS = env.number("SLM_TIMEOUT_SECONDS", 60)
+EMBEDDINGS_URL = env.url("EMBEDDINGS_URL", "http", "https")
+EMBEDDINGS_MODEL = env.text("EMBEDDINGS_MODEL")
+EMBEDDINGS_KEY = env.text("EMBEDDINGS_KEY")
+PRIVATE_HOSTS = env.words("PRIVATE_HOSTS")
+METRICS_TOKEN = env.text("METRICS_TOKEN")
+
+MAX_BODY_BYTES = env.number("MAX_BODY_BYTES", 10 * 1024 * 1024)
+MAX_IMPORT_BYTES = env.number("MAX_IMPORT_BYTES", 2 * 1024**3)
+MAX_NESTING = min(env.number("MAX_NESTING", 100), 200)
+MAX_TOOL_CALLS = env.number("MAX_TOOL_CALLS", 1000)
+RATE_LIMIT = env.number("RATE_LIMIT", 30_000)
+CLIENT_TIMEOUT_SECONDS = env.number("CLIENT_TIMEOUT_SECONDS", 10)
+JOB_LEASE_SECONDS = env.number("JOB_LEASE_SECONDS", 30)
+WEB_PROCESSES = env.number("WEB_PROCESSES", 1)
+WEB_THREADS = env.number("WEB_THREADS", 16)
+WORKER_THREADS = env.number("WORKER_THREADS", 4)
+
+store.prepare_folder(DATA_DIR, embedded=not DATABASE_URL)
+SECRET_KEY = env.text("SECRET") or store.read_or_create_secret(DATA_DIR)
+DEBUG = False
+
+DATABASES: dict[str, Any] = {}
+if DATABASE_URL:
+    DATABASES["default"] = dj_database_url.parse(DATABASE_URL, conn_health_checks=True)
+    DATABASES["default"]["OPTIONS"] = {
+        "connect_timeout": 3,
+        "tcp_user_timeout": 10_000,
+        # A short reconnect_timeout stops the pool from backing off for minutes while the database is away.
+        "pool": {"min_size": 1, "max_size": env.number("DATABASE_POOL", 20), "timeout": 3, "reconnect_timeout": 3},
+        **DATABASES["default"].get("OPTIONS", {}),
+    }
+else:
+    DATABASES["default"] = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA_DIR / store.DATABASE_NAME,
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            "timeout": 5,
+            "transaction_mode": "IMMEDIATE",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+        },
+    }
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+INSTALLED_APPS = [
+    "memory",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.forms",
+    "django.contrib.staticfiles",
+    "axes",
+    "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "tembory_admin.middleware.request_log",
+    "tembory_admin.middleware.public_address",
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "memory.views.middleware.ViewerMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+ROOT_URLCONF = "tembory_admin.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": ["django.templatetags.i18n", "django.templatetags.static", "memory.views.tags"],
+        },
+    }
+]
+FORM_RENDERER = "memory.views.forms.Renderer"
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS_DIR / "static"]
+WHITENOISE_USE_FINDERS = True
+DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_BODY_BYTES
+
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("pt-br", "Português (Brasil)")]
+LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
+TIME_ZONE = "UTC"
+
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = "home"
+LOGOUT_REDIRECT_URL = "login"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword")
+]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=10)
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_DISABLE_ACCESS_LOG = True
+
+ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname or "*", "localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+CSRF_FAILURE_VIEW = "memory.views.errors.expired_form"
+SESSION_COOKIE_NAME = "tembory_session"
+CSRF_COOKIE_NAME = "tembory_csrf"
+if PUBLIC_URL.startswith("https"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = [r"^api/", r"^healthz", r"^metrics"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+CONTENT_SECURITY_POLICY = {
+    "EXCLUDE_URL_PREFIXES": ["/api/v1/"],
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+        "object-src": ["'none'"],
+    },
+}
+
+REST_FRAMEWORK = {"DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema", "URL_FORMAT_OVERRIDE": None}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Tembory Admin",
+    "DESCRIPTION": "Memory for n8n agents: call **load** before the agent answers and **save** after.",
+    "VERSION": "1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "PREPROCESSING_HOOKS": ["memory.api.openapi.without_trailing_slashes"],
+    "POSTPROCESSING_HOOKS": ["memory.api.openapi.with_keys_and_errors"],
+}
+
+CELERY_BROKER_URL = BROKER_URL or "memory://"
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2} if BROKER_URL else {"polling_interval": 0.1}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_DEFAULT_QUEUE = env.text("QUEUE", "tembory")
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 4 if BROKER_URL else 0
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"()": "tembory_admin.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "tembory": {"level": env.choice("LOG_LEVEL", "info", "warning", "error").upper()},
+        "django": {"handlers": [], "level": "ERROR"},
+        "axes": {"level": "ERROR"},
+    },
+}

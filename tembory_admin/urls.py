@@ -1,0 +1,6 @@
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("memory.api.urls")),
+    path("", include("memory.views.urls")),
+]
