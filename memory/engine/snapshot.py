@@ -54,6 +54,8 @@ class CallMemo:
     input: Json = None
     facts: tuple[Fact, ...] = ()
     error: str = ""
+    # The result's amounts, dates and state, which the ledger keeps after the evidence has gone.
+    key_values: dict[str, Json] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

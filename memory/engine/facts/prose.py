@@ -11,7 +11,7 @@ MAX_TEXT_FACTS = 30
 SCANNED_CHARS = 20_000
 _LABEL_CHARS = 60
 _URL = re.compile(r"(?:https?://|data:)\S+")
-_TOKEN = re.compile(r"[#+]?\w[\w.@/+-]*|[\n,;!?]")
+_TOKEN = re.compile(r"[#+]?\w[\w.@/+-]*|[\n,;!?$€£]")
 _CAPITALS = re.compile(r"[A-Z]{5,10}")
 _BETWEEN_KEY_AND_VALUE = word_set("is are was be e es era eh seria sao son sono o el il lo la it s should")
 _LINKS = word_set("de do da del della dell di of")
@@ -63,7 +63,8 @@ def _id_key(token: str, before: list[str]) -> str:
     if (is_number or _CAPITALS.fullmatch(token)) and not is_date(token):
         key = _key(before)
         # Too plain to be an id alone: "order number 42" is one, "42" is not; "order 4821" is, "in 2024" is not.
-        if key != "id" and (names_an_id(key) or (len(token) == 4 and token.isdigit() and token[:2] not in "19 20")):
+        could_be_a_code = len(token) == 4 and token.isdigit() and not token.startswith(("19", "20"))
+        if key != "id" and (names_an_id(key) or could_be_a_code and not token.endswith("00")):
             return key
         if before and fold(before[-1]) == "id":
             return key

@@ -32,7 +32,7 @@ def replacements(calls: Sequence[PastCall]) -> tuple[Replacement, ...]:
     """The values that stand replaced after `calls`, oldest first.
 
     A read's one value for a key replaces a document's, and the answer that the same question had before.
-    A value that a tool returns again is current again.
+    A value that a tool returns again, without having been given it, is current again.
     """
     replaced: dict[str, Replacement] = {}
     documented: dict[str, dict[str, _Stated]] = defaultdict(dict)
@@ -45,10 +45,12 @@ def replacements(calls: Sequence[PastCall]) -> tuple[Replacement, ...]:
         for fact in call.memo.facts:
             if fact.origin == "output":
                 outputs.append(fact)
-                returned.add(fact.value)
-                replaced.pop(fact.value, None)
             elif fact.origin == "document":
                 documented[key_stem(fact.key)][fact.value] = (call, fact)
+        vouched = {fact.value for fact in outputs} - _given(call)
+        returned |= vouched
+        for value in vouched & replaced.keys():
+            del replaced[value]
         if call.kind != "read" or not outputs:
             continue
         for stem, fact in _sole_answers(call, outputs):
@@ -66,13 +68,17 @@ def replacements(calls: Sequence[PastCall]) -> tuple[Replacement, ...]:
     return tuple(replaced.values())
 
 
+def _given(call: PastCall) -> set[str]:
+    return {fact.value for fact in call.memo.facts if fact.origin == "input"}
+
+
 def _sole_answers(call: PastCall, outputs: list[Fact]) -> Iterator[tuple[str, Fact]]:
     """The ids that are alone under their key, and that the call was not given."""
     by_stem: dict[str, Fact | None] = {}
     for fact in outputs:
         stem = key_stem(fact.key)
         by_stem[stem] = None if stem in by_stem else fact
-    given = {fact.value for fact in call.memo.facts if fact.origin == "input"}
+    given = _given(call)
     return ((stem, fact) for stem, fact in by_stem.items() if fact and fact.value not in given)
 
 

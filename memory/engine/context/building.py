@@ -1,0 +1,160 @@
+"""Building a context. `_Builder.fill` is the order in which things are kept, and so the reverse of the cuts."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from memory.engine.context.background import Background
+from memory.engine.context.canonical import CanonicalFacts
+from memory.engine.context.conversation import Conversation
+from memory.engine.context.corrections import corrected
+from memory.engine.context.evidence import Evidence
+from memory.engine.context.focus import read_focus
+from memory.engine.context.ledger import Ledger
+from memory.engine.context.sheet import Omission, Sheet, render
+from memory.engine.context.state import derive_state
+from memory.engine.context.views import Views
+from memory.engine.intent import Intent
+from memory.engine.settings import Settings
+from memory.engine.snapshot import Snapshot
+from memory.engine.values import JsonObject, clip
+
+# Raise it whenever the same snapshot and settings would give other bytes: a replay reports the difference.
+ENGINE_VERSION = 1
+MAX_LEFT_OUT = 60
+MAX_LATEST_IDS = 10
+_BUDGET_NOTE_CHARS = 44
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    text: str
+    manifest: JsonObject
+    intent: Intent
+
+
+def build_context(snapshot: Snapshot, settings: Settings) -> Context:
+    builder = _Builder(corrected(snapshot), settings)
+    omissions = builder.fill()
+    blocks = builder.sheet.blocks()
+    listed = sorted(omissions, key=lambda omission: omission.reason == "window")[:MAX_LEFT_OUT]
+    manifest = {
+        "blocks": {name: len(text) for name, text in blocks.items()},
+        "leftOut": [omission._asdict() | {"tool": clip(omission.tool, 80)} for omission in listed],
+        "leftOutCount": len(omissions),
+        "leftOutByReason": dict(Counter(omission.reason for omission in omissions)),
+        "latestIds": builder.facts.latest(MAX_LATEST_IDS),
+        "intent": builder.state.intent,
+        "maxChars": settings.budget,
+        "lastTurns": settings.last_turns,
+        "lastTools": settings.last_tools,
+        "toolTtlSeconds": settings.tool_ttl_seconds,
+    }
+    return Context(render(blocks), manifest, builder.state.intent)
+
+
+class _Builder:
+    def __init__(self, snapshot: Snapshot, settings: Settings) -> None:
+        self.snapshot = snapshot
+        self.sheet = sheet = Sheet(settings)
+        self.state = state = derive_state(snapshot)
+        focus = read_focus(snapshot)
+        self.conversation = Conversation(sheet, state.turns, settings.last_turns)
+        self.ledger = Ledger(sheet, state.calls)
+        self.facts = CanonicalFacts(sheet, state, focus, snapshot.corrections)
+        self.evidence = Evidence(sheet, state, focus, snapshot, settings)
+        self.background = Background(sheet, snapshot, settings)
+        self.views = Views(sheet, state, snapshot)
+        self._latest_words = ""
+
+    def fill(self) -> list[Omission]:
+        self._add_essentials()
+        self._add_diagnostics()
+        held_back = min(_BUDGET_NOTE_CHARS, self.sheet.room) if self.sheet.is_on("budget") else 0
+        self.sheet.room -= held_back
+        self._add_substance()
+        self._add_rest()
+        self.sheet.room += held_back
+        omissions = self._omissions()
+        self._add_budget_note(omissions)
+        return omissions
+
+    def _add_essentials(self) -> None:
+        share = self.sheet.share
+        self.views.add_warning()
+        self.conversation.add_latest(max(share(0.2), 190))
+        self.ledger.add(share(0.2))
+        self.background.add_pins(max(share(0.15), 150))
+        self.facts.add_corrections(max(share(0.1), 150))
+        self.background.add_profile(max(share(0.1), 100))
+        self.views.add_urgent(max(share(0.15), 200))
+        self._latest_words = self.conversation.text()
+        self.facts.add(max(share(0.2), 1_300), self._is_elsewhere)
+
+    def _add_substance(self) -> None:
+        sheet, share = self.sheet, self.sheet.share
+        # What a small budget would spend on older messages is better spent on results.
+        spare = max(sheet.budget - 4_000, 0)
+        self.conversation.add_latest_words_of_user()
+        self.ledger.add(share(0.1))
+        self.views.add_working_memory(share(0.05))
+        self.background.add_knowledge(share(0.25))
+        if self._summary_adds_something():
+            self.background.add_summary(share(0.15))
+        self.conversation.add(share(0.1) + spare // 8, each=max(share(0.05), 200))
+        self.conversation.add(spare // 4)
+        self.background.add_highlights(share(0.1), self.conversation.shows)
+        self.facts.cover_messages(self.conversation.whole)
+        self.evidence.add(sheet.room - spare // 8, self.facts)
+
+    def _add_rest(self) -> None:
+        sheet = self.sheet
+        expired = sum(reason == "expired" for reason in self.evidence.unusable.values())
+        if sheet.budget > 4_000:
+            self.views.add_rest(self.evidence.shown, expired)
+        self.facts.add_index(sheet.room // 4)
+        self.ledger.add_details(sheet.room // 3, self.evidence.shown)
+        self.conversation.add_digests(sheet.room // 3 if self.conversation.older else 0)
+        self.conversation.add(sheet.room)
+        self.conversation.drop_digests_of_shown()
+        self.ledger.add(sheet.room)
+        self.facts.cover_messages(self.conversation.whole - {0})
+        self.facts.add(sheet.room, self._is_elsewhere)
+        self.background.add_pins(sheet.room)
+        self.background.add_profile(sheet.room)
+        self.background.add_knowledge(sheet.room)
+        self.background.add_summary(sheet.room)
+        self.views.add_working_memory(sheet.room)
+        self.views.add_rest(self.evidence.shown, expired)
+        self.facts.add_index(sheet.room)
+        self.conversation.add_digests(sheet.room)
+        if sheet.get("decisionState", ("conflicts",)):
+            sent = "".join(text for name, text in sheet.blocks().items() if name != "decisionState")
+            self.views.add_conflicts(lambda value: value in sent or value in self.snapshot.input)
+
+    def _is_elsewhere(self, value: str) -> bool:
+        return value in self.ledger.ids or (len(value) > 4 and value in self._latest_words)
+
+    def _summary_adds_something(self) -> bool:
+        summary = self.snapshot.summary
+        return summary is not None and (summary.source != "extractive" or bool(self.conversation.older))
+
+    def _add_diagnostics(self) -> None:
+        if self.sheet.is_on("diagnostics"):
+            read = {"engine": ENGINE_VERSION, "turnsRead": len(self.state.turns), "callsRead": len(self.state.calls)}
+            for name, value in read.items():
+                self.sheet.put_field("diagnostics", name, value)
+
+    def _omissions(self) -> list[Omission]:
+        return [
+            *self.background.omissions(),
+            *self.conversation.omissions(),
+            *self.ledger.omissions(),
+            *self.evidence.omissions(),
+            *self.facts.omissions(self._is_elsewhere),
+            *self.views.omissions(),
+        ]
+
+    def _add_budget_note(self, omissions: list[Omission]) -> None:
+        cuts = Counter("shortened" if cut.shortened else "leftOut" for cut in omissions if cut.reason == "budget")
+        for name, count in cuts.items():
+            self.sheet.put_field("budget", name, count)

@@ -1,0 +1,147 @@
+"""toolEvidence: recent calls with their results, the most useful ones whole."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import msgspec
+
+from memory.engine.context.canonical import CanonicalFacts
+from memory.engine.context.focus import Focus
+from memory.engine.context.sheet import Omission, Reason, Sheet
+from memory.engine.context.shortening import fair_shares, is_shortened, shorten
+from memory.engine.context.state import State, clock, given_ids, place_of
+from memory.engine.settings import Settings
+from memory.engine.snapshot import PastCall, Snapshot
+from memory.engine.values import clip, compact
+
+BLOCK = "toolEvidence"
+_LEAST_OUTPUT = 120
+_MAX_SHORTENED = 10
+_SHORT_INPUT = 160
+
+
+@dataclass(slots=True)
+class _Result:
+    call: PastCall
+    output: str
+    # The row up to its output.
+    opening: str = ""
+    weight: float = 1.0
+
+    @property
+    def size(self) -> int:
+        return len(self.opening) + len(self.output) + 2
+
+
+def unusable_results(state: State, snapshot: Snapshot, settings: Settings) -> dict[tuple[int, int], Reason]:
+    """The calls whose results no budget would admit, and why."""
+    reasons: dict[tuple[int, int], Reason] = {}
+    answered: set[tuple[str, str, str]] = set()
+    for age, call in enumerate(reversed(state.calls)):
+        # With no input there is no telling that two calls asked the same, unless they got the same.
+        question = (call.name, call.input_hash, "" if call.memo.input else call.evidence or "")
+        if call.evidence is None or age >= settings.last_tools:
+            reasons[place_of(call)] = "window"
+        elif (snapshot.now - call.at).total_seconds() > settings.tool_ttl_seconds:
+            reasons[place_of(call)] = "expired"
+        elif question in answered and (call.kind == "read" or call.status == "pending"):
+            reasons[place_of(call)] = "superseded"
+        elif call.status in ("success", "pending"):
+            answered.add(question)
+    return reasons
+
+
+class Evidence:
+    def __init__(self, sheet: Sheet, state: State, focus: Focus, snapshot: Snapshot, settings: Settings) -> None:
+        self.sheet = sheet
+        self.state = state
+        self.terms = focus.terms
+        self.now = snapshot.now
+        self.unusable = unusable_results(state, snapshot, settings)
+        usable = [call for call in reversed(state.calls) if place_of(call) not in self.unusable]
+        self.results = [_Result(call, call.evidence or "null") for call in usable]
+        for result in self.results:
+            result.opening = self._opening(result.call, result.call.memo.input)
+        _weigh(self.results, state, focus)
+        self.results.sort(key=lambda result: -result.weight)
+        self.shown: set[tuple[int, int]] = set()
+        self.whole: set[tuple[int, int]] = set()
+
+    def add(self, chars: int, facts: CanonicalFacts) -> None:
+        """Shares `chars` by weight. A result that is sent whole takes its ids over from canonicalFacts."""
+        if not self.sheet.is_on(BLOCK):
+            return
+        floor = self.sheet.floor(chars)
+        whole, partial = self._plan(self.sheet.room - floor - self.sheet.opening_cost(BLOCK), facts)
+        for result in whole:
+            self._put_whole(result, facts)
+        for at, result in enumerate(partial):
+            rest = partial[at:]
+            room = self.sheet.room - floor - self.sheet.opening_cost(BLOCK)
+            share = fair_shares([r.size for r in rest], room, [r.weight for r in rest])[0]
+            if share + facts.cost_of(place_of(result.call)) >= result.size:
+                self._put_whole(result, facts)
+            else:
+                self._put_shortened(result, share)
+
+    def omissions(self) -> Iterator[Omission]:
+        for result in self.results:
+            call, place = result.call, place_of(result.call)
+            if place not in self.whole or is_shortened(result.output):
+                yield Omission(BLOCK, "result", self.sheet.why_not(BLOCK), call.turn, call.name, place in self.shown)
+        for call in reversed(self.state.calls):
+            if reason := self.unusable.get(place_of(call)):
+                yield Omission(BLOCK, "result", reason, call.turn, call.name)
+
+    def _plan(self, room: int, facts: CanonicalFacts) -> tuple[list[_Result], list[_Result]]:
+        """Drops the lightest results until each of the others has a share worth reading."""
+        results = self.results[: max(room // _LEAST_OUTPUT, 0)]
+        sizes = [max(result.size - facts.cost_of(place_of(result.call)), 1) for result in results]
+        while results:
+            shares = fair_shares(sizes, room, [result.weight for result in results])
+            cut = [at for at, share in enumerate(shares) if share < sizes[at]]
+            starved = [at for at in cut if shares[at] < min(len(results[at].opening), 220) + _LEAST_OUTPUT]
+            if not starved and len(cut) <= _MAX_SHORTENED:
+                return [r for at, r in enumerate(results) if at not in cut], [results[at] for at in reversed(cut)]
+            surplus = starved or cut[_MAX_SHORTENED:]
+            for at in reversed(surplus[len(surplus) * 2 // 3 :]):
+                del results[at], sizes[at]
+        return [], []
+
+    def _opening(self, call: PastCall, given: object) -> str:
+        return compact([call.turn, clock(call.at, self.now), clip(call.name, 80), given or {}, call.status])[:-1] + ","
+
+    def _put_whole(self, result: _Result, facts: CanonicalFacts) -> None:
+        place = place_of(result.call)
+        if result.size - 1 <= self.sheet.space(BLOCK, place) + facts.cost_of(place):
+            if not is_shortened(result.output):
+                facts.cover(place)
+            if self.sheet.put(BLOCK, place, f"{result.opening}{result.output}]"):
+                self.shown.add(place)
+                self.whole.add(place)
+
+    def _put_shortened(self, result: _Result, share: int) -> None:
+        call = result.call
+        opening = self._opening(call, shorten(call.memo.input, max(_SHORT_INPUT, share // 4)))
+        output = shorten(msgspec.json.decode(result.output), share - len(opening) - 2, self.terms)
+        if self.sheet.put(BLOCK, place_of(call), f"{opening}{compact(output)}]"):
+            self.shown.add(place_of(call))
+
+
+def _weigh(results: list[_Result], state: State, focus: Focus) -> None:
+    """Newer results weigh more, as do those that hold the input's rarer words or concern an id just spoken of."""
+    texts = [(result.opening + result.output).lower() for result in results]
+    relevance = [0.0] * len(results)
+    for term in focus.terms:
+        holders = [at for at, text in enumerate(texts) if term in text]
+        for at in holders:
+            relevance[at] += 1 / len(holders)
+    ages = {turn: age for age, turn in enumerate(dict.fromkeys(result.call.turn for result in results))}
+    for result, bearing in zip(results, relevance, strict=True):
+        call = result.call
+        spoken_of = max((focus.mentions.get(value, 0.0) for value in given_ids(call)), default=0.0)
+        result.weight = (0.1 + 0.7 ** ages[call.turn]) * (1 + min(bearing, 2) + spoken_of)
+        if call.status == "error" or result.output in ('""', "null"):
+            result.weight *= 0.3
+        if place_of(call) in state.outdated:
+            result.weight *= 0.6

@@ -1,0 +1,110 @@
+"""The one derived state that the state blocks are views of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from memory.engine.facts import Replacement, replacements
+from memory.engine.intent import Intent, read_intent
+from memory.engine.snapshot import PastCall, PastTurn, Snapshot
+
+# A preview that nobody confirmed within this many turns has been dropped.
+_OPEN_FOR_TURNS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    intent: Intent
+    turns: tuple[PastTurn, ...]
+    calls: tuple[PastCall, ...]
+    # The turn just before this one, when it failed, was refused or was never saved.
+    broken_turn: PastTurn | None
+    replaced: tuple[Replacement, ...]
+    awaiting: tuple[PastCall, ...]
+    last_error: PastCall | None
+    # Reads of a record that a later action changed.
+    outdated: frozenset[tuple[int, int]]
+
+
+def place_of(call: PastCall) -> tuple[int, int]:
+    return call.turn, call.position
+
+
+def given_ids(call: PastCall) -> list[str]:
+    return [fact.value for fact in call.memo.facts if fact.origin == "input"]
+
+
+def clock(moment: datetime, now: datetime) -> str:
+    """UTC to the minute, with the date only when it is not today's."""
+    text = moment.astimezone(UTC).isoformat(" ", "minutes")[:16]
+    return text[11:] if text[:10] == now.astimezone(UTC).date().isoformat() else text
+
+
+def derive_state(snapshot: Snapshot) -> State:
+    kinds = snapshot.outside.tool_kinds
+    calls = tuple(replace(call, kind=kinds[call.name]) if call.name in kinds else call for call in snapshot.calls)
+    turns = _without_repeated_loads(snapshot.turns, snapshot.input)
+    recent_from = min((turn.turn for turn in turns[-_OPEN_FOR_TURNS:]), default=0)
+    unsettled = _unsettled([call for call in calls if call.turn >= recent_from])
+    return State(
+        intent=read_intent(snapshot.input),
+        turns=turns,
+        calls=calls,
+        broken_turn=_broken_turn(snapshot.turns),
+        replaced=replacements(calls),
+        awaiting=tuple(call for call in unsettled if call.status == "pending"),
+        last_error=next((call for call in reversed(unsettled) if call.status == "error"), None),
+        outdated=_outdated(calls),
+    )
+
+
+def _broken_turn(turns: Sequence[PastTurn]) -> PastTurn | None:
+    return turns[-1] if turns and turns[-1].state != "saved" else None
+
+
+def _without_repeated_loads(turns: Sequence[PastTurn], current_input: str) -> tuple[PastTurn, ...]:
+    """A load that was never saved says nothing new when the next turn has the same words."""
+    kept: list[PastTurn] = []
+    next_words = current_input.strip()
+    for turn in reversed(turns):
+        words = next((message.text for message in turn.memo.messages if message.role == "user"), "")
+        if turn.state in ("saved", "failed") or words not in ("", next_words):
+            kept.append(turn)
+            next_words = words
+    return tuple(reversed(kept))
+
+
+def _unsettled(calls: Sequence[PastCall]) -> list[PastCall]:
+    """Previews and errors that no later call of the same tool has dealt with."""
+    open_calls: list[PastCall] = []
+    for call in calls:
+        if open_calls:
+            open_calls = [earlier for earlier in open_calls if not _settles(call, earlier)][-10:]
+        if call.status in ("pending", "error"):
+            open_calls.append(call)
+    return open_calls
+
+
+def _settles(call: PastCall, earlier: PastCall) -> bool:
+    if call.name != earlier.name:
+        # A preview is often confirmed through another tool, by the ids that it was given or gave.
+        previewed = {fact.value for fact in earlier.memo.facts}
+        done = call.kind == "side_effect" and call.status == "success" and earlier.status == "pending"
+        return done and bool(ids := given_ids(call)) and previewed.issuperset(ids)
+    if earlier.status == "error":
+        return True
+    ids = given_ids(earlier)
+    return not ids or ids[0] in given_ids(call)
+
+
+def _outdated(calls: Sequence[PastCall]) -> frozenset[tuple[int, int]]:
+    changed: set[str] = set()
+    outdated = set()
+    for call in reversed(calls):
+        if call.evidence is None:
+            continue
+        if call.kind == "side_effect" and call.status == "success":
+            changed.update(given_ids(call))
+        elif call.kind == "read" and changed and not changed.isdisjoint(given_ids(call)):
+            outdated.add(place_of(call))
+    return frozenset(outdated)
