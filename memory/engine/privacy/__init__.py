@@ -1,0 +1,6 @@
+"""Secrets are redacted before they are stored. Personal data is masked when it is shown."""
+
+from memory.engine.privacy.masking import mask, mask_value
+from memory.engine.privacy.redaction import REDACTED, redact
+
+__all__ = ["REDACTED", "mask", "mask_value", "redact"]
