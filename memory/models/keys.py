@@ -1,9 +1,14 @@
 """API keys, stored as hashes, and their use."""
 
-from django.db import models
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from memory.models import sql
 from memory.models.fields import PackedField
 from memory.models.projects import Project
 
@@ -27,6 +32,10 @@ class ApiKey(models.Model):
     revoked_at = models.DateTimeField(null=True)
 
     @property
+    def requests_a_minute(self) -> int:
+        return int(self.rate_limit or settings.RATE_LIMIT)
+
+    @property
     def is_expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= timezone.now()
 
@@ -42,3 +51,26 @@ class KeyUse(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["key", "day"], name="one_use_row_per_day")]
+
+
+def key_with_project(digest: str) -> ApiKey | None:
+    """Every API request starts here, so the query is compiled once."""
+    query, converters = _compiled_lookup()
+    connection = connections[DEFAULT_DB_ALIAS]
+    key_columns = len(ApiKey._meta.concrete_fields)
+    for row in sql.rows(query, [digest]):
+        values = list(row)
+        for index, (functions, column) in converters.items():
+            for convert in functions:
+                values[index] = convert(values[index], column, connection)
+        key = ApiKey.from_db(DEFAULT_DB_ALIAS, (), values[:key_columns])
+        key.project = Project.from_db(DEFAULT_DB_ALIAS, (), values[key_columns:])
+        return key
+    return None
+
+
+@cache
+def _compiled_lookup() -> tuple[str, dict[int, Any]]:
+    compiler = ApiKey.objects.select_related("project").filter(digest="?").query.get_compiler(DEFAULT_DB_ALIAS)
+    query, _params = compiler.as_sql()
+    return query, compiler.get_converters([column for column, *_rest in compiler.select])
