@@ -2,6 +2,7 @@
 
 import logging
 import pkgutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -16,6 +17,7 @@ from memory.services.transactions import STORAGE_ERRORS
 from tembory_admin.celery import app
 
 logger = logging.getLogger("tembory.jobs")
+_not_before: dict[str, float] = {}
 
 # Services register their job handlers and chores as they are imported.
 for module in pkgutil.walk_packages(services.__path__, f"{services.__name__}."):
@@ -35,8 +37,13 @@ def run_job(job_id: str) -> None:
 
 @app.task(name="memory.run_chore")
 def run_chore(name: str) -> None:
-    with _database():
-        CHORES[name][0]()
+    chore, seconds = CHORES[name]
+    # Runs that piled up behind slow jobs count as one.
+    now = time.monotonic()
+    if now >= _not_before.get(name, now):
+        _not_before[name] = now + seconds / 2
+        with _database():
+            chore()
 
 
 @contextmanager

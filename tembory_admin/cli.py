@@ -2,10 +2,55 @@
 
 import os
 import sys
+from importlib import import_module
 
-from django.core.management import execute_from_command_line
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import CommandError, execute_from_command_line, get_commands, load_command_class
+from django.db import Error as DatabaseError
+
+from memory.engine.errors import Refusal
+from tembory_admin import __version__, environment, schema
+
+# `serve` prepares the store once it holds its port, and `restore` replaces the store.
+_PREPARE_THE_STORE_THEMSELVES = {"serve", "restore"}
+# A backup is what one takes before an upgrade.
+_WORK_ON_AN_OLD_STORE = {"backup", "verify"}
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tembory_admin.settings")
-    execute_from_command_line(sys.argv)
+    try:
+        _run(sys.argv[1:])
+    except (ImproperlyConfigured, CommandError) as error:
+        sys.exit(str(error))
+    except Refusal as refusal:
+        sys.exit(refusal.detail)
+    except DatabaseError as error:
+        sys.exit(f"The database cannot be used: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _run(arguments: list[str]) -> None:
+    if arguments in (["--version"], ["version"]):
+        print(__version__)
+        return
+    # Imported here because Django would hide a wrong setting behind "Unknown command".
+    import_module(os.environ["DJANGO_SETTINGS_MODULE"])
+    for warning in environment.misspelt():
+        print(warning, file=sys.stderr)
+    django.setup()
+    ours = sorted(name for name, app in get_commands().items() if app == "memory")
+    if arguments in ([], ["help"], ["--help"], ["-h"]):
+        print(_overview(ours))
+        return
+    name = arguments[0]
+    if name in ours and name not in _PREPARE_THE_STORE_THEMSELVES and not {"--help", "-h"} & set(arguments):
+        schema.prepare(if_old="leave" if name in _WORK_ON_AN_OLD_STORE else "refuse")
+    execute_from_command_line(["tembory", *arguments])
+
+
+def _overview(names: list[str]) -> str:
+    lines = [f"  {name:10}{load_command_class('memory', name).help.splitlines()[0]}" for name in names]
+    return "\n".join(["Usage: tembory COMMAND [options]", "", *lines, "", "`tembory COMMAND --help` says more."])

@@ -29,9 +29,9 @@ def number(name: str, default: int) -> int:
     return int(value)
 
 
-def choice(name: str, *options: str) -> str:
-    """One of `options`; the first is the default."""
-    value = text(name, options[0]).lower()
+def choice(name: str, *options: str, default: str = "") -> str:
+    """One of `options`. With no `default`, it is the first."""
+    value = text(name, default or options[0]).lower()
     if value not in options:
         raise ImproperlyConfigured(f"{PREFIX}{name} must be one of {', '.join(options)}, not {value!r}.")
     return value

@@ -2,7 +2,9 @@
 
 import json
 import logging
+import re
 import traceback
+from collections.abc import Mapping
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
@@ -15,7 +17,7 @@ class JsonFormatter(logging.Formatter):
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            "message": record.getMessage(),
+            "message": _message(record),
             **getattr(record, "fields", {}),
         }
         if current := request_id.get():
@@ -25,3 +27,30 @@ class JsonFormatter(logging.Formatter):
             entry["exception"] = record.exc_info[0].__name__
             entry["stack"] = [f"{f.filename}:{f.lineno} {f.name}" for f in traceback.extract_tb(record.exc_info[2])]
         return json.dumps(entry)
+
+
+class Useful(logging.Filter):
+    def filter(self, record: logging.LogRecord) -> bool:
+        # Django repeats every 503 as an error. The request's own line has it already.
+        return record.name != "django.request" or bool(record.exc_info)
+
+
+def _message(record: logging.LogRecord) -> str:
+    """Our lines as they are. Libraries quote paths, headers and exceptions, so theirs keep only the fixed words."""
+    if record.name.startswith(("tembory", "memory")):
+        return record.getMessage()
+    if record.name == "django.request":
+        return "Unexpected error."
+    if record.name.startswith(("gunicorn", "django.security", "asyncio", "waitress")):
+        return re.split(r"[:%'\"]", str(record.msg), maxsplit=1)[0].strip()
+    if not record.args:
+        return str(record.msg)
+    if isinstance(record.args, Mapping):
+        return str(record.msg) % {name: _without_content(value) for name, value in record.args.items()}
+    return " ".join((str(record.msg) % tuple(map(_without_content, record.args))).split())
+
+
+def _without_content(value: object) -> object:
+    if isinstance(value, BaseException):
+        return type(value).__name__
+    return value if isinstance(value, int | float) else "_"

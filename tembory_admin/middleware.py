@@ -14,6 +14,7 @@ from tembory_admin.logs import request_id
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 _USABLE_ID = re.compile(r"[\w-]{8,64}", re.ASCII)
+_PROBES = ("healthz", "metrics")
 logger = logging.getLogger("tembory.request")
 
 
@@ -31,7 +32,10 @@ def request_log(get_response: Handler) -> Handler:
             seconds = time.perf_counter() - started
             observe_request(route=match.view_name, status=response.status_code, seconds=seconds)
             fields = {"route": match.view_name, "status": response.status_code, "ms": round(seconds * 1000, 1)}
-            logger.info(request.method, extra={"fields": fields})
+            if response.status_code >= 500:
+                logger.warning(request.method, extra={"fields": fields})
+            elif match.view_name not in _PROBES:
+                logger.info(request.method, extra={"fields": fields})
         request_id.reset(token)
         return response
 

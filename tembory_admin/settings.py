@@ -1,5 +1,6 @@
 """Every setting, from TEMBORY_* variables. docs/configuration.md lists them."""
 
+import os
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,8 @@ EMBEDDINGS_MODEL = env.text("EMBEDDINGS_MODEL")
 EMBEDDINGS_KEY = env.text("EMBEDDINGS_KEY")
 PRIVATE_HOSTS = env.words("PRIVATE_HOSTS")
 METRICS_TOKEN = env.text("METRICS_TOKEN")
+# In a terminal, a line for every request would scroll the address and the first link out of sight.
+LOG_LEVEL = env.choice("LOG_LEVEL", "info", "warning", "error", default="warning" if os.isatty(2) else "info")
 
 MAX_BODY_BYTES = env.number("MAX_BODY_BYTES", 10 * 1024 * 1024)
 MAX_IMPORT_BYTES = env.number("MAX_IMPORT_BYTES", 2 * 1024**3)
@@ -38,9 +41,9 @@ MAX_TOOL_CALLS = env.number("MAX_TOOL_CALLS", 1000)
 RATE_LIMIT = env.number("RATE_LIMIT", 30_000)
 CLIENT_TIMEOUT_SECONDS = env.number("CLIENT_TIMEOUT_SECONDS", 10)
 JOB_LEASE_SECONDS = env.number("JOB_LEASE_SECONDS", 30)
-WEB_PROCESSES = env.number("WEB_PROCESSES", 1)
+WEB_PROCESSES = 1 if os.name == "nt" else env.number("WEB_PROCESSES", 1)
 WEB_THREADS = env.number("WEB_THREADS", 16)
-WORKER_THREADS = env.number("WORKER_THREADS", 4)
+WORKER_THREADS = env.number("WORKER_THREADS", 8)
 
 store.prepare_folder(DATA_DIR, embedded=not DATABASE_URL)
 SECRET_KEY = env.text("SECRET") or store.read_or_create_secret(DATA_DIR)
@@ -53,7 +56,7 @@ if DATABASE_URL:
         "connect_timeout": 3,
         "tcp_user_timeout": 10_000,
         # A short reconnect_timeout stops the pool from backing off for minutes while the database is away.
-        "pool": {"min_size": 1, "max_size": env.number("DATABASE_POOL", 20), "timeout": 3, "reconnect_timeout": 3},
+        "pool": {"min_size": 1, "max_size": env.number("DATABASE_POOL", 30), "timeout": 3, "reconnect_timeout": 3},
         **DATABASES["default"].get("OPTIONS", {}),
     }
 else:
@@ -190,10 +193,11 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"json": {"()": "tembory_admin.logs.JsonFormatter"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "filters": {"useful": {"()": "tembory_admin.logs.Useful"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json", "filters": ["useful"]}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        "tembory": {"level": env.choice("LOG_LEVEL", "info", "warning", "error").upper()},
+        "tembory": {"level": LOG_LEVEL.upper()},
         "django": {"handlers": [], "level": "ERROR"},
         "axes": {"level": "ERROR"},
     },

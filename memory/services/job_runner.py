@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import threading
+import time
 import uuid
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -21,6 +22,8 @@ from memory.services.transactions import STORAGE_ERRORS, write_transaction
 MAX_ATTEMPTS = 8
 _KEEP_FINISHED = timedelta(days=1)
 logger = logging.getLogger("tembory.jobs")
+_running: set[Job] = set()
+_stopping = threading.Event()
 
 
 def due_jobs() -> QuerySet[Job]:
@@ -29,9 +32,28 @@ def due_jobs() -> QuerySet[Job]:
 
 
 def run_job(job_id: uuid.UUID | str) -> None:
-    job = _claim(job_id)
+    job = None if _stopping.is_set() else _claim(job_id)
     if job is None:
         return
+    _running.add(job)
+    try:
+        _attempt(job)
+    finally:
+        _running.discard(job)
+
+
+def stop(wait_seconds: float) -> None:
+    """For a process that is about to end: takes no more jobs, and gives up those that do not finish in time."""
+    _stopping.set()
+    deadline = time.monotonic() + wait_seconds
+    while _running and time.monotonic() < deadline:
+        time.sleep(0.05)
+    for job in list(_running):
+        with contextlib.suppress(Refusal, *STORAGE_ERRORS), write_transaction():
+            _held(job).update(due_at=timezone.now())
+
+
+def _attempt(job: Job) -> None:
     try:
         with _lease_kept(job):
             HANDLERS[job.kind](job)

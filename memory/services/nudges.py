@@ -5,18 +5,30 @@ import logging
 import queue
 import threading
 import uuid
+from collections.abc import Iterator
 from functools import cache
 
 from tembory_admin.celery import app
 
 _LONGEST_COUNTDOWN_SECONDS = 30
 logger = logging.getLogger("tembory.jobs")
+_withheld = threading.Event()
 
 
 def nudge(job_id: uuid.UUID, delay: float = 0) -> None:
-    if delay <= _LONGEST_COUNTDOWN_SECONDS:
+    if delay <= _LONGEST_COUNTDOWN_SECONDS and not _withheld.is_set():
         with contextlib.suppress(queue.Full):
             _outbox().put_nowait((job_id, delay))
+
+
+@contextlib.contextmanager
+def withheld() -> Iterator[None]:
+    """Leaves the jobs queued meanwhile to the sweep."""
+    _withheld.set()
+    try:
+        yield
+    finally:
+        _withheld.clear()
 
 
 @cache
@@ -28,9 +40,14 @@ def _outbox() -> "queue.Queue[tuple[uuid.UUID, float]]":
 
 
 def _send_forever(outbox: "queue.Queue[tuple[uuid.UUID, float]]") -> None:
+    reachable = True
     while True:
         job_id, delay = outbox.get()
         try:
             app.send_task("memory.run_job", args=[str(job_id)], countdown=delay or None, retry=False)
         except Exception as error:
-            logger.warning("The broker is unreachable (%s). Jobs wait in the database.", type(error).__name__)
+            if reachable:
+                logger.warning("The broker is unreachable (%s). Jobs wait in the database.", type(error).__name__)
+            reachable = False
+        else:
+            reachable = True

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import re_path
 
-urlpatterns: list[URLPattern] = []
+from memory.api import ops
+
+urlpatterns = [
+    re_path(r"^healthz/?$", ops.healthz, name="healthz"),
+    re_path(r"^metrics/?$", ops.metrics, name="metrics"),
+]

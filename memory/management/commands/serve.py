@@ -1,0 +1,78 @@
+import gc
+import socket
+import sys
+from argparse import ArgumentParser
+from importlib import import_module
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand
+from django.db import connection
+from django.urls import get_resolver
+
+from memory.services import job_runner, metrics, nudges
+from tembory_admin import __version__, schema
+from tembory_admin.serving import background
+from tembory_admin.serving.listener import address_of, listen
+
+if sys.platform == "win32":
+    from tembory_admin.serving.windows import serve
+else:
+    from tembory_admin.serving.unix import serve
+
+_JOB_GRACE_SECONDS = 3
+
+
+class Command(BaseCommand):
+    help = "Run the web server and, with no broker set, the worker and beat."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="The address to listen on. 0.0.0.0 is all of them.")
+        parser.add_argument("--port", type=int, default=8000, help="0 takes any free port.")
+        parser.add_argument("--demo", action="store_true", help="Add a sample project, once.")
+
+    def handle(self, *args: Any, host: str, port: int, demo: bool, **options: Any) -> None:
+        listener = listen(host, port)
+        schema.prepare(if_old="migrate")
+        # Nothing that starts a thread may run before the web processes are forked.
+        with nudges.withheld():
+            first_account_path = None
+            if not settings.BROKER_URL:
+                job_runner.release_leases()
+        metrics.prepare()
+        application = import_module("tembory_admin.wsgi").application
+        get_resolver().reverse_dict  # noqa: B018 (imports every view now, not during the first request)
+        self._announce(listener, first_account_path)
+        _leave_database()
+        # What is loaded by now lives as long as the process: the collector need not walk it in mid-request.
+        gc.freeze()
+        serve(application, listener, started=_started, stopping=_stopping)
+
+    def _announce(self, listener: socket.socket, first_account_path: str | None) -> None:
+        address = settings.PUBLIC_URL or address_of(listener)
+        store = "PostgreSQL" if settings.DATABASE_URL else settings.DATA_DIR
+        lines = [f"Tembory Admin {__version__} is at {address}", f"Data is kept in {store}."]
+        if settings.PUBLIC_URL:
+            lines.append(f"Listening on {address_of(listener)}")
+        if settings.BROKER_URL:
+            lines.append("A broker is set, so background work needs `tembory worker --beat`.")
+        if first_account_path:
+            lines += ["", "Create the first account with this one-time link:", f"  {address}{first_account_path}"]
+        self.stdout.write("\n".join([*lines, "", ""]))
+        self.stdout.flush()
+
+
+def _leave_database() -> None:
+    connection.close()
+    if connection.vendor == "postgresql":
+        connection.close_pool()  # type: ignore[attr-defined]
+
+
+def _started() -> None:
+    if not settings.BROKER_URL:
+        background.start(beat=True)
+
+
+def _stopping() -> None:
+    background.stop_and_exit(wait_seconds=_JOB_GRACE_SECONDS)

@@ -1,0 +1,56 @@
+"""The Celery worker and beat, as threads of whichever process starts them."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from typing import NoReturn
+
+from celery.beat import Service
+from celery.utils.nodenames import anon_nodename
+from django.conf import settings
+
+from memory.services import job_runner
+from tembory_admin.celery import app
+
+logger = logging.getLogger("tembory.jobs")
+_died = threading.Event()
+
+
+def start(*, beat: bool) -> None:
+    # Not the `celery worker` program, which would take over the process's signals and its log.
+    worker = app.WorkController(
+        hostname=anon_nodename(),
+        pool="threads",
+        concurrency=settings.WORKER_THREADS,
+        without_heartbeat=True,
+        without_mingle=True,
+        without_gossip=True,
+    )
+    _keep_running("worker", worker.start)
+    if beat:
+        _keep_running("beat", Service(app).start)
+    threading.Thread(target=app.tasks["memory.run_chore"], args=[job_runner.sweep_jobs.__name__], daemon=True).start()
+
+
+def stop_and_exit(*, wait_seconds: float) -> NoReturn:
+    """Lets running jobs finish, hands back those that do not, and ends the process without waiting for threads."""
+    job_runner.stop(wait_seconds)
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(1 if _died.is_set() else 0)
+
+
+def _keep_running(name: str, run: Callable[[], object]) -> None:
+    def watch() -> None:
+        try:
+            run()
+        finally:
+            # A server that looks healthy and never runs a job is worse than one that its supervisor restarts.
+            logger.critical("The %s thread has ended, so the process is stopping.", name, exc_info=sys.exception())
+            _died.set()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, name=name, daemon=True).start()
