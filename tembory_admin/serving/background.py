@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from typing import NoReturn
 
-from celery.beat import Service
+from celery.beat import Scheduler, Service
 from celery.utils.nodenames import anon_nodename
 from django.conf import settings
 
@@ -31,7 +31,7 @@ def start(*, beat: bool) -> None:
     )
     _keep_running("worker", worker.start)
     if beat:
-        _keep_running("beat", Service(app).start)
+        _keep_running("beat", Service(app, scheduler_cls=Scheduler).start)
     threading.Thread(target=app.tasks["memory.run_chore"], args=[job_runner.sweep_jobs.__name__], daemon=True).start()
 
 
@@ -47,10 +47,11 @@ def _keep_running(name: str, run: Callable[[], object]) -> None:
     def watch() -> None:
         try:
             run()
-        finally:
-            # A server that looks healthy and never runs a job is worse than one that its supervisor restarts.
-            logger.critical("The %s thread has ended, so the process is stopping.", name, exc_info=sys.exception())
-            _died.set()
-            os.kill(os.getpid(), signal.SIGTERM)
+        except BaseException:
+            logger.exception("The %s thread failed.", name)
+        # A server that looks healthy and never runs a job is worse than one that its supervisor restarts.
+        logger.critical("The %s thread has ended, so the process is stopping.", name)
+        _died.set()
+        os.kill(os.getpid(), signal.SIGTERM)
 
     threading.Thread(target=watch, name=name, daemon=True).start()

@@ -10,7 +10,7 @@ from django.core.management.base import BaseCommand
 from django.db import connection
 from django.urls import get_resolver
 
-from memory.services import job_runner, metrics, nudges
+from memory.services import job_runner, members, metrics, nudges
 from tembory_admin import __version__, schema
 from tembory_admin.serving import background
 from tembory_admin.serving.listener import address_of, listen
@@ -37,7 +37,7 @@ class Command(BaseCommand):
         schema.prepare(if_old="migrate")
         # Nothing that starts a thread may run before the web processes are forked.
         with nudges.withheld():
-            first_account_path = None
+            first_account_path = members.prepare_first_account()
             if not settings.BROKER_URL:
                 job_runner.release_leases()
         metrics.prepare()
