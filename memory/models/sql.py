@@ -76,7 +76,7 @@ def _stored(row: models.Model, fields: Sequence["models.Field[Any, Any]"]) -> li
 
 
 @cache
-def _reader(model: type[models.Model]) -> tuple[str, list[tuple[int, object, Callable[..., object]]]]:
+def _reader(model: type[models.Model]) -> tuple[str, list[tuple[int, Any, Callable[..., Any]]]]:
     connection = connections[DEFAULT_DB_ALIAS]
     meta = model._meta
     columns = [field.get_col(meta.db_table) for field in meta.concrete_fields]

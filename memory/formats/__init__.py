@@ -1,0 +1,1 @@
+"""Pure readers and writers of import and export files."""
