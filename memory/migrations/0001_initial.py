@@ -351,6 +351,7 @@ class Migration(migrations.Migration):
                 ("has_corrections", models.BooleanField(default=False)),
                 ("summary_pending", models.BooleanField(default=False)),
                 ("summary_error", models.TextField(default="")),
+                ("unindexed_from", models.PositiveIntegerField(default=1, null=True)),
                 ("refusal", models.TextField(default="")),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("last_active_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -789,6 +790,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="thread",
             index=models.Index(fields=["project", "external_id"], name="thread_by_external_id"),
+        ),
+        migrations.AddIndex(
+            model_name="thread",
+            index=models.Index(
+                condition=models.Q(("unindexed_from__isnull", False)), fields=["project"], name="thread_unindexed"
+            ),
         ),
         migrations.AddConstraint(
             model_name="thread",

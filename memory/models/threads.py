@@ -31,6 +31,8 @@ class Thread(models.Model):
     has_corrections = models.BooleanField(default=False)
     summary_pending = models.BooleanField(default=False)
     summary_error = models.TextField(default="")
+    # The lowest turn that the search index may lack; empty when it has them all.
+    unindexed_from = models.PositiveIntegerField(null=True, default=1)
     # Why the latest save was refused, when no load was waiting for it.
     refusal = models.TextField(default="")
 
@@ -46,6 +48,7 @@ class Thread(models.Model):
         indexes = [
             models.Index(fields=["project", "last_active_at", "id"], name="thread_by_activity"),
             models.Index(fields=["project", "external_id"], name="thread_by_external_id"),
+            models.Index(fields=["project"], name="thread_unindexed", condition=models.Q(unindexed_from__isnull=False)),
         ]
 
     def get_absolute_url(self) -> str:
