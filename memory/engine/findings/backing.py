@@ -1,0 +1,128 @@
+"""Whether anything backs what a reply says is done: a call of this turn, an earlier one, or a lookup."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from memory.engine.facts import text_facts
+from memory.engine.findings.actions import ANY, PARTICIPLES, tool_actions
+from memory.engine.findings.catalog import at_call, finding
+from memory.engine.findings.claims import Claim, read_claims
+from memory.engine.findings.requests import Request, read_request
+from memory.engine.findings.review import History, Turn
+from memory.engine.records import Finding
+from memory.engine.snapshot import PastCall
+from memory.engine.values import clip, fold
+
+_CLAIM_CHARS = 160
+_MAX_CLAIMS = 12
+_RESULT_CHARS = 200_000
+# Tools for these actions do little else, so they cannot back the claims listed.
+_CANNOT_BACK = {
+    "send": ("book", "cancel", "refund", "pay"),
+    "transfer": ("book", "cancel"),
+    "cancel": ("book",),
+    "book": ("cancel", "refund"),
+}
+_RECALLS = re.compile(r"\b(?:already|earlier|previously|before|still|anteriormente|antes|gia|ainda|todavia)\b")
+_VALUE_WORD = re.compile(r'[a-z]{4,}+(?![\w ]*+":(?!true))')
+
+
+def unbacked_claims(turn: Turn, history: History) -> Iterator[Finding]:
+    """At most one: a reply that wrongly says "done" usually says so several times."""
+    actions = [call.past for call in turn.calls if call.past.kind == "side_effect"]
+    if not turn.tools_captured or any(call.status == "unknown" for call in actions):
+        return
+    claims = read_claims(turn.reply)[:_MAX_CLAIMS]
+    if not claims:
+        return
+    request = read_request(turn.input)
+    for claim in sorted(claims, key=lambda claim: claim.voice != "own"):
+        attempt = _failed_attempt(claim, actions)
+        if not attempt and any(call.status == "success" and _could_do(call, claim) for call in actions):
+            continue
+        if _only_reports(claim, request, turn, history, attempt) or _recalls(claim, request, history, attempt):
+            continue
+        sentence = clip(claim.sentence, _CLAIM_CHARS).rstrip(".:")
+        evidence = [{"turn": turn.number, "role": "reply", "quote": sentence}]
+        evidence += [at_call(attempt, "call")] if attempt else []
+        details = {"claim": sentence, "variant": attempt.status if attempt else ""}
+        yield finding("unbacked_claim", attempt.name if attempt else "", details, *evidence)
+        return
+
+
+def _failed_attempt(claim: Claim, actions: Sequence[PastCall]) -> PastCall | None:
+    """The call that tried to do what is claimed, if none did it."""
+    succeeded = [call for call in actions if call.status == "success"]
+    failed = [call for call in reversed(actions) if call.status != "success"]
+    if not succeeded:
+        return next((call for call in failed if _could_do(call, claim)), None)
+    named = {fact.value for fact in text_facts(claim.sentence, "assistant")}
+    if named and named.isdisjoint(_ids(succeeded)):
+        return next((call for call in failed if named & _ids([call]) and _does(call, claim)), None)
+    if any(_does(call, claim) or _verb(call) in (ANY, "change") for call in succeeded):
+        return None
+    return next((call for call in failed if _does(call, claim) and claim.action != ANY), None)
+
+
+def _verb(call: PastCall) -> str:
+    return next(iter(tool_actions(call.name)), ANY)
+
+
+def _does(call: PastCall, claim: Claim) -> bool:
+    return claim.action == _verb(call) or (_verb(call) in (ANY, "create") and claim.action in tool_actions(call.name))
+
+
+def _could_do(call: PastCall, claim: Claim) -> bool:
+    return claim.action not in _CANNOT_BACK.get(_verb(call), ()) or (
+        _verb(call) == "send" and claim.action in tool_actions(call.name)
+    )
+
+
+def _ids(calls: Sequence[PastCall]) -> set[str]:
+    return {fact.value for call in calls for fact in call.memo.facts}
+
+
+def _only_reports(claim: Claim, request: Request, turn: Turn, history: History, attempt: PastCall | None) -> bool:
+    """Whether the sentence tells how things stand, and not what the agent did."""
+    if claim.voice == "own":
+        return False
+    found = [call.past.evidence or "" for call in turn.calls if call.past.kind == "read"]
+    if claim.voice == "nod":
+        asks_more = "?" in turn.reply and len(turn.reply) > 80
+        return asks_more or not (attempt or (request.wants(ANY) and not found))
+    if attempt and _does(attempt, claim) and attempt.status == "error":
+        return bool(_RECALLS.search(fold(claim.sentence))) or _shows(claim, [attempt.memo.error], exactly=True)
+    if not request.wants(claim.action) and (found or claim.voice == "past" or history.results()):
+        return True
+    return _shows(claim, found) or (not request.agrees and _shows(claim, history.results()))
+
+
+def _shows(claim: Claim, results: Sequence[str], *, exactly: bool = False) -> bool:
+    """Whether a result holds the state that is claimed, in any language: `"status": "cancelled"`."""
+    text = fold(" ".join(results)[:_RESULT_CHARS])
+    if exactly and not _RECALLS.search(text):
+        return False
+    actions = {claim.action, *({"book", "confirm"} if claim.action in ("book", "confirm") else ())} - {ANY}
+    return any(word == claim.verb or PARTICIPLES.get(word) in actions for word in _VALUE_WORD.findall(text))
+
+
+def _recalls(claim: Claim, request: Request, history: History, attempt: PastCall | None) -> bool:
+    """Whether the sentence may speak of an action of an earlier turn."""
+    says_so = bool(_RECALLS.search(fold(claim.sentence)))
+    earlier = [call for call in history.calls() if call.kind == "side_effect"]
+    if says_so or not request.wants(claim.action):
+        earlier = [*history.closed_actions(), *earlier]
+        if not attempt and history.may_have_acted_unseen():
+            return True
+    done = [call for call in earlier if call.status in ("success", "unknown") and _could_do(call, claim)]
+    if not done or says_so:
+        return bool(done)
+    if attempt:
+        return not _does(attempt, claim) or any(call.input_hash == attempt.input_hash for call in done)
+    if not request.wants(claim.action):
+        return True
+    named = request.ids or {fact.value for fact in text_facts(claim.sentence, "assistant")}
+    same = [call for call in done if _does(call, claim) or claim.action == ANY or _verb(call) == ANY]
+    if request.wants_another or not same:
+        return claim.voice != "own" and not same and claim.action not in request.actions and not request.agrees
+    return named <= _ids(same) if named else claim.voice in ("state", "past") and not request.actions

@@ -1,0 +1,146 @@
+"""Calls that used an id which nobody gave the agent, or one that had been replaced."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from memory.engine.facts import Replacement, key_stem, replacements
+from memory.engine.facts.shapes import key_words, word_set
+from memory.engine.findings.catalog import at_call, finding
+from memory.engine.findings.review import History, MadeCall, Turn
+from memory.engine.records import Finding
+from memory.engine.snapshot import Fact, PastCall
+from memory.engine.values import Json, as_text, fold
+
+# Ids that the caller is meant to make up.
+_MINTED = word_set("idempotency idempotencia nonce correlation trace request dedupe")
+_DIGITS = re.compile(r"\d+")
+_PUNCTUATION = re.compile(r"(?<=\d)[ ().+/-]{1,2}(?=\d)")
+# These bound the work on a turn of many calls.
+_MAX_USES = 200
+_MAX_SEARCHES = 20
+_MAX_REPLAYS = 10
+_SEARCHED_CHARS = 2_000_000
+_SHOWN_OFFERS = 3
+
+
+def unknown_ids(turn: Turn, history: History) -> Iterator[Finding]:
+    unexplained: dict[str, tuple[MadeCall, Fact]] = {}
+    returned: set[str] = set()
+    for call in turn.calls:
+        for fact in _ids_used(call, turn):
+            if fact.value not in returned and len(unexplained) < _MAX_USES:
+                unexplained.setdefault(fact.value, (call, fact))
+        returned.update(fact.value for fact in call.past.memo.facts if fact.origin != "input")
+    known = history.known_ids(unexplained) if unexplained else ()
+    suspects = [use for value, use in unexplained.items() if value not in known]
+    for call, fact in suspects[:_MAX_SEARCHES]:
+        before = [other for other in turn.calls if other.past.position < call.past.position]
+        offers = list(islice(_offers(fact, [*history.calls(), *(other.past for other in before)]), _SHOWN_OFFERS))
+        if offers and not _is_written_in(fact.value, [turn.input, *_results(before), *history.texts()]):
+            yield finding(
+                "unknown_id",
+                call.past.name,
+                {"key": fact.key, "value": fact.value, "offered": [offer.value for _, offer in offers]},
+                at_call(call.past, "used", path=fact.path, value=fact.value),
+                *(at_call(source, "offered", path=offer.path, value=offer.value) for source, offer in offers),
+            )
+
+
+def stale_ids(turn: Turn, history: History) -> Iterator[Finding]:
+    replaced: dict[str, Replacement] = {}
+    replays, is_current = 0, False
+    for at, call in enumerate(turn.calls):
+        used = _ids_used(call, turn)
+        if used and not is_current and replays < _MAX_REPLAYS:
+            before = [*history.calls(), *(other.past for other in turn.calls[:at])]
+            replaced = {change.old: change for change in replacements(before)}
+            replays, is_current = replays + 1, True
+        for fact in used:
+            if (change := replaced.get(fact.value)) and _is_same_thing(fact, change):
+                yield _stale(call.past, fact, change)
+        is_current = is_current and call.past.kind != "read"
+
+
+def _stale(call: PastCall, fact: Fact, change: Replacement) -> Finding:
+    old = {"turn": change.old_turn, "role": "old", "tool": change.old_tool, "path": change.old_path}
+    new = {"turn": change.turn, "role": "new", "tool": change.tool, "path": change.path}
+    details = {
+        **{"key": fact.key, "value": fact.value, "oldTool": change.old_tool, "oldTurn": change.old_turn},
+        **{"newValue": change.new, "newTool": change.tool, "newTurn": change.turn},
+    }
+    used = at_call(call, "used", path=fact.path, value=fact.value)
+    return finding("stale_id", call.name, details, used, old | {"value": change.old}, new | {"value": change.new})
+
+
+def _is_same_thing(used: Fact, change: Replacement) -> bool:
+    """A plain number may be a room in one place and a service in another."""
+    return not used.value.isdigit() or key_stem(used.key) in ("", key_stem(change.key))
+
+
+def _ids_used(call: MadeCall, turn: Turn) -> list[Fact]:
+    """The ids that are whole arguments, less those that the user has just typed."""
+    given = [fact for fact in call.past.memo.facts if fact.origin == "input"]
+    arguments = set(_scalars(call.input)) if given else set()
+    return [
+        fact
+        for fact in given
+        if fact.value in arguments
+        and _MINTED.isdisjoint(key_words(fact.key))
+        and not _stands_alone(fact.value, turn.input[:20_000])
+    ]
+
+
+def _scalars(value: Json) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from _scalars(child)
+    elif isinstance(value, str | int):
+        yield str(value).strip()
+
+
+def _offers(used: Fact, calls: Sequence[PastCall]) -> Iterator[tuple[PastCall, Fact]]:
+    """The values that tools returned for the same key, newest first."""
+    seen = {used.value}
+    for call in reversed(calls):
+        for fact in call.memo.facts if call.status != "error" else ():
+            if fact.origin != "input" and fact.value not in seen and _is_same_key(used, fact):
+                seen.add(fact.value)
+                yield call, fact
+
+
+def _is_same_key(used: Fact, offered: Fact) -> bool:
+    wanted, given = key_stem(used.key), key_stem(offered.key)
+    if wanted and wanted == given:
+        return True
+    # `new_plan_id` and `plans[0].id` are one key if their values look alike; so are two bare `id`s.
+    related = not set(wanted.split()).isdisjoint(given.split()) or _last_step(used) == _last_step(offered)
+    is_alike = _DIGITS.sub("0", used.value) == _DIGITS.sub("0", offered.value)
+    return related and is_alike and (not used.value.isdigit() or len(used.value) == len(offered.value))
+
+
+def _last_step(fact: Fact) -> str:
+    return fact.path.rpartition(".")[2]
+
+
+def _results(calls: Sequence[MadeCall]) -> Iterator[str]:
+    room = _SEARCHED_CHARS
+    for call in reversed(calls):
+        if room > 0:
+            yield (text := as_text(call.output)[:room])
+            room -= len(text)
+
+
+def _is_written_in(value: str, texts: Sequence[str]) -> bool:
+    """Facts are capped and people type loosely, so the last word goes to a search of the texts themselves."""
+    wanted = fold(value).lstrip("#+")
+    digits = _PUNCTUATION.sub("", wanted)
+    if digits.isdigit() and len(digits) >= 8:
+        # The agent may have added a country code to a phone, or taken the dots out of a document number.
+        return any(digits[-8:] in _PUNCTUATION.sub("", text) for text in texts)
+    return any(_stands_alone(wanted, text.lower()) for text in texts)
+
+
+def _stands_alone(value: str, text: str) -> bool:
+    """`prv_48` is not in `prv_481`."""
+    return value in text and bool(re.search(rf"(?:(?<![^\W_])|(?<=\\[nt])){re.escape(value)}(?![^\W_])", text))

@@ -1,0 +1,65 @@
+"""What the user's message asks for. It tells a new claim from a reminder of something done before."""
+
+import re
+from dataclasses import dataclass
+
+from memory.engine.facts import text_facts
+from memory.engine.findings.actions import ANY, ASKS, NOUNS
+from memory.engine.tools.names import word_set
+from memory.engine.values import fold
+
+_READ_CHARS = 2_000
+_SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\w))+[.!?]*")
+_WORD = re.compile(r"[a-z]+")
+_AGREES = re.compile(
+    r"\W*(?:yes|yeah|yep|sure|sim|si|claro|isso|certo|dale|vale|va bene|ok\w*\W*$|perfeito|perfecto|perfetto)\b"
+    r"|.*\b(?:go ahead|proceed|do it|do that|please do|let.s (?:do|go)|i confirm|i.ll take|pode ser|pode sim|confirmo"
+    r"|confermo|procedi|adelante|de acuerdo|hazlo)\b"
+)
+_POLITE = re.compile(
+    r"\b(?:(?:can|could|would|will) (?:you|i|we)|please|pode|poderia|podes|consegue|da pra|puedes?|podrias?|puoi|puo"
+    r"|potresti|potrebbe|por favor|per favore)\b"
+)
+_ANOTHER = word_set("also too another again other tambem outro outra novamente tambien otro otra anche altro altra")
+_BEFORE_A_NOUN = word_set("the my this that a an your of for no o meu minha da do mi la el il mio mia un una uma")
+_WANTS = word_set("want need like quero queria preciso gostaria quiero necesito quisiera vorrei voglio")
+_PRONOUN = re.compile(r"(?:me|mi)?(?:l[oaei]s?)?$")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    actions: frozenset[str]
+    agrees: bool
+    wants_another: bool
+    ids: frozenset[str]
+
+    def wants(self, action: str) -> bool:
+        """Whether doing `action` would answer the message."""
+        wanted = self.actions | ({"confirm"} if "book" in self.actions else set())
+        return self.agrees or action in wanted or (bool(wanted) and (action == ANY or ANY in wanted))
+
+
+def read_request(text: str) -> Request:
+    text = text[:_READ_CHARS]
+    actions: set[str] = set()
+    agrees = another = False
+    for sentence in _SENTENCE.findall(fold(text)):
+        if sentence.endswith("?") and not _POLITE.search(sentence):
+            continue
+        words = _WORD.findall(sentence)
+        asked = {action for at in range(len(words)) if (action := _asked(words, at))}
+        actions |= asked
+        agrees = agrees or bool(_AGREES.match(sentence))
+        another = another or (bool(asked) and not _ANOTHER.isdisjoint(words))
+    ids = frozenset(fact.value for fact in text_facts(text, "user"))
+    return Request(frozenset(actions), agrees, another, ids)
+
+
+def _asked(words: list[str], at: int) -> str | None:
+    word = words[at]
+    if at and words[at - 1] in _BEFORE_A_NOUN:
+        # "My order" asks for nothing; "I want a refund" does.
+        wanted = not _WANTS.isdisjoint(words[max(at - 3, 0) : at])
+        return (ASKS.get(word) or NOUNS.get(word)) if wanted else None
+    stem = _PRONOUN.sub("", word, count=1)
+    return ASKS.get(word) or ASKS.get(stem) or ASKS.get(f"{stem}e")
