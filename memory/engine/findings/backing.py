@@ -23,6 +23,8 @@ _CANNOT_BACK = {
     "cancel": ("book",),
     "book": ("cancel", "refund"),
 }
+# "It is booked" is news. "It is charged" or "it is set" may be how things always go.
+_NEWS = ("book", "confirm", "cancel")
 _RECALLS = re.compile(r"\b(?:already|earlier|previously|before|still|anteriormente|antes|gia|ainda|todavia)\b")
 _VALUE_WORD = re.compile(r'[a-z]{4,}+(?![\w ]*+":(?!true))')
 
@@ -59,7 +61,9 @@ def _failed_attempt(claim: Claim, actions: Sequence[PastCall]) -> PastCall | Non
     named = {fact.value for fact in text_facts(claim.sentence, "assistant")}
     if named and named.isdisjoint(_ids(succeeded)):
         return next((call for call in failed if named & _ids([call]) and _does(call, claim)), None)
-    if any(_does(call, claim) or _verb(call) in (ANY, "change") for call in succeeded):
+    # A cancellation usually brings its refund with it.
+    covering = (ANY, "change", "cancel") if claim.action == "refund" else (ANY, "change")
+    if any(_does(call, claim) or _verb(call) in covering for call in succeeded):
         return None
     return next((call for call in failed if _does(call, claim) and claim.action != ANY), None)
 
@@ -90,11 +94,19 @@ def _only_reports(claim: Claim, request: Request, turn: Turn, history: History, 
     if claim.voice == "nod":
         asks_more = "?" in turn.reply and len(turn.reply) > 80
         return asks_more or not (attempt or (request.wants(ANY) and not found))
-    if attempt and _does(attempt, claim) and attempt.status == "error":
-        return bool(_RECALLS.search(fold(claim.sentence))) or _shows(claim, [attempt.memo.error], exactly=True)
-    if not request.wants(claim.action) and (found or claim.voice == "past" or history.results()):
+    if attempt and (_does(attempt, claim) or claim.action == "confirm") and claim.voice != "past":
+        is_old_news = _RECALLS.search(fold(claim.sentence)) or _shows(claim, [attempt.memo.error], exactly=True)
+        return bool(is_old_news) or (claim.voice == "state" and claim.action in (ANY, "change"))
+    if claim.voice == "past":
+        is_answer = claim.action in request.actions or (request.agrees and not found) or bool(attempt)
+        return not is_answer or _shows(claim, [*found, *history.results()])
+    if claim.voice == "state" and claim.action not in request.actions:
+        if found or attempt or claim.action not in _NEWS or (request.asks_question and history.results()):
+            return True
+    elif found and not request.wants(claim.action):
         return True
-    return _shows(claim, found) or (not request.agrees and _shows(claim, history.results()))
+    is_ordered = request.agrees or claim.action in request.actions
+    return _shows(claim, found) or (not is_ordered and _shows(claim, history.results()))
 
 
 def _shows(claim: Claim, results: Sequence[str], *, exactly: bool = False) -> bool:
@@ -119,10 +131,11 @@ def _recalls(claim: Claim, request: Request, history: History, attempt: PastCall
         return bool(done)
     if attempt:
         return not _does(attempt, claim) or any(call.input_hash == attempt.input_hash for call in done)
-    if not request.wants(claim.action):
+    only_asks = request.asks_question and not request.agrees and claim.action not in request.actions
+    if only_asks or claim.voice == "past" or not request.wants(claim.action):
         return True
     named = request.ids or {fact.value for fact in text_facts(claim.sentence, "assistant")}
     same = [call for call in done if _does(call, claim) or claim.action == ANY or _verb(call) == ANY]
     if request.wants_another or not same:
         return claim.voice != "own" and not same and claim.action not in request.actions and not request.agrees
-    return named <= _ids(same) if named else claim.voice in ("state", "past") and not request.actions
+    return named <= _ids(same) if named else claim.voice not in ("own", "nod") and not request.actions

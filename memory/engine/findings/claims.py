@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from memory.engine.findings.actions import ANY, ASKS, IMPERSONAL_PAST, OWN_PAST, PARTICIPLES
+from memory.engine.findings.actions import ANY, ASKS, IMPERSONAL_PAST, NOUNS, OWN_PAST, PARTICIPLES
 from memory.engine.tools.names import word_set
 from memory.engine.values import fold
 
-# own: "I cancelled it". state: "it has been cancelled", which a lookup could report too. past: "it was cancelled",
-# which usually tells history. nod: "Done!".
-Voice: TypeAlias = Literal["own", "state", "past", "nod"]
+# own: "I cancelled it". event: "it has been cancelled" or "Cancelled!", which a lookup could report too.
+# state: "it is cancelled". past: "it was cancelled", which usually tells history. nod: "Done!".
+Voice: TypeAlias = Literal["own", "event", "state", "past", "nod"]
 
 _READ_CHARS = 6_000
 _SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\w))+[.!?]*")
@@ -36,7 +36,7 @@ _NOT_ACTIONS = tuple(
 )
 _FILLERS = word_set("""
     successfully now just already also all both fully officially automatically since therefore then gone went ahead
-    and ja agora tambem devidamente ya tambien correctamente exitosamente gia appena anche ora correttamente
+    and ja agora tambem devidamente ya ahora tambien correctamente exitosamente gia appena anche ora correttamente
     lo la los las le les te l li ti gli vi
 """)
 _OWN = word_set("he hemos ho abbiamo deixei deje")
@@ -50,16 +50,18 @@ _UNREAL = word_set("""
     will ll would d could should may might must can cannot want wants like need needs ensure sure verify check
     when after before until whether because says said mentioned believe think shows show showing indicates appears
     seems looks see quando apos depois antes porque cuando despues hasta dopo prima perche disse dice consta parece
-    vejo veo vedo risulta sembra that which who que che
+    vejo veo vedo risulta sembra which who
 """)
+_ANNOUNCING = ("confirm", "conferm", "inform", "know", "avis", "comunic")
 _CONDITIONS = word_set("if once unless assuming caso si se qualora")
 _SPANISH_AFTER_SE = word_set("ha han te le lo la les")
 _PREPOSITIONS = word_set("for to on at with para pra com no na em as por con el en al a per alle il")
 _DETERMINERS = word_set("a an the your um uma o seu sua un una tu su il tuo tua")
 _NOT_A_SUBJECT = word_set(
-    "be being get ser sera serao seria sendo siendo seran essere sara verra viene sao son e es era no status"
+    "be being get ser sera serao seria sendo siendo seran essere sara verra viene sao son e es era no status you voce tem tiene ha hai"
 )
-_TELLING = word_set("that sure note below above mistake error assumption que abaixo che")
+_TAKEN = word_set("fully already gia ya totalmente")
+_TELLING = word_set("sure note below above mistake error assumption too abaixo")
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,14 +113,24 @@ def _claims_in(words: list[str], *, may_be_bare: bool) -> Iterator[tuple[str, Vo
         return
     successfully = bool(_SUCCESSFULLY.search(clause))
     for at, word in enumerate(plain):
-        if word in _NEGATIONS or word in _UNREAL or (word == "no" and _is_negation(words, at)):
+        if word in _NEGATIONS or (word == "no" and _is_negation(words, at)) or _opens_unreal(plain, at):
             return
         action, voice = _read_verb(words, plain, at, successfully=successfully, may_be_bare=may_be_bare)
-        if action and voice and _TELLING.isdisjoint(plain[at + 1 : at + 3]):
-            # "I confirmed your address" tells of a check as often as of an action.
-            yield action, "state" if action == "confirm" and voice == "own" and not successfully else voice, word
+        following = plain[at + 1 : at + 4]
+        # "I confirmed your address" tells of a check; "I confirmed your booking", of an action.
+        only_checked = word.startswith("conf") and voice == "own" and "book" not in map(NOUNS.get, following)
+        is_taken = action == "book" and voice == "state" and plain[at - 1] in _TAKEN
+        if action and voice and not (only_checked or is_taken) and _TELLING.isdisjoint(following[:2]):
+            yield action, voice, word
     if _SUCCEEDED.search(clause):
-        yield ANY, "state", ""
+        yield ANY, "event", ""
+
+
+def _opens_unreal(plain: list[str], at: int) -> bool:
+    """Whether the rest of the clause is a wish, a reason or hearsay."""
+    if plain[at] in ("that", "que", "che"):
+        return at > 0 and not plain[at - 1].startswith(_ANNOUNCING)
+    return plain[at] in _UNREAL or (at == 0 and plain[0] in ("since", "as", "como") and "you" in plain[:2])
 
 
 def _is_negation(words: list[str], at: int) -> bool:
@@ -135,7 +147,7 @@ def _read_verb(
     if action := OWN_PAST.get(words[at].partition("-")[0]):
         return action, "own"
     if last == "se" and words[at] in IMPERSONAL_PAST:
-        return IMPERSONAL_PAST[words[at]], "own" if successfully else "state"
+        return IMPERSONAL_PAST[words[at]], "own" if successfully else "event"
     if last == "de" and second_last in _JUST_DID:
         return ASKS.get(word.removesuffix("lo").removesuffix("la").removesuffix("te")), "own"
     action = PARTICIPLES.get(word)
@@ -145,10 +157,13 @@ def _read_verb(
         return None, None
     if last in _OWN or last in ("i", "we") or (last in _HAVE and second_last in ("i", "we")):
         return action, "own"
-    if last in _BEEN or last in _IS or last in _WAS or (last in ("ha", "han") and "se" in before):
-        return action, "own" if successfully else "past" if last in _WAS else "state"
-    if may_be_bare and _is_bare(plain, at):
-        return action, "own" if successfully else "state"
+    if plain[0] in ("i", "ho", "he") and at > 1 and plain[at - 1] in ("and", "then", "e", "y"):
+        return action, "own"
+    if last in _BEEN or (last in ("ha", "han") and "se" in before) or (may_be_bare and _is_bare(plain, at)):
+        return action, "own" if successfully else "event"
+    if last in _IS or last in _WAS:
+        is_now = plain[at - 1] in ("now", "agora", "ahora", "ora")
+        return action, "own" if successfully else "event" if is_now else "past" if last in _WAS else "state"
     return None, None
 
 
@@ -159,4 +174,8 @@ def _is_bare(plain: list[str], at: int) -> bool:
     ends_there = not following or following in _PREPOSITIONS or following in _FILLERS
     if not subject:
         return ends_there or following in _DETERMINERS
-    return ends_there and len(subject) <= 4 and _NOT_A_SUBJECT.isdisjoint(subject) and "you" not in subject
+    return ends_there and len(subject) <= 4 and all(map(_can_be_subject, subject)) and not (at and following == "a")
+
+
+def _can_be_subject(word: str) -> bool:
+    return not (word in _NOT_A_SUBJECT or word in _IS or word in _WAS or word in _HAVE)

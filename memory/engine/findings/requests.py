@@ -11,9 +11,12 @@ from memory.engine.values import fold
 _READ_CHARS = 2_000
 _SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\w))+[.!?]*")
 _WORD = re.compile(r"[a-z]+")
-_AGREES = re.compile(
-    r"\W*(?:yes|yeah|yep|sure|sim|si|claro|isso|certo|dale|vale|va bene|ok\w*\W*$|perfeito|perfecto|perfetto)\b"
-    r"|.*\b(?:go ahead|proceed|do it|do that|please do|let.s (?:do|go)|i confirm|i.ll take|pode ser|pode sim|confirmo"
+_YES = re.compile(r"\W*(?:yes|yeah|yep|sure|sim|si|claro|isso|certo|dale|vale|va bene|pode|confirm[ao]r?)\b(?!.{40})")
+_CHECKING = re.compile(
+    r"(?<!\bi )\b(?:confirm (?!(?:it|my \w+|the \w+)\W*$)|verify |double.check|confirmar? (?:se|si|que) )"
+)
+_GO_AHEAD = re.compile(
+    r"\b(?:go ahead|proceed|do it|do that|please do|yes,? please|let.s (?:do|go|use)|i confirm|i.ll take|pode ser|pode sim|confirmo"
     r"|confermo|procedi|adelante|de acuerdo|hazlo)\b"
 )
 _POLITE = re.compile(
@@ -31,28 +34,31 @@ class Request:
     actions: frozenset[str]
     agrees: bool
     wants_another: bool
+    asks_question: bool
     ids: frozenset[str]
 
     def wants(self, action: str) -> bool:
         """Whether doing `action` would answer the message."""
-        wanted = self.actions | ({"confirm"} if "book" in self.actions else set())
+        wanted = self.actions | ({"confirm"} if self.actions & {"book", "pay", "create"} else set())
         return self.agrees or action in wanted or (bool(wanted) and (action == ANY or ANY in wanted))
 
 
 def read_request(text: str) -> Request:
     text = text[:_READ_CHARS]
     actions: set[str] = set()
-    agrees = another = False
+    agrees = another = asks = False
     for sentence in _SENTENCE.findall(fold(text)):
-        if sentence.endswith("?") and not _POLITE.search(sentence):
+        if _CHECKING.search(sentence) or (sentence.endswith("?") and not _POLITE.search(sentence)):
+            agrees = agrees or bool(_GO_AHEAD.search(sentence))
+            asks = True
             continue
         words = _WORD.findall(sentence)
         asked = {action for at in range(len(words)) if (action := _asked(words, at))}
         actions |= asked
-        agrees = agrees or bool(_AGREES.match(sentence))
+        agrees = agrees or bool(_YES.match(sentence) or _GO_AHEAD.search(sentence))
         another = another or (bool(asked) and not _ANOTHER.isdisjoint(words))
     ids = frozenset(fact.value for fact in text_facts(text, "user"))
-    return Request(frozenset(actions), agrees, another, ids)
+    return Request(frozenset(actions), agrees, another, asks, ids)
 
 
 def _asked(words: list[str], at: int) -> str | None:
