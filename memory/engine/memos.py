@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from memory.engine.context.encoding import tidy, without_binaries
-from memory.engine.context.shortening import shorten, shorten_message
+from memory.engine.context.evidence import SHORT_INPUT_CHARS
+from memory.engine.context.excerpts import shorten_message
+from memory.engine.context.shortening import shorten
 from memory.engine.facts import text_facts
 from memory.engine.facts.shapes import is_date, key_words, names_an_id, word_set
 from memory.engine.snapshot import CallMemo, Fact, Message, TurnMemo
@@ -14,7 +16,7 @@ MAX_TURN_CHARS = 40_000
 MAX_MESSAGES = 20
 MAX_TURN_FACTS = 40
 MAX_INPUT_CHARS = 1_200
-MAX_EVIDENCE_CHARS = 16_000
+MAX_EVIDENCE_CHARS = 24_000
 MAX_ERROR_CHARS = 300
 _MAX_KEY_VALUES = 5
 _STATE_WORDS = word_set("status state estado situacao stato")
@@ -43,9 +45,17 @@ def call_memo(input: Json, facts: Sequence[Fact], error: str, parsed: Json = Non
     return CallMemo(kept_input, tuple(facts), clip(without_binaries(error), MAX_ERROR_CHARS), _key_values(parsed))
 
 
-def call_evidence(parsed: Json) -> str:
-    """A result in the form that a context sends, as JSON text."""
-    return compact(shorten(tidy(parsed), MAX_EVIDENCE_CHARS))
+def call_evidence(parsed: Json, input: Json = None) -> str:
+    """A result in the form that a context sends, as JSON text. The input is sent beside it, so its ids are not."""
+    return compact(shorten(tidy(_without_echoes(parsed, input)), MAX_EVIDENCE_CHARS))
+
+
+def _without_echoes(parsed: Json, input: Json) -> Json:
+    if not (isinstance(parsed, dict) and isinstance(input, dict)) or len(compact(input)) > SHORT_INPUT_CHARS:
+        return parsed
+    echoed = {key for key, value in input.items() if names_an_id(key) and parsed.get(key) == value}
+    rest = {key: value for key, value in parsed.items() if key not in echoed}
+    return rest if len(rest) > 2 else parsed
 
 
 def _key_values(parsed: Json) -> JsonObject:

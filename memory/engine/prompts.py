@@ -12,7 +12,7 @@ When decisionState lists a conflict, take the value under "use".
 - actionLedger lists the actions that were tried. An action is done only when its status is "success". \
 Never say that something is done unless it is there or you have just done it. Do not repeat it unless the user asks.
 - toolEvidence has recent tool results. Reuse them, but call the tool again when a result is missing, \
-shortened ("…[+"), listed as outdated in freshness, or likely to have changed.
+shortened ("…[+"), listed in freshness as outdated, or likely to have changed.
 - When toolReuseGuard has doNotRepeatTools, answer from memory. statusAnswerMaterial counts what was done.
 - When workingMemory has previousTurn, that turn's actions may have run. Check before you repeat them.
 - In a table, each of "rows" follows "columns", and "everyRow" holds what all rows share. Times are UTC.
@@ -30,7 +30,7 @@ Se decisionState listar um conflito, use o valor de "use".
 - actionLedger lista as ações tentadas. Uma ação só foi concluída se o status for "success". \
 Nunca diga que algo foi feito se não estiver ali e você não tiver acabado de fazer. Só repita se o usuário pedir.
 - toolEvidence traz resultados recentes de ferramentas. Reaproveite-os, mas chame a ferramenta de novo se o resultado \
-faltar, estiver encurtado ("…[+"), constar como outdated em freshness ou puder ter mudado.
+faltar, estiver encurtado ("…[+"), constar em freshness como desatualizado ou puder ter mudado.
 - Se toolReuseGuard tiver doNotRepeatTools, responda de memória. statusAnswerMaterial conta o que foi feito.
 - Se workingMemory tiver previousTurn, as ações daquele turno podem ter sido executadas. Confira antes de repetir.
 - Em uma tabela, cada item de "rows" segue "columns", e "everyRow" vale para todas as linhas. Os horários são UTC.

@@ -49,7 +49,7 @@ class Background:
             for at, found in enumerate(self.snapshot.outside.highlights)
             if not is_shown(found.turn) and found.text not in pinned
         ]
-        self._add_texts("recentHighlights", "older message", highlights, chars)
+        self._add_texts("recentHighlights", "highlight", highlights, chars)
 
     def add_knowledge(self, chars: int) -> None:
         notes: list[tuple[Place, JsonObject, str]] = [

@@ -23,6 +23,9 @@ ENGINE_VERSION = 1
 MAX_LEFT_OUT = 60
 MAX_LATEST_IDS = 10
 _BUDGET_NOTE_CHARS = 44
+# canonicalFacts repeats every id while the context is small, and only the main ones once repeats would be felt.
+_SMALL_CONTEXT = 2_500
+_INDEX_CHARS = 220
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,8 @@ class Context:
     text: str
     manifest: JsonObject
     intent: Intent
+    # What it was built from, with the operators' corrections applied.
+    snapshot: Snapshot
 
 
 def build_context(snapshot: Snapshot, settings: Settings) -> Context:
@@ -49,7 +54,7 @@ def build_context(snapshot: Snapshot, settings: Settings) -> Context:
         "lastTools": settings.last_tools,
         "toolTtlSeconds": settings.tool_ttl_seconds,
     }
-    return Context(render(blocks), manifest, builder.state.intent)
+    return Context(render(blocks), manifest, builder.state.intent, builder.snapshot)
 
 
 class _Builder:
@@ -57,14 +62,13 @@ class _Builder:
         self.snapshot = snapshot
         self.sheet = sheet = Sheet(settings)
         self.state = state = derive_state(snapshot)
-        focus = read_focus(snapshot)
+        focus = read_focus(state, snapshot.input)
         self.conversation = Conversation(sheet, state.turns, settings.last_turns)
         self.ledger = Ledger(sheet, state.calls)
         self.facts = CanonicalFacts(sheet, state, focus, snapshot.corrections)
         self.evidence = Evidence(sheet, state, focus, snapshot, settings)
         self.background = Background(sheet, snapshot, settings)
         self.views = Views(sheet, state, snapshot)
-        self._latest_words = ""
 
     def fill(self) -> list[Omission]:
         self._add_essentials()
@@ -87,8 +91,8 @@ class _Builder:
         self.facts.add_corrections(max(share(0.1), 150))
         self.background.add_profile(max(share(0.1), 100))
         self.views.add_urgent(max(share(0.15), 200))
-        self._latest_words = self.conversation.text()
-        self.facts.add(max(share(0.2), 1_300), self._is_elsewhere)
+        self.facts.elsewhere = self.ledger.ids | self.conversation.shown_ids()
+        self.facts.add(max(share(0.2), 1_300))
 
     def _add_substance(self) -> None:
         sheet, share = self.sheet, self.sheet.share
@@ -109,30 +113,30 @@ class _Builder:
     def _add_rest(self) -> None:
         sheet = self.sheet
         expired = sum(reason == "expired" for reason in self.evidence.unusable.values())
-        if sheet.budget > 4_000:
+        if is_roomy := sheet.budget > 4_000:
             self.views.add_rest(self.evidence.shown, expired)
-        self.facts.add_index(sheet.room // 4)
         self.ledger.add_details(sheet.room // 3, self.evidence.shown)
+        self.facts.add_key_values(sheet.room // 3, self.evidence.crowded_out())
         self.conversation.add_digests(sheet.room // 3 if self.conversation.older else 0)
         self.conversation.add(sheet.room)
         self.conversation.drop_digests_of_shown()
         self.ledger.add(sheet.room)
-        self.facts.cover_messages(self.conversation.whole - {0})
-        self.facts.add(sheet.room, self._is_elsewhere)
+        self.facts.cover_messages(self.conversation.whole)
+        self.facts.elsewhere |= self.ledger.ids
+        self.facts.add(sheet.room)
         self.background.add_pins(sheet.room)
         self.background.add_profile(sheet.room)
         self.background.add_knowledge(sheet.room)
         self.background.add_summary(sheet.room)
-        self.views.add_working_memory(sheet.room)
-        self.views.add_rest(self.evidence.shown, expired)
-        self.facts.add_index(sheet.room)
+        if not is_roomy:
+            self.views.add_working_memory(sheet.room)
+            self.views.add_rest(self.evidence.shown, expired)
+        self.facts.add_index(max(_SMALL_CONTEXT - (sheet.budget - sheet.room), _INDEX_CHARS))
+        self.conversation.add_workflow(self.state.calls, self.evidence.shown)
         self.conversation.add_digests(sheet.room)
         if sheet.get("decisionState", ("conflicts",)):
             sent = "".join(text for name, text in sheet.blocks().items() if name != "decisionState")
             self.views.add_conflicts(lambda value: value in sent or value in self.snapshot.input)
-
-    def _is_elsewhere(self, value: str) -> bool:
-        return value in self.ledger.ids or (len(value) > 4 and value in self._latest_words)
 
     def _summary_adds_something(self) -> bool:
         summary = self.snapshot.summary
@@ -150,7 +154,7 @@ class _Builder:
             *self.conversation.omissions(),
             *self.ledger.omissions(),
             *self.evidence.omissions(),
-            *self.facts.omissions(self._is_elsewhere),
+            *self.facts.omissions(),
             *self.views.omissions(),
         ]
 

@@ -1,10 +1,13 @@
 """conversationFrame, and the digests in memoryCompression of the turns that it leaves out."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
+from memory.engine.context.excerpts import shorten_message
 from memory.engine.context.sheet import Omission, Sheet
-from memory.engine.context.shortening import fair_shares, shorten_message
-from memory.engine.snapshot import Message, PastTurn
+from memory.engine.context.shortening import fair_shares
+from memory.engine.context.state import place_of
+from memory.engine.snapshot import Message, PastCall, PastTurn
 from memory.engine.values import JsonObject, clip, compact
 
 BLOCK = "conversationFrame"
@@ -12,6 +15,7 @@ DIGESTS = "memoryCompression"
 _LEAST_MESSAGE = 36
 _DIGEST_CHARS = 70
 _MAX_DIGESTS = 15
+_MAX_STEPS = 10
 
 
 class Conversation:
@@ -57,6 +61,13 @@ class Conversation:
                 break
             seen.add(digest)
 
+    def add_workflow(self, calls: Sequence[PastCall], in_evidence: set[tuple[int, int]]) -> None:
+        """The order of the tools, when a long thread's earlier reads are no longer shown."""
+        if self.older and any(call.kind == "read" and place_of(call) not in in_evidence for call in calls):
+            runs = [(name, len(list(run))) for name, run in groupby(call.name for call in calls[-4 * _MAX_STEPS :])]
+            steps = [clip(name, 60) + (f" ×{count}" if count > 1 else "") for name, count in runs[-_MAX_STEPS:]]
+            self.sheet.put(DIGESTS, (0,), compact(f"Latest tools, in order: {', '.join(steps)}"))
+
     def drop_digests_of_shown(self) -> None:
         for turn in self.window:
             if self.shows(turn.turn):
@@ -65,8 +76,9 @@ class Conversation:
     def shows(self, turn: int) -> bool:
         return bool(self.sheet.get(BLOCK, (turn,)))
 
-    def text(self) -> str:
-        return "".join(self.sheet.entries(BLOCK))
+    def shown_ids(self) -> set[str]:
+        shown = ((turn, self.sheet.get(BLOCK, (turn.turn,))) for turn in self.window)
+        return {fact.value for turn, text in shown if text for fact in turn.memo.facts if fact.value in text}
 
     def omissions(self) -> Iterator[Omission]:
         for turn in self.window:

@@ -1,27 +1,14 @@
 """Applying an operator's corrections to a snapshot, before any block reads it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-import msgspec
-
+from memory.engine.context.forgetting import Eraser, whole_value_pattern
 from memory.engine.facts import text_facts
-from memory.engine.snapshot import Correction, Fact, Message, Outside, PastCall, PastTurn, Snapshot
-from memory.engine.values import Json, as_text, compact
-
-FORGOTTEN = "[forgotten]"
-
-
-def whole_value_pattern(values: Iterable[str]) -> re.Pattern[str]:
-    """Matches any of the values in any case, but not inside a longer word: `svc_1` is not in `svc_10`."""
-    choices = (
-        (r"(?<![^\W_])" if value[0].isalnum() else "")
-        + re.escape(value)
-        + (r"(?![^\W_])" if value[-1].isalnum() else "")
-        for value in sorted(values, key=lambda value: (-len(value), value))
-    )
-    return re.compile("|".join(choices), re.IGNORECASE)
+from memory.engine.profile import stated_profile
+from memory.engine.snapshot import Correction, Message, PastTurn, Snapshot
+from memory.engine.values import as_text
 
 
 def corrected(snapshot: Snapshot) -> Snapshot:
@@ -31,12 +18,40 @@ def corrected(snapshot: Snapshot) -> Snapshot:
     edits = {(c.turn, c.role): c for c in snapshot.corrections if c.target == "message" and c.action != "pin"}
     if edits:
         snapshot = _with_edits(snapshot, list(edits.values()))
+    snapshot = _with_fixed_facts(snapshot)
     values = forgotten_values(snapshot.corrections)
-    return _Eraser(values).snapshot(snapshot) if values else snapshot
+    return Eraser(values).snapshot(snapshot) if values else snapshot
 
 
 def forgotten_values(corrections: Sequence[Correction]) -> set[str]:
     return {c.value.strip() for c in corrections if c.action == "forget" and c.target == "fact" and c.value.strip()}
+
+
+def _with_fixed_facts(snapshot: Snapshot) -> Snapshot:
+    """Follows each corrected value to its last replacement, and puts that in pins, the profile and the summary."""
+    fixes: dict[str, Correction] = {}
+    for fix in snapshot.corrections:
+        if fix.target == "fact" and fix.action == "correct" and fix.value and fix.replacement:
+            fixes[fix.value] = fix
+            fixes = {
+                old: replace(c, replacement=fix.replacement) if c.replacement == fix.value else c
+                for old, c in fixes.items()
+                if old != fix.replacement
+            }
+    new = {old: fix.replacement for old, fix in fixes.items()}
+    others = [
+        replace(c, value=new.get(c.value, c.value)) if (c.target, c.action) == ("fact", "pin") else c
+        for c in snapshot.corrections
+        if (c.target, c.action) != ("fact", "correct")
+    ]
+    profile = {key: new.get(as_text(value), value) for key, value in snapshot.outside.profile.items()}
+    summary = snapshot.summary
+    # A short value such as "2" means something else almost wherever it stands.
+    if summary and (distinct := [old for old in new if len(old) > 3]):
+        text = whole_value_pattern(distinct).sub(lambda match: new.get(match[0], match[0]), summary.text)
+        summary = replace(summary, text=text)
+    outside = replace(snapshot.outside, profile=profile)
+    return replace(snapshot, corrections=(*others, *fixes.values()), outside=outside, summary=summary)
 
 
 def _applies(edit: Correction, turn: int, role: str) -> bool:
@@ -52,12 +67,17 @@ def _with_edits(snapshot: Snapshot, edits: list[Correction]) -> Snapshot:
     corrections = tuple(
         c for c in snapshot.corrections if c.target == "fact" or c.action != "pin" or untouched(c.turn, c.role)
     )
-    summary = snapshot.summary
-    if summary:
-        old_texts = [edit.value for edit in edits]
-        old_texts += [m.text for t in snapshot.turns for m in t.memo.messages if not untouched(t.turn, m.role)]
-        summary = replace(summary, text=_without_echoes(summary.text, old_texts))
-    outside = replace(snapshot.outside, highlights=highlights)
+    old_texts = [edit.value for edit in edits]
+    old_texts += [m.text for t in snapshot.turns for m in t.memo.messages if not untouched(t.turn, m.role)]
+    summary = snapshot.summary and replace(snapshot.summary, text=_without_echoes(snapshot.summary.text, old_texts))
+    withdrawn = [field for text in dict.fromkeys(old_texts) for field in stated_profile(text).items()]
+    restated = {key: value for edit in edits for key, value in stated_profile(edit.replacement).items()}
+    profile = {
+        key: restated[key] if (key, value) in withdrawn else value
+        for key, value in snapshot.outside.profile.items()
+        if key in restated or (key, value) not in withdrawn
+    }
+    outside = replace(snapshot.outside, highlights=highlights, profile=profile)
     return replace(snapshot, turns=turns, summary=summary, corrections=corrections, outside=outside)
 
 
@@ -92,77 +112,3 @@ def _without_echoes(summary: str, old_texts: list[str]) -> str:
 
 def _runs(words: list[str], size: int) -> set[tuple[str, ...]]:
     return {tuple(words[at : at + size]) for at in range(len(words) - size + 1)}
-
-
-class _Eraser:
-    def __init__(self, values: set[str]) -> None:
-        self.pattern = whole_value_pattern(values)
-        self.encoded = [compact(value)[1:-1].lower() for value in values]
-
-    def snapshot(self, snapshot: Snapshot) -> Snapshot:
-        kept = (c for c in snapshot.corrections if c.action == "forget" or not self._is_about(c))
-        return replace(
-            snapshot,
-            turns=tuple(map(self._turn, snapshot.turns)),
-            calls=tuple(map(self._call, snapshot.calls)),
-            summary=snapshot.summary and replace(snapshot.summary, text=self._text(snapshot.summary.text)),
-            corrections=tuple(c if c.action == "forget" else replace(c, value=self._text(c.value)) for c in kept),
-            outside=self._outside(snapshot.outside),
-        )
-
-    def _is_about(self, correction: Correction) -> bool:
-        shown = correction.replacement if correction.action == "correct" else correction.value
-        return correction.target == "fact" and self.pattern.search(shown) is not None
-
-    def _may_hold(self, encoded: str) -> bool:
-        lowered = encoded.lower()
-        return any(value in lowered for value in self.encoded)
-
-    def _text(self, text: str) -> str:
-        return self.pattern.sub(FORGOTTEN, text)
-
-    def _value(self, value: Json) -> Json:
-        if isinstance(value, dict):
-            return {self._text(key): self._value(child) for key, child in value.items()}
-        if isinstance(value, list):
-            return [self._value(child) for child in value]
-        return self._text(as_text(value)) if self.pattern.search(as_text(value)) else value
-
-    def _facts(self, facts: Sequence[Fact]) -> tuple[Fact, ...]:
-        return tuple(
-            replace(fact, key=self._text(fact.key), path=self._text(fact.path), label=self._text(fact.label))
-            for fact in facts
-            if not self.pattern.search(fact.value)
-        )
-
-    def _turn(self, turn: PastTurn) -> PastTurn:
-        if not self._may_hold(compact([turn.memo, turn.error])):
-            return turn
-        messages = tuple(Message(message.role, self._text(message.text)) for message in turn.memo.messages)
-        memo = replace(turn.memo, messages=messages, facts=self._facts(turn.memo.facts))
-        return replace(turn, memo=memo, error=self._text(turn.error))
-
-    def _call(self, call: PastCall) -> PastCall:
-        if self._may_hold(compact(memo := call.memo)):
-            memo = replace(
-                memo,
-                input=self._value(memo.input),
-                facts=self._facts(memo.facts),
-                error=self._text(memo.error),
-                key_values=self._value(memo.key_values),
-            )
-            call = replace(call, memo=memo)
-        if call.evidence and self._may_hold(call.evidence):
-            call = replace(call, evidence=compact(self._value(msgspec.json.decode(call.evidence))))
-        return call
-
-    def _outside(self, outside: Outside) -> Outside:
-        profile = {key: self._value(value) for key, value in outside.profile.items()}
-        return replace(
-            outside,
-            profile={key: value for key, value in profile.items() if value != FORGOTTEN},
-            highlights=tuple(replace(found, text=self._text(found.text)) for found in outside.highlights),
-            knowledge=tuple(
-                replace(note, title=self._text(note.title), text=self._text(note.text)) for note in outside.knowledge
-            ),
-        )

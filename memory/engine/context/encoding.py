@@ -75,7 +75,7 @@ class _Pruner:
             return _placeholder("data", len(record["data"]))
         fields = {key: self.prune(value, depth) for key, value in islice(record.items(), _MAX_MEMBERS)}
         # In a small record, an empty list is the answer: {"slots": []}.
-        empty = (None, "", {}) if len(record) <= _SMALL_RECORD else (None, "", {}, [])
+        empty: tuple[Json, ...] = (None, "", {}) if len(record) <= _SMALL_RECORD else (None, "", {}, [])
         kept = {key: value for key, value in fields.items() if value not in empty}
         if len(record) > _MAX_MEMBERS:
             kept["…"] = more(len(record) - _MAX_MEMBERS)

@@ -1,5 +1,6 @@
 """toolEvidence: recent calls with their results, the most useful ones whole."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import msgspec
 from memory.engine.context.canonical import CanonicalFacts
 from memory.engine.context.focus import Focus
 from memory.engine.context.sheet import Omission, Reason, Sheet
-from memory.engine.context.shortening import fair_shares, is_shortened, shorten
+from memory.engine.context.shortening import fair_shares, is_shortened, says_nothing, shorten
 from memory.engine.context.state import State, clock, given_ids, place_of
 from memory.engine.settings import Settings
 from memory.engine.snapshot import PastCall, Snapshot
@@ -17,7 +18,8 @@ from memory.engine.values import clip, compact
 BLOCK = "toolEvidence"
 _LEAST_OUTPUT = 120
 _MAX_SHORTENED = 10
-_SHORT_INPUT = 160
+# An input up to this size is always sent whole.
+SHORT_INPUT_CHARS = 160
 
 
 @dataclass(slots=True)
@@ -55,15 +57,13 @@ class Evidence:
     def __init__(self, sheet: Sheet, state: State, focus: Focus, snapshot: Snapshot, settings: Settings) -> None:
         self.sheet = sheet
         self.state = state
-        self.terms = focus.terms
+        self.focus = focus
         self.now = snapshot.now
         self.unusable = unusable_results(state, snapshot, settings)
         usable = [call for call in reversed(state.calls) if place_of(call) not in self.unusable]
         self.results = [_Result(call, call.evidence or "null") for call in usable]
         for result in self.results:
             result.opening = self._opening(result.call, result.call.memo.input)
-        _weigh(self.results, state, focus)
-        self.results.sort(key=lambda result: -result.weight)
         self.shown: set[tuple[int, int]] = set()
         self.whole: set[tuple[int, int]] = set()
 
@@ -84,6 +84,11 @@ class Evidence:
             else:
                 self._put_shortened(result, share)
 
+    def crowded_out(self) -> list[PastCall]:
+        """The reads that only the budget kept out."""
+        calls = (result.call for result in self.results) if self.sheet.is_on(BLOCK) else ()
+        return [call for call in calls if call.kind == "read" and place_of(call) not in self.shown]
+
     def omissions(self) -> Iterator[Omission]:
         for result in self.results:
             call, place = result.call, place_of(result.call)
@@ -95,6 +100,10 @@ class Evidence:
 
     def _plan(self, room: int, facts: CanonicalFacts) -> tuple[list[_Result], list[_Result]]:
         """Drops the lightest results until each of the others has a share worth reading."""
+        if sum([result.size for result in self.results]) <= room:
+            return self.results, []
+        _weigh(self.results, self.state, self.focus)
+        self.results.sort(key=lambda result: -result.weight)
         results = self.results[: max(room // _LEAST_OUTPUT, 0)]
         sizes = [max(result.size - facts.cost_of(place_of(result.call)), 1) for result in results]
         while results:
@@ -122,9 +131,9 @@ class Evidence:
 
     def _put_shortened(self, result: _Result, share: int) -> None:
         call = result.call
-        opening = self._opening(call, shorten(call.memo.input, max(_SHORT_INPUT, share // 4)))
-        output = shorten(msgspec.json.decode(result.output), share - len(opening) - 2, self.terms)
-        if self.sheet.put(BLOCK, place_of(call), f"{opening}{compact(output)}]"):
+        opening = self._opening(call, shorten(call.memo.input, max(SHORT_INPUT_CHARS, share // 4)))
+        output = shorten(msgspec.json.decode(result.output), share - len(opening) - 2, self.focus.terms)
+        if not says_nothing(output) and self.sheet.put(BLOCK, place_of(call), f"{opening}{compact(output)}]"):
             self.shown.add(place_of(call))
 
 
@@ -132,15 +141,20 @@ def _weigh(results: list[_Result], state: State, focus: Focus) -> None:
     """Newer results weigh more, as do those that hold the input's rarer words or concern an id just spoken of."""
     texts = [(result.opening + result.output).lower() for result in results]
     relevance = [0.0] * len(results)
-    for term in focus.terms:
+    for term, weight in focus.terms.items():
         holders = [at for at, text in enumerate(texts) if term in text]
         for at in holders:
-            relevance[at] += 1 / len(holders)
+            relevance[at] += weight / len(holders)
     ages = {turn: age for age, turn in enumerate(dict.fromkeys(result.call.turn for result in results))}
+    used = Counter(value for call in state.calls[-30:] for value in given_ids(call))
     for result, bearing in zip(results, relevance, strict=True):
         call = result.call
         spoken_of = max((focus.mentions.get(value, 0.0) for value in given_ids(call)), default=0.0)
-        result.weight = (0.1 + 0.7 ** ages[call.turn]) * (1 + min(bearing, 2) + spoken_of)
+        # The record that other calls took their ids from, such as the customer's, stays useful as it ages.
+        drawn_on = sum([used[fact.value] for fact in call.memo.facts if fact.origin == "output"])
+        result.weight = (0.1 + 0.1 * min(drawn_on, 3) + 0.6 ** ages[call.turn]) * (1 + min(bearing, 2) + spoken_of)
+        # Prose has mostly been passed on in the reply; figures are what gets asked about later.
+        result.weight /= 1 + 20 * result.output.count(" ") / len(result.output)
         if call.status == "error" or result.output in ('""', "null"):
             result.weight *= 0.3
         if place_of(call) in state.outdated:

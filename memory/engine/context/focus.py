@@ -1,43 +1,58 @@
 """What the turn is about: the words and ids that decide what is worth its space."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeAlias
 
+from memory.engine.context.state import State
 from memory.engine.facts.shapes import word_set
-from memory.engine.snapshot import Snapshot
+
+# Lower-case word stems and ids to look for in results, each with its weight.
+Terms: TypeAlias = Mapping[str, float]
 
 _READ_CHARS = 1_000
-_MAX_TERMS = 12
+_MAX_TERMS = 16
+_MAX_EARLIER_TERMS = 10
 _STEM_CHARS = 6
-_TOKEN = re.compile(r"#?\w[\w@.-]*\w")
+_TOKEN = re.compile(r"#?\w(?:[\w@.-]*\w)?")
 _COMMON = word_set(
     "about after again also been before could does from have help here just know like make more much need okay only "
     "please really should some sure than thank thanks that them then there these they this those want were what when "
     "where which will with would your agora ainda como esse essa está este isso mais muito obrigada obrigado para pode "
     "porque qual quero queria sobre também você favor gracias puede quiero tengo anche della grazie posso questo sono "
-    "vorrei"
+    "vorrei a i o e y an as at be by do if in is it me my no of on or so to we and are but can for how not one the "
+    "was yes you da de em eu na os um com não por que sim uma el en la lo si un con del los una di il che non per"
 )
 
 
 @dataclass(frozen=True, slots=True)
 class Focus:
-    # Lower-case word stems and ids, to be looked for in results.
-    terms: tuple[str, ...]
+    terms: Terms
     # How lately each id was spoken of: 1 for the input, less for each turn back.
     mentions: dict[str, float]
 
 
-def read_focus(snapshot: Snapshot) -> Focus:
-    """With no input, the user's last message stands in for it."""
-    spoken = [turn for turn in snapshot.turns if turn.state != "unsaved"]
+def read_focus(state: State, user_input: str) -> Focus:
+    """The user's last message counts for half, as "yes, that one" says little. With no input it counts in full."""
     mentions: dict[str, float] = {}
-    for age, turn in reversed(list(enumerate(reversed(spoken[-6:]), 1))):
+    for age, turn in reversed(list(enumerate(reversed(state.turns[-6:]), 1))):
         mentions |= {fact.value: 0.8**age for fact in turn.memo.facts}
-    said = (m.text for turn in reversed(snapshot.turns) for m in turn.memo.messages if m.role == "user")
-    tokens = _TOKEN.findall((snapshot.input or next(said, ""))[:_READ_CHARS])
-    codes = [token for token in tokens if not token.isalpha() or token.isupper()]
-    mentions |= dict.fromkeys(codes, 1.0)
-    words = [token.lower() for token in tokens if len(token) > 3 and token.isalpha()]
-    stems = [word.removesuffix("s")[:_STEM_CHARS] for word in words if word not in _COMMON]
-    terms = dict.fromkeys([*(code.lower() for code in codes if len(code) > 2), *stems])
-    return Focus(tuple(terms)[:_MAX_TERMS], mentions)
+    before = next((m.text for turn in reversed(state.turns) for m in turn.memo.messages if m.role == "user"), "")
+    tokens = _TOKEN.findall((user_input or before)[:_READ_CHARS])
+    mentions |= {token: 1.0 for token in tokens if _is_code(token)}
+    latest_ids = [fact.value for turn in state.turns[-1:] for fact in turn.memo.facts[:4]]
+    earlier = _terms(latest_ids + _TOKEN.findall(before[:_READ_CHARS]))[:_MAX_EARLIER_TERMS]
+    return Focus(dict.fromkeys(earlier, 0.5) | dict.fromkeys(_terms(tokens)[:_MAX_TERMS], 1.0), mentions)
+
+
+def _is_code(token: str) -> bool:
+    return not token.isalpha() or (token.isupper() and len(token) > 2)
+
+
+def _terms(tokens: list[str]) -> list[str]:
+    """Codes first. A short word such as "red" or "XL" counts only as a whole JSON string."""
+    codes = [token.lower() for token in tokens if len(token) > 2 and _is_code(token)]
+    words = [word for token in tokens if token.isalpha() and (word := token.lower()) not in _COMMON]
+    stems = [word.removesuffix("s")[:_STEM_CHARS] for word in words if len(word) > 3]
+    return list(dict.fromkeys([*codes, *stems, *(f'"{word}"' for word in words if len(word) <= 3)]))

@@ -18,7 +18,7 @@ Place: TypeAlias = tuple[int | str, ...]
 _OPENING = compact(HEADER)[:-1]
 _LISTS = ("knowledge", "activeSummary", "memoryCompression", "recentHighlights", "actionLedger", "conversationFrame")
 _COLUMNS = {
-    "canonicalFacts": ["turn", "from", "ids"],
+    "canonicalFacts": ["turn", "from", "values"],
     "toolEvidence": ["turn", "at", "tool", "input", "status", "output"],
 }
 

@@ -1,18 +1,29 @@
 """Making a value fit a number of characters of JSON, by its structure, with a mark at every cut."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 
 from memory.engine.context.encoding import is_table, more
+from memory.engine.context.excerpts import relevance, shorten_text
 from memory.engine.values import Json, JsonObject, compact
 
-MARK_CHARS = 24
+_MARK_CHARS = 20
 _LEAST_PART = 70
+_WIDE_CELL = 60
 _MARK = re.compile(r"…\[\+(\d{1,9}) (?:more|chars)\]")
+_NO_TERMS: Mapping[str, float] = MappingProxyType({})
 
 
 def is_shortened(text: str) -> bool:
     return "…[+" in text
+
+
+def says_nothing(value: Json) -> bool:
+    """Whether shortening left marks alone."""
+    if isinstance(value, dict | list):
+        return bool(value) and all(map(says_nothing, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and _MARK.fullmatch(value) is not None
 
 
 def fair_shares(sizes: Sequence[int], room: int, weights: Sequence[float] | None = None) -> list[int]:
@@ -26,63 +37,32 @@ def fair_shares(sizes: Sequence[int], room: int, weights: Sequence[float] | None
     return shares
 
 
-def shorten_message(text: str, limit: int) -> str:
-    """Keeps the start and the end, where the question usually is. `limit` counts the text as a JSON string."""
-    return _shorten_text(text, limit, tail_share=0.35)
-
-
-def shorten(value: Json, limit: int, terms: Sequence[str] = ()) -> Json:
+def shorten(value: Json, limit: int, terms: Mapping[str, float] = _NO_TERMS) -> Json:
     """`value` within `limit` characters, or a bare mark when nothing fits. Parts that hold a term are kept first."""
     if isinstance(value, str):
-        return _shorten_text(value, limit, tail_share=0)
+        return shorten_text(value, limit, terms)
     if len(compact(value)) <= limit:
         return value
     if is_table(value):
         return _shorten_table(value, limit, terms)
     if isinstance(value, dict):
         return _shorten_record(value, limit, terms)
-    return _shorten_list(value, limit, terms) if isinstance(value, list) else _shorten_text(str(value), limit, 0)
+    return _shorten_list(value, limit, terms) if isinstance(value, list) else shorten_text(str(value), limit, _NO_TERMS)
 
 
-def _shorten_text(text: str, limit: int, tail_share: float) -> str:
-    if len(text) <= limit and len(compact(text)) <= limit:
-        return text
-    keep = min(limit - len(more(len(text), "chars")) - 2, len(text) - 1)
-    while keep > 0:
-        tail_chars = int(keep * tail_share)
-        head, tail = _whole_words(text, keep - tail_chars, len(text) - tail_chars)
-        short = f"{head}{more(len(text) - len(head) - len(tail), 'chars')}{tail}"
-        size = len(compact(short))
-        if size <= limit:
-            return short
-        keep = min(keep - 1, keep * limit // size)
-    return more(len(text), "chars")
+def _best_first(texts: list[str], terms: Mapping[str, float]) -> list[int]:
+    everything = "".join(texts).lower() if terms else ""
+    present = {term: weight for term, weight in terms.items() if term in everything}
+    order = list(range(len(texts)))
+    return sorted(order, key=lambda at: -relevance(texts[at], present)) if present else order
 
 
-def _whole_words(text: str, head_end: int, tail_start: int) -> tuple[str, str]:
-    """Cuts at spaces where there are any near: half an id or half a price is worse than none."""
-    space_before = text.rfind(" ", max(head_end - 40, 0), head_end + 1)
-    space_after = text.find(" ", tail_start - 1, tail_start + 40)
-    head = text[: space_before if space_before > 0 else head_end]
-    return head, text[max(space_after, tail_start) :]
-
-
-def _hits(text: str, terms: Sequence[str]) -> int:
-    lowered = text.lower()
-    return sum([term in lowered for term in terms])
-
-
-def _choose(members: list[Json], room: int, terms: Sequence[str]) -> list[Json]:
-    """The whole members that fit, in their order."""
-    texts = [compact(member) for member in members]
-    order = sorted(range(len(texts)), key=lambda at: -_hits(texts[at], terms)) if terms else range(len(texts))
-    chosen = []
-    for at in order:
-        room -= len(texts[at]) + 1
+def _that_fit(order: list[int], sizes: list[int], room: int) -> list[int]:
+    for count, at in enumerate(order):
+        room -= sizes[at] + 1
         if room < 0:
-            break
-        chosen.append(at)
-    return [members[at] for at in sorted(chosen)]
+            return sorted(order[:count])
+    return sorted(order)
 
 
 def _already_cut(mark: Json) -> int:
@@ -90,58 +70,106 @@ def _already_cut(mark: Json) -> int:
     return int(match[1]) if match else 0
 
 
-def _shorten_list(members: list[Json], limit: int, terms: Sequence[str]) -> Json:
+def _shorten_list(members: list[Json], limit: int, terms: Mapping[str, float]) -> Json:
     cut_before = _already_cut(members[-1]) if members else 0
     members = members[:-1] if cut_before else members
-    room = limit - MARK_CHARS
-    kept = _choose(members, room, terms)
-    if len(kept) < min(len(members), 3) and room >= 2 * _LEAST_PART:
-        few = members[: min(3, room // (2 * _LEAST_PART))]
-        if len(few) > len(kept):
-            kept = _share_among(few, room - len(few), terms)
+    room = limit - (2 if len(members) == 1 and not cut_before else _MARK_CHARS)
+    texts = [compact(member) for member in members]
+    order = _best_first(texts, terms)
+    kept = [members[at] for at in _that_fit(order, list(map(len, texts)), room)]
+    few = sorted(order[: min(3, max(room // (2 * _LEAST_PART), room >= _LEAST_PART))])
+    if len(few) > len(kept):
+        shares = fair_shares([len(texts[at]) for at in few], room - len(few))
+        kept = [shorten(members[at], share, terms) for at, share in zip(few, shares, strict=True)]
     cut = len(members) - len(kept) + cut_before
     return [*kept, more(cut)] if kept and cut else kept or more(cut)
 
 
-def _share_among(parts: list[Json], room: int, terms: Sequence[str]) -> list[Json]:
-    shares = fair_shares([len(compact(part)) for part in parts], room)
-    return [shorten(part, share, terms) for part, share in zip(parts, shares, strict=True)]
-
-
-def _shorten_table(table: JsonObject, limit: int, terms: Sequence[str]) -> Json:
-    rows, columns = table["rows"], table["columns"]
+def _shorten_table(table: JsonObject, limit: int, terms: Mapping[str, float]) -> Json:
+    """Long cells are shortened before rows are dropped: a row's name, id and price say more than its description."""
+    rows = table["rows"]
     total = len(rows) + _already_cut(table.get("more"))
     frame = table | {"rows": [], "more": more(total)}
-    kept = _choose(rows, limit - len(compact(frame)), terms)
-    if kept:
-        return frame | {"rows": kept, "more": more(total - len(kept))}
-    # Not one row fits whole, so the rows become records again, which can lose fields.
-    names = [str(column) for column in columns]
-    records = [dict(zip(names, row, strict=False)) if isinstance(row, list) else row for row in rows[:3]]
-    return _shorten_list(records + ([more(total - len(records))] if total > len(records) else []), limit, terms)
+    room = limit - len(compact(frame))
+    texts = [compact(row) for row in rows]
+    order = _best_first(texts, terms)
+    least = [_least_size(row, len(text)) for row, text in zip(rows, texts, strict=True)]
+    if table["columns"][:1] == ["group"] and all(isinstance(row, list) and row for row in rows):
+        order = _by_group(order, [compact(row[0]) for row in rows])
+    chosen = _that_fit(order, least, room)
+    if not chosen:
+        # Not one row fits, so the rows become records again, which can lose fields.
+        names = [str(column) for column in table["columns"]]
+        best = [rows[at] for at in sorted(order[:3])]
+        records = [dict(zip(names, row, strict=False)) if isinstance(row, list) else row for row in best]
+        return _shorten_list(records + ([more(total - len(best))] if total > len(best) else []), limit, terms)
+    spare = room - sum([least[at] + 1 for at in chosen])
+    weights = [3.0 if at == order[0] else 1.0 for at in chosen]
+    extras = fair_shares([len(texts[at]) - least[at] for at in chosen], spare, weights)
+    frame["rows"] = [
+        rows[at] if least[at] + extra == len(texts[at]) else _shorten_cells(rows[at], extra, terms)
+        for at, extra in zip(chosen, extras, strict=True)
+    ]
+    frame["more"] = more(total - len(chosen))
+    return frame if total > len(chosen) else {key: value for key, value in frame.items() if key != "more"}
 
 
-def _shorten_record(record: JsonObject, limit: int, terms: Sequence[str]) -> Json:
+def _by_group(order: list[int], groups: list[str]) -> list[int]:
+    """The legs of one journey, or the lines of one order, stay together."""
+    rank = {group: at for at, group in enumerate(dict.fromkeys(groups[at] for at in order))}
+    return sorted(order, key=lambda at: (rank[groups[at]], at))
+
+
+def _least_size(row: Json, size: int) -> int:
+    if size <= _WIDE_CELL or not isinstance(row, list):
+        return size
+    return size - sum([width - _least_cell(width) for width in _widths(row)])
+
+
+def _widths(row: list[Json]) -> list[int]:
+    """Only the cells that may be long are measured."""
+    return [
+        len(compact(cell)) if isinstance(cell, dict | list) or (isinstance(cell, str) and len(cell) > 40) else 0
+        for cell in row
+    ]
+
+
+def _least_cell(width: int) -> int:
+    return width if width <= _WIDE_CELL else _MARK_CHARS + width // 16
+
+
+def _shorten_cells(row: list[Json], extra: int, terms: Mapping[str, float]) -> list[Json]:
+    widths = _widths(row)
+    extras = fair_shares([width - _least_cell(width) for width in widths], extra)
+    return [
+        cell if width <= _WIDE_CELL else shorten(cell, _least_cell(width) + share, terms)
+        for cell, width, share in zip(row, widths, extras, strict=True)
+    ]
+
+
+def _shorten_record(record: JsonObject, limit: int, terms: Mapping[str, float]) -> Json:
     texts = {key: compact(value) for key, value in record.items() if key != "…"}
-    room = limit - MARK_CHARS - 2
+    worth = {key: _worth(key, record[key], text, terms) for key, text in texts.items()}
+    room = limit - _MARK_CHARS - 4
+    nested = sum([isinstance(record[key], dict | list) and len(text) > _LEAST_PART for key, text in texts.items()])
     kept: dict[str, int] = {}
-    for key in sorted(texts, key=lambda key: -_worth(key, record[key], texts[key], terms)):
-        least = min(len(texts[key]), _LEAST_PART)
+    for key in sorted(texts, key=lambda key: -worth[key]):
+        is_nested = isinstance(record[key], dict | list)
+        least = min(len(texts[key]), max(_LEAST_PART, limit // (2 * nested) if is_nested and nested else 0))
         cost = len(compact(key)) + 2 + least
         if cost <= room:
             kept[key] = least
             room -= cost
     long = [key for key, least in kept.items() if least < len(texts[key])]
-    weights = [_worth(key, record[key], texts[key], terms) for key in long]
-    extras = fair_shares([len(texts[key]) - _LEAST_PART for key in long], room, weights)
+    extras = fair_shares([len(texts[key]) - kept[key] for key in long], room, [worth[key] for key in long])
     short = {key: value for key, value in record.items() if key in kept}
     for key, extra in zip(long, extras, strict=True):
-        short[key] = shorten(record[key], _LEAST_PART + extra, terms)
+        short[key] = shorten(record[key], kept[key] + extra, terms)
     cut = len(texts) - len(kept) + _already_cut(record.get("…"))
     return (short | {"…": more(cut)} if cut else short) if short else more(cut)
 
 
-def _worth(key: str, value: Json, text: str, terms: Sequence[str]) -> float:
+def _worth(key: str, value: Json, text: str, terms: Mapping[str, float]) -> float:
     """Figures and nested records say most; flags, zeros and prose least, unless the user asked about them."""
     if isinstance(value, dict | list):
         worth = 3.0
@@ -149,4 +177,4 @@ def _worth(key: str, value: Json, text: str, terms: Sequence[str]) -> float:
         worth = 1.0 if len(text) > _LEAST_PART else 2.0
     else:
         worth = 1.0 if value is True or not value else 4.0
-    return worth + 1.5 * (_hits(key + text[:200], terms) > 0) if terms else worth
+    return worth + 1.5 * min(relevance(key + text[:200], terms), 1) if terms else worth

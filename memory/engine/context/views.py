@@ -65,15 +65,19 @@ class Views:
 
     def add_rest(self, in_evidence: set[tuple[int, int]], expired: int) -> None:
         state = self.state
-        outdated = [call for call in state.calls if place_of(call) in state.outdated & in_evidence]
-        self._put("freshness", "outdated", list(dict.fromkeys(f"{c.name}, turn {c.turn}" for c in outdated)))
+        reads = [call for call in state.calls if call.kind == "read" and (call.turn, call.position) in in_evidence]
+        outdated: dict[str, list[int]] = {}
+        for call in reads:
+            if place_of(call) in state.outdated and call.turn not in outdated.setdefault(call.name, []):
+                outdated[call.name].append(call.turn)
+        self._put("freshness", "outdatedInTurns", outdated)
         self._put("freshness", "expiredResults", expired)
         self._add_task()
         latest = {call.name: call.status for call in state.calls}
         for status in sorted(set(latest.values())):
             self._put("operationalState", status, [name for name in latest if latest[name] == status][-_MAX_TOOLS:])
-        reads = [c for c in state.calls if c.kind == "read" and c.status == "success" and c not in outdated]
-        self._put("toolReuseGuard", "reusableTurns", sorted({c.turn for c in reads if place_of(c) in in_evidence}))
+        reusable = {call.turn for call in reads if call.status == "success" and place_of(call) not in state.outdated}
+        self._put("toolReuseGuard", "reusableTurns", sorted(reusable))
         if saved := [turn for turn in state.turns if turn.state == "saved"]:
             self._put("toolCapture", "captured", "yes" if saved[-1].tools_captured else "no")
 

@@ -12,6 +12,7 @@ SCANNED_CHARS = 20_000
 _LABEL_CHARS = 60
 _URL = re.compile(r"(?:https?://|data:)\S+")
 _TOKEN = re.compile(r"[#+]?\w[\w.@/+-]*|[\n,;!?$€£]")
+_LISTED_NAME = re.compile(r"(?::| [-–—|]) ([^\n.;|]{3,40})(?!\w)")
 _CAPITALS = re.compile(r"[A-Z]{5,10}")
 _BETWEEN_KEY_AND_VALUE = word_set("is are was be e es era eh seria sao son sono o el il lo la it s should")
 _LINKS = word_set("de do da del della dell di of")
@@ -33,6 +34,8 @@ def prose_facts(text: str, origin: Origin, path: str) -> tuple[Fact, ...]:
     for key, value, start in _ids(text):
         if value not in found:
             label = _words_before(text, start) if origin == "document" else ""
+            if origin == "output":
+                label = _listed_as(text, start, start + len(value))
             found[value] = Fact(key, value, path, origin, label)
             if len(found) == MAX_TEXT_FACTS:
                 break
@@ -89,6 +92,13 @@ def _key(before: list[str]) -> str:
 
 def _is_name(word: str) -> bool:
     return word[0].isalpha() and len(word) <= 30 and fold(word) not in _NOT_NAMES
+
+
+def _listed_as(text: str, start: int, end: int) -> str:
+    """The name of an id that opens a line of a list: "- OPS-12: printer jam"."""
+    before = text[max(start - 8, 0) : start].rpartition("\n")[2]
+    name = None if before.strip("-*•#. 0123456789") else _LISTED_NAME.match(text, end)
+    return name[1].strip() if name else ""
 
 
 def _words_before(text: str, end: int) -> str:

@@ -30,7 +30,7 @@ _EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _LONG_NUMBER = re.compile(r"#\d{3,}|\+?\d{5,}|\+?\d{2,}(?:[./-]\d+){1,4}-\d+|\d{4,}[/-]\d+|\d+[/-]\d{4,}")
 _DATE = re.compile(r"\d{4}[/-]\d\d?(?:[/-]\d\d?(?:[T_].*)?)?|\d\d?[./-]\d\d?[./-](?:\d\d|\d{4})|\d\d?/\d{4}")
 # 500ml, 1.5x, 14h30, 30-day, 10:30am, 2nd, 1920x1080
-_MEASURE = re.compile(r"\d{1,4}(?:[.:-]\d{1,3})*(?:(?:-?[a-zºª]+)(?:[-/][a-z]+)*|AM|PM|[KMGT]B|[hx]\d+[a-z]*)")
+_MEASURE = re.compile(r"\d{1,4}(?:[.:-]\d{1,3})*\+?(?:(?:-?[a-zºª]+)(?:[-/][a-z]+)*|AM|PM|[KMGT]B|[hx]\d+[a-z]*)")
 
 
 @lru_cache(maxsize=4096)
