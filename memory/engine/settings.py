@@ -81,6 +81,19 @@ class Settings:
         values = {public: getattr(self, name) for name, public in _PUBLIC_NAMES.items()}
         return values | {"blocks": {name: name in self.blocks for name in BLOCKS}}
 
+    def widest(self) -> "Settings":
+        """With every block on and every limit on the context at its highest."""
+        return replace(
+            self,
+            max_chars=LIMITS["max_chars"][1],
+            max_tokens=None,
+            last_turns=LIMITS["last_turns"][1],
+            last_tools=LIMITS["last_tools"][1],
+            tool_ttl_seconds=LIMITS["tool_ttl_seconds"][1],
+            active_summary_chars=LIMITS["active_summary_chars"][1],
+            blocks=frozenset(BLOCKS),
+        )
+
 
 def _plain(name: str) -> str:
     return name.replace("_", "").replace("-", "").replace(" ", "").lower()
@@ -100,6 +113,15 @@ def resolve_settings(*layers: Mapping[str, Json]) -> tuple[Settings, list[str]]:
         if layer:
             settings = replace(settings, **_changes(layer, settings, warnings))
     return settings, warnings[:_MAX_WARNINGS]
+
+
+def overrides(settings: Settings) -> JsonObject:
+    """The smallest layer that gives `settings`. What it leaves out follows the defaults and the preset."""
+    defaults, wanted = Settings(max_chars=PRESETS[settings.preset]).as_json(), settings.as_json()
+    layer = {name: value for name, value in wanted.items() if value != defaults[name]}
+    if "blocks" in layer:
+        layer["blocks"] = {name: on for name, on in wanted["blocks"].items() if on != defaults["blocks"][name]}
+    return layer
 
 
 def _changes(layer: Mapping[str, Json], below: Settings, warnings: list[str]) -> JsonObject:

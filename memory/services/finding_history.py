@@ -11,7 +11,7 @@ from memory.models.executions import Execution, Load
 from memory.models.fields import unpack
 from memory.models.threads import Conversation
 from memory.models.tool_events import FactEntry
-from memory.services.snapshots import Span, _past_call, read_calls, span_as_of, with_kinds
+from memory.services.snapshots import Span, past_call, read_calls, span_as_of, with_kinds
 
 _COMPARED_INPUTS = 200
 _RECENT_CALLS = 200
@@ -96,7 +96,7 @@ class StoredHistory:
             return ()
         query = f"SELECT {_CALL}, NULL {_EARLIER} AND kind='side_effect' {_NEWEST}"
         found = sql.rows(query, [self.thread.pk, 1, self._span.first_turn, _CLOSED_ACTIONS])
-        return [_past_call(*row) for row in reversed(found)]
+        return [past_call(*row) for row in reversed(found)]
 
     @cached_property
     def _results(self) -> Sequence[str]:
@@ -141,4 +141,4 @@ class StoredHistory:
         if span.first_turn >= span.turn:
             return ()
         found = sql.rows(query, [self.thread.pk, span.first_turn, span.turn, *params])
-        return [_past_call(*row) for row in reversed(found)]
+        return [past_call(*row) for row in reversed(found)]

@@ -132,19 +132,7 @@ def read_calls(span: Span, *, with_evidence: int, holding: Sequence[str] = ()) -
         f"FROM memory_toolevent WHERE id IN ({union}) ORDER BY turn, position",
         params,
     )
-    return tuple(_past_call(*row) for row in found)
-
-
-def read_side_effects_with_input(span: Span, input_hashes: Sequence[str]) -> tuple[PastCall, ...]:
-    if not input_hashes:
-        return ()
-    found = sql.rows(
-        f"SELECT {_CALL_COLUMNS}, NULL FROM memory_toolevent WHERE thread_id=%s AND turn>=%s AND turn<%s "
-        f"AND revision<=%s AND kind='side_effect' AND input_hash IN ({sql.marks(input_hashes)}) "
-        "ORDER BY turn DESC LIMIT %s",
-        [*span.params, *input_hashes, 4 * len(input_hashes)],
-    )
-    return tuple(sorted((_past_call(*row) for row in found), key=lambda call: (call.turn, call.position)))
+    return tuple(past_call(*row) for row in found)
 
 
 def read_summary(span: Span) -> ActiveSummary | None:
@@ -161,7 +149,7 @@ def with_kinds(calls: tuple[PastCall, ...], kinds: dict[str, engine.Kind]) -> tu
     return tuple(replace(call, kind=kinds[call.name]) if call.name in kinds else call for call in calls)
 
 
-def _past_call(
+def past_call(
     turn: int, position: int, at: datetime, name: str, kind: Any, status: Any, digest: str, memo: bytes, evidence: bytes
 ) -> PastCall:
     text = None if evidence is None else _text(unpack(evidence))

@@ -1,0 +1,25 @@
+"""Changing how a project's contexts are built."""
+
+from collections.abc import Mapping
+
+from django.utils.translation import gettext_noop
+
+from memory.engine.settings import overrides, resolve_settings
+from memory.engine.values import Json
+from memory.models.projects import Project
+from memory.services.audit import Area, audit
+from memory.services.transactions import write_transaction
+
+
+def apply_settings(*, project: Project, changes: Mapping[str, Json], actor: str, replace: bool = False) -> None:
+    """Lays `changes` over the project's settings, or with `replace` over the defaults. The next load uses them."""
+    with write_transaction():
+        stored = Project.objects.select_for_update(no_key=True).values_list("settings", flat=True).get(pk=project.pk)
+        before, _ = resolve_settings(stored)
+        after, _ = resolve_settings({} if replace else stored, changes)
+        project.settings = overrides(after)
+        project.save(update_fields=["settings"])
+        old = before.as_json()
+        if changed := [name for name, value in after.as_json().items() if value != old[name]]:
+            action = gettext_noop("Changed the memory settings: %(names)s")
+            audit(project, actor, Area.SETTINGS, action, names=", ".join(changed))
