@@ -1,8 +1,10 @@
 from django.urls import include, path
 
-_AREAS = ("longterm", "debugger", "feedback", "imports", "trust")
+_AREAS = ("records", "longterm", "debugger", "corrections", "feedback", "imports", "trust")
+_V1 = [path("", include("memory.api.turns")), *(path("", include(f"memory.api.routes.{area}")) for area in _AREAS)]
 
 urlpatterns = [
-    path("api/v1/", include([path("", include(f"memory.api.routes.{area}")) for area in _AREAS])),
+    path("api/v1/", include(_V1)),
     path("", include("memory.api.routes.ops")),
+    path("", include("memory.api.routes.manual")),
 ]

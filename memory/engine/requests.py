@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -71,11 +72,12 @@ def read_load(body: JsonObject) -> LoadRequest:
     )
 
 
-def read_save(body: JsonObject, *, max_calls: int) -> SaveRequest:
+def read_save(body: JsonObject, *, max_calls: int, warnings: Sequence[str] = ()) -> SaveRequest:
+    """`warnings` are those from reading the body, which are kept with the turn."""
     address = read_address(body)
     exchange = read_exchange(body, max_calls=max_calls)
     execution_id = read_uuid(body.get("id"))
-    warnings = list(exchange.warnings)
+    warnings = [*warnings, *exchange.warnings]
     if body.get("id") and execution_id is None:
         warnings.append("id is not one that load returned, so it was ignored.")
     summarizer = body.get("summarizer") or "server"

@@ -3,11 +3,15 @@
 import math
 from collections.abc import Sequence
 
+import msgspec
+
 from memory.engine.context import Context
 from memory.engine.settings import Settings
 from memory.engine.snapshot import ActiveSummary, Snapshot
 from memory.engine.values import JsonObject, clip, iso
+from memory.models import sql
 from memory.models.executions import Execution
+from memory.models.fields import unpack
 from memory.models.threads import Thread
 from memory.models.tool_events import ToolEvent
 
@@ -45,6 +49,13 @@ def slm_visual(thread: Thread, summary: ActiveSummary | None) -> JsonObject:
         "preview": clip(text, 200),
         "error": thread.summary_error or None,
     }
+
+
+def stored_load_visual(execution: Execution) -> JsonObject | None:
+    if execution.loaded_at is None:
+        return None
+    found = sql.rows("SELECT visual FROM memory_load WHERE execution_id=%s", [execution.pk])
+    return msgspec.json.decode(unpack(found[0][0]), type=dict) if found else None
 
 
 def execution_visual(execution: Execution, from_load: JsonObject | None, events: Sequence[ToolEvent]) -> JsonObject:

@@ -1,0 +1,102 @@
+"""The executions and threads that match a set of filters. The API, the dashboard and exports share it."""
+
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from memory.engine.filters import Filters
+from memory.models.contacts import Contact
+from memory.models.executions import Execution, Tag
+from memory.models.findings import Finding
+from memory.models.projects import Project
+from memory.models.threads import Thread
+from memory.models.tool_events import ToolEvent
+from memory.services.lookup import executions_holding, threads_named
+
+_FEW = 500
+
+
+def filter_executions(project: Project, filters: Filters) -> QuerySet[Execution]:
+    conditions = _execution_conditions(project, filters)
+    if named := _thread_conditions(filters):
+        threads = Thread.objects.filter(*named, project=project)
+        conditions.append(_among(threads, "pk", "thread"))
+    if filters.contact_id:
+        person = _person(project, filters.contact_id)
+        private = list(Thread.objects.filter(contact__in=person, is_group=False).values_list("pk", flat=True))
+        conditions.append(Q(contact__in=person) | Q(thread__in=private))
+    if filters.q:
+        named_so = [thread.pk for thread in threads_named(project, filters.q)]
+        conditions.append(Q(thread__in=named_so) | executions_holding(project, filters.q))
+    return _in_project(Execution.objects.filter(*conditions), project, narrowed=_is_narrow(conditions))
+
+
+def filter_threads(project: Project, filters: Filters) -> QuerySet[Thread]:
+    """A thread matches when it has an execution that does."""
+    conditions = _thread_conditions(filters)
+    if of_executions := _execution_conditions(project, filters):
+        executions = _in_project(Execution.objects.filter(*of_executions), project, narrowed=_is_narrow(of_executions))
+        conditions.append(_among(executions, "thread", "pk"))
+    if filters.since:
+        conditions.append(Q(last_active_at__gte=filters.since))
+    if filters.contact_id:
+        person = _person(project, filters.contact_id)
+        spoke_in = Execution.objects.filter(contact__in=person).values_list("thread", flat=True).distinct()
+        owned = Thread.objects.filter(contact__in=person).values_list("pk", flat=True)
+        conditions.append(Q(pk__in=[*spoke_in, *owned]))
+    if filters.q:
+        holding = Execution.objects.filter(executions_holding(project, filters.q)).values_list("thread", flat=True)
+        conditions.append(Q(pk__in=[*(thread.pk for thread in threads_named(project, filters.q)), *holding]))
+    return _in_project(Thread.objects.filter(*conditions), project, narrowed=_is_narrow(conditions))
+
+
+def _thread_conditions(filters: Filters) -> list[Q]:
+    if filters.thread:
+        return [Q(key=filters.thread.key)]
+    given = {"external_id": filters.thread_id, "namespace": filters.namespace}
+    return [Q(**{field: value}) for field, value in given.items() if value]
+
+
+def _execution_conditions(project: Project, filters: Filters) -> list[Q]:
+    own = {
+        "run_id": filters.run_id,
+        "workflow_id": filters.workflow_id,
+        "save_status": filters.save_status,
+        "intent": filters.intent,
+        "rating": filters.rating,
+        "at__gte": filters.since,
+        "at__lt": filters.until,
+    }
+    conditions = [Q(**{field: value}) for field, value in own.items() if value]
+    if filters.tag:
+        conditions.append(_among(Tag.objects.filter(project=project, name=filters.tag), "execution", "pk"))
+    if filters.finding:
+        findings = Finding.objects.filter(project=project)
+        wanted = Q(status=Finding.Status.OPEN) if filters.finding == "any" else Q(code=filters.finding)
+        conditions.append(_among(findings.filter(wanted), "execution", "pk"))
+    if of_call := {name: value for name, value in (("name", filters.tool), ("status", filters.tool_status)) if value}:
+        conditions.append(_among(ToolEvent.objects.filter(project=project, **of_call), "execution", "pk"))
+    return conditions
+
+
+def _among(rows: QuerySet[Any], their_field: str, own_field: str) -> Q:
+    """Few matches are quickest by id. With many, walking the list in time order fills a page sooner."""
+    ids = list(rows.order_by().values_list(their_field, flat=True)[:_FEW])
+    if len(ids) < _FEW:
+        return Q(**{f"{own_field}__in": ids})
+    return Q(Exists(rows.filter(**{their_field: OuterRef(own_field)})))
+
+
+def _is_narrow(conditions: list[Q]) -> bool:
+    """Whether some condition lists ids, which were found within the project."""
+    return any(isinstance(child, tuple) and child[0].endswith("__in") for q in conditions for child in q.children)
+
+
+def _in_project(rows: QuerySet[Any], project: Project, *, narrowed: bool) -> QuerySet[Any]:
+    # Naming the project again would tempt the planner to walk all of it in time order, looking for those ids.
+    return rows if narrowed else rows.filter(project=project)
+
+
+def _person(project: Project, contact_id: str) -> list[int]:
+    contact = Contact.objects.filter(project=project, external_id=contact_id).first()
+    return list(contact.same_person().values_list("pk", flat=True)) if contact else []

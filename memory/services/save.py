@@ -1,0 +1,140 @@
+"""Save: store what a turn said and did, in the execution that it belongs to."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import msgspec
+from django.utils import timezone
+
+from memory.engine.memos import turn_memo
+from memory.engine.privacy import redact
+from memory.engine.records import Exchange
+from memory.engine.requests import SaveRequest
+from memory.engine.snapshot import Fact, Message, TurnMemo
+from memory.engine.values import clip
+from memory.models import sql
+from memory.models.executions import Execution, SaveStatus, Tag
+from memory.models.findings import Finding
+from memory.models.projects import Project
+from memory.models.tool_events import ToolEvent
+from memory.services.findings import record_findings
+from memory.services.load import identify
+from memory.services.matching import match_save
+from memory.services.profiles import record_profile
+from memory.services.threads import admit_contact, locked_thread, start_execution
+from memory.services.tool_events import changed_calls, index_facts, judge_calls, stored_events, write_events
+
+# A save that changes none of these, and no call, is a duplicate.
+_CONTENT = ("input", "output", "error", "message_list", "tools_captured", "tags", "usage", "extras")
+_OTHER_REPLY = "This execution already has a reply. The new one is kept in the audit payload, under otherOutputs."
+
+
+@dataclass(frozen=True, slots=True)
+class Saved:
+    execution: Execution
+    matched_by: str
+    events: list[ToolEvent]
+    findings: list[Finding]
+    warnings: list[str]
+
+
+def save_turn(*, project: Project, request: SaveRequest, imported: bool = False) -> Saved:
+    """An `imported` turn is history: it joins no load by guesswork, and announces nothing."""
+    started, address = time.perf_counter(), request.address
+    incoming = judge_calls(project, request.exchange.calls or ())
+    warnings = list(dict.fromkeys([*request.warnings, *(text for judged in incoming for text in judged.warnings)]))
+    with locked_thread(project, address.thread) as thread:
+        now = timezone.now()
+        contact = admit_contact(thread, address.contact_id, group=address.group)
+        matched, matched_by = match_save(thread, request, now, imported=imported)
+        execution = matched or start_execution(thread, contact, request.at or now)
+        is_merge, was_late = execution.is_saved, execution.save_status == SaveStatus.MISSING
+        known_tags, known_messages = execution.tags, execution.messages if is_merge else ()
+
+        stored = stored_events(execution) if is_merge else []
+        changes = changed_calls(project, stored, incoming)
+        if not _absorb(execution, request, warnings) and not changes and is_merge:
+            execution.save_status = SaveStatus.DUPLICATE
+            record_profile(execution, contact, request.profile, ())
+            return Saved(execution, matched_by, stored, list(execution.findings.order_by("pk")), warnings)
+
+        identify(execution, address)
+        execution.contact_id = execution.contact_id or (contact.pk if contact else None)
+        memo = turn_memo(execution.messages)
+        _mark_saved(execution, request, memo, matched_by, now, warnings)
+        if not is_merge:
+            execution.save_ms = round((time.perf_counter() - started) * 1000)
+        (sql.update if matched else sql.insert)(execution)
+
+        events = write_events(execution, stored, changes, now)
+        facts: dict[int | None, Sequence[Fact]] = {position: judged.facts for position, judged in changes.items()}
+        index_facts(execution, facts | {None: memo.facts}, again=is_merge)
+        sql.insert(*(Tag(project=project, execution=execution, name=tag) for tag in execution.tags[len(known_tags) :]))
+        new_messages = [message for message in execution.messages if message not in known_messages]
+        record_profile(execution, contact, request.profile, new_messages)
+        _update_thread(execution, len(execution.messages) - len(known_messages))
+        findings = record_findings(execution, events, announce=not imported, again=is_merge or was_late)
+    return Saved(execution, matched_by, events, findings, warnings)
+
+
+def _absorb(execution: Execution, request: SaveRequest, warnings: list[str]) -> bool:
+    """Adds what the execution lacks, and says whether there was any."""
+    before = [getattr(execution, name) for name in _CONTENT]
+    exchange, extras = request.exchange, request.extras
+    if execution.thread.project.redact_secrets and "metadata" in extras:
+        extras = extras | {"metadata": redact(extras["metadata"])}
+    if execution.is_saved:
+        _merge_words(execution, exchange, warnings)
+    else:
+        asked_at_load = execution.messages if not exchange.input else ()
+        execution.input, execution.output = exchange.input or execution.input, exchange.output
+        execution.set_messages((*asked_at_load, *exchange.messages))
+    execution.error = execution.error or exchange.error
+    execution.tools_captured = execution.tools_captured or exchange.calls is not None
+    execution.tools_via = execution.tools_via or exchange.via
+    execution.tags = list(dict.fromkeys([*execution.tags, *request.tags]))
+    execution.usage = request.usage | execution.usage
+    execution.extras = extras | execution.extras
+    return before != [getattr(execution, name) for name in _CONTENT]
+
+
+def _merge_words(execution: Execution, exchange: Exchange, warnings: list[str]) -> None:
+    messages = execution.messages
+    spoken = {message.role for message in messages} - {"attendant"}
+    missing = [message for message in exchange.messages if message.role not in spoken and message not in messages]
+    if execution.output and exchange.output.strip() not in ("", execution.output.strip()):
+        others = list(dict.fromkeys([*execution.extras.get("otherOutputs", []), exchange.output]))
+        execution.extras = execution.extras | {"otherOutputs": others}
+        warnings.append(_OTHER_REPLY)
+    execution.input, execution.output = execution.input or exchange.input, execution.output or exchange.output
+    asked: list[Message] = [message for message in missing if message.role == "user"]
+    execution.set_messages((*asked, *messages, *(message for message in missing if message.role != "user")))
+
+
+def _mark_saved(
+    execution: Execution, request: SaveRequest, memo: TurnMemo, matched_by: str, now: datetime, warnings: list[str]
+) -> None:
+    revision = execution.thread.next_revision()
+    if execution.is_saved:
+        execution.save_status, execution.merged_revision = SaveStatus.MERGED, revision
+    else:
+        execution.save_status, execution.saved_revision, execution.saved_at = SaveStatus.SAVED, revision, now
+        execution.at, execution.matched_by, execution.save_error = request.at or execution.at, matched_by, ""
+        if execution.loaded_at:
+            execution.duration_ms = max(round((now - execution.loaded_at).total_seconds() * 1000), 0)
+    if request.duration_ms is not None:
+        execution.duration_ms = request.duration_ms
+    if warnings:
+        known = execution.extras.get("warnings", [])
+        execution.extras = execution.extras | {"warnings": list(dict.fromkeys([*known, *warnings]))}
+    execution.memo, execution.has_facts, execution.needs_counting = msgspec.to_builtins(memo), bool(memo.facts), True
+
+
+def _update_thread(execution: Execution, new_messages: int) -> None:
+    thread = execution.thread
+    thread.message_count += new_messages
+    thread.refusal = ""
+    if execution.turn == thread.last_turn:
+        thread.preview = clip(execution.input or execution.output, 200) or thread.preview
