@@ -4,3 +4,5 @@ urlpatterns = [
     path("", include("memory.api.urls")),
     path("", include("memory.views.urls")),
 ]
+handler403 = "memory.views.errors.forbidden"
+handler404 = "memory.views.errors.not_found"

@@ -15,9 +15,7 @@ FILTER_FIELDS = (
     *("toolStatus", "saveStatus", "rating", "intent", "runId", "scope", "namespace", "workflowId", "nodeId"),
 )
 # A + in a query string arrives as a space.
-_OFFSET_WITHOUT_PLUS = re.compile(
-    r"(?<=:\d\d) (?=\d\d:?\d\d$)|(?<=\.\d{3}) (?=\d\d:?\d\d$)|(?<=\.\d{6}) (?=\d\d:?\d\d$)"
-)
+_OFFSET_WITHOUT_PLUS = re.compile(r"(:\d\d(?:\.\d{1,9})?) (\d\d:?\d\d)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,4 +74,4 @@ def _text(given: JsonObject, field: str) -> str:
 
 
 def _moment(value: Json, field: str) -> datetime | None:
-    return read_moment(_OFFSET_WITHOUT_PLUS.sub("+", value) if isinstance(value, str) else value, field)
+    return read_moment(_OFFSET_WITHOUT_PLUS.sub(r"\1+\2", value) if isinstance(value, str) else value, field)

@@ -1,5 +1,101 @@
 """Template tags and filters, available in every template."""
 
+import json
+from datetime import datetime, timedelta
+
 from django import template
+from django.template.defaultfilters import date, floatformat
+from django.templatetags.static import static
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.timesince import timesince
+from django.utils.translation import gettext as _
+
+from memory.engine.values import Json
+from memory.views import navigation, readable
 
 register = template.Library()
+register.filter(navigation.main_links)
+register.filter(navigation.settings_links)
+register.filter(readable.readable)
+register.filter(readable.with_ids)
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
+
+
+@register.simple_tag
+def codeblock(value: Json) -> SafeString:
+    """Text as it is, or any other value as indented JSON, with a Copy button."""
+    return format_html(
+        '<div class="codeblock"><pre tabindex="0">{}</pre>'
+        '<button type="button" class="btn small" data-copy>{}<span>{}</span></button></div>',
+        *(pretty_json(value), icon("copy"), _("Copy")),
+    )
+
+
+@register.simple_tag
+def meter(value: float, most: float, colour: str = "c1") -> SafeString:
+    share = min(100 * value / most, 100) if most else 0
+    return format_html(
+        '<svg class="meter {}" aria-hidden="true"><rect width="{}%" height="100%"/></svg>', colour, f"{share:.1f}"
+    )
+
+
+@register.filter
+def pretty_json(value: Json) -> str:
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+
+
+@register.filter
+def when(moment: datetime | None, seconds: bool = False) -> str:
+    """A date and a time in the viewer's zone."""
+    if not moment:
+        return ""
+    local = timezone.localtime(moment)
+    return _time(moment, f"{date(local, 'j M Y')}, {date(local, 'H:i:s' if seconds else 'H:i')}")
+
+
+@register.filter
+def clock(moment: datetime) -> str:
+    """The time alone for today, and the day too for any other."""
+    local = timezone.localtime(moment)
+    return _time(moment, date(local, "H:i" if local.date() == timezone.localdate() else "j M, H:i"))
+
+
+@register.filter
+def ago(moment: datetime | None) -> str:
+    if not moment:
+        return ""
+    age = timezone.now() - moment
+    if not -timedelta(minutes=1) < age < timedelta(days=7):
+        return _time(moment, date(timezone.localtime(moment), "j M Y"))
+    is_fresh = age < timedelta(minutes=1)
+    return _time(moment, _("just now") if is_fresh else _("%(time)s ago") % {"time": timesince(moment, depth=1)})
+
+
+@register.filter
+def short_number(number: float | None) -> str:
+    number = number or 0
+    for size, unit in ((1_000_000, "M"), (1000, "k")):
+        if number >= size:
+            return floatformat(round(number / size, 1), -1) + unit
+    return str(round(number))
+
+
+@register.filter
+def duration(ms: float | None) -> str:
+    if ms is None:
+        return ""
+    for size, unit in ((3_600_000, "h"), (60_000, "min"), (1000, "s")):
+        if ms >= size:
+            return f"{floatformat(round(ms / size, 1), -1)} {unit}"
+    return f"{round(ms)} ms"
+
+
+def _time(moment: datetime, text: str) -> str:
+    exact = date(timezone.localtime(moment), "j M Y, H:i:s T")
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(timespec="seconds"), exact, text)

@@ -1,6 +1,10 @@
 from django.urls import include, path
+from django.views.i18n import set_language
+
+from memory.views import projects
 
 _PROJECT_AREAS = (
+    "threads",
     "audit",
     "connect",
     "contacts",
@@ -15,8 +19,15 @@ _PROJECT_AREAS = (
     "privacy",
     "summaries",
 )
+_PROJECT_PAGES = [
+    path("", projects.project_home, name="project"),
+    *(path("", include(f"memory.views.{area}.urls")) for area in _PROJECT_AREAS),
+]
 
 urlpatterns = [
+    path("", projects.home, name="home"),
+    path("projects", projects.projects, name="projects"),
+    path("language", set_language, name="set_language"),
     path("", include("memory.views.accounts.urls")),
-    path("p/<slug:slug>/", include([path("", include(f"memory.views.{area}.urls")) for area in _PROJECT_AREAS])),
+    path("p/<slug:slug>/", include(_PROJECT_PAGES)),
 ]

@@ -1,0 +1,111 @@
+"""Who may see and change a project's pages."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, cast
+
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.db.models import F
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.cache import add_never_cache_headers
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.middleware import HtmxDetails
+
+from memory.engine.errors import Refusal
+from memory.engine.values import Cleaner, JsonObject
+from memory.models.projects import Project, Role
+from memory.views.errors import error_page
+from memory.views.privacy.masking import mask_response
+
+View = Callable[..., HttpResponseBase]
+
+
+class ProjectRequest(HttpRequest):
+    user: User
+    htmx: HtmxDetails
+    project: Project
+    # Every project that the user may open.
+    projects: list[Project]
+    role: Role
+    # The user's name, for the audit log.
+    actor: str
+
+
+def project_view(*, read: Role = Role.VIEWER, write: Role = Role.OPERATOR) -> Callable[[View], View]:
+    """GET needs the role `read` and any other method `write`. The view is called without the slug."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(plain_request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
+            request = cast(ProjectRequest, plain_request)
+            if not request.user.is_authenticated:
+                return _to_login(request)
+            _enter_project(request, slug)
+            if not request.role.covers(read if request.method in ("GET", "HEAD") else write):
+                raise PermissionDenied
+            try:
+                response = view(request, **kwargs)
+            except Refusal as refusal:
+                response = _refused(request, refusal)
+            add_never_cache_headers(response)
+            masked = request.project.mask_personal_data and request.role == Role.VIEWER
+            return mask_response(response) if masked else response
+
+        return guarded
+
+    return decorate
+
+
+def page(request: ProjectRequest, template: str, context: JsonObject | None = None, status: int = 200) -> HttpResponse:
+    """Renders with `project`, `can_operate` and `is_owner`."""
+    roles = {"can_operate": request.role.covers(Role.OPERATOR), "is_owner": request.role == Role.OWNER}
+    return render(request, template, {"project": request.project, **roles, **(context or {})}, status=status)
+
+
+def query(request: HttpRequest) -> dict[str, str]:
+    """The query string, safe to hand to a database."""
+    return cast(dict[str, str], Cleaner().value(request.GET.dict()))
+
+
+def back(request: HttpRequest, fallback: str) -> HttpResponse:
+    """A redirect to the form's `next`, if that is a page of this site."""
+    wanted = request.POST.get("next", "")
+    return HttpResponseRedirect(wanted if url_has_allowed_host_and_scheme(wanted, None) else fallback)
+
+
+def visible_projects(user: User) -> list[Project]:
+    """Each with the user's `role` in it."""
+    if user.is_superuser:
+        return list(Project.objects.all())
+    return list(Project.objects.filter(members__user=user).annotate(role=F("members__role")))
+
+
+def _enter_project(request: ProjectRequest, slug: str) -> None:
+    request.projects = visible_projects(request.user)
+    project = next((project for project in request.projects if project.slug == slug), None)
+    if project is None:
+        raise Http404
+    request.project, request.actor = project, request.user.get_username()
+    request.role = Role(getattr(project, "role", Role.OWNER))
+
+
+def _to_login(request: ProjectRequest) -> HttpResponse:
+    if request.htmx:
+        return HttpResponseClientRedirect(redirect_to_login(request.htmx.current_url_abs_path or "/").url)
+    return redirect_to_login(request.get_full_path())
+
+
+def _refused(request: ProjectRequest, refusal: Refusal) -> HttpResponse:
+    if refusal.status == 404:
+        raise Http404
+    if request.method == "POST" and "next" in request.POST and not request.htmx:
+        messages.error(request, _(refusal.detail))
+        return back(request, reverse("threads", args=[request.project.slug]))
+    return error_page(request, refusal.status, _("That did not work"), _(refusal.detail))
