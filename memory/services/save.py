@@ -50,7 +50,7 @@ def save_turn(*, project: Project, request: SaveRequest, imported: bool = False)
         contact = admit_contact(thread, address.contact_id, group=address.group)
         matched, matched_by = match_save(thread, request, now, imported=imported)
         execution = matched or start_execution(thread, contact, request.at or now)
-        is_merge, was_late = execution.is_saved, execution.save_status == SaveStatus.MISSING
+        is_merge, may_have_findings = execution.is_saved, execution.save_status != SaveStatus.PENDING
         known_tags, known_messages = execution.tags, execution.messages if is_merge else ()
 
         stored = stored_events(execution) if is_merge else []
@@ -75,7 +75,7 @@ def save_turn(*, project: Project, request: SaveRequest, imported: bool = False)
         new_messages = [message for message in execution.messages if message not in known_messages]
         record_profile(execution, contact, request.profile, new_messages)
         _update_thread(execution, len(execution.messages) - len(known_messages))
-        findings = record_findings(execution, events, announce=not imported, again=is_merge or was_late)
+        findings = record_findings(execution, events, announce=not imported, again=may_have_findings)
     return Saved(execution, matched_by, events, findings, warnings)
 
 

@@ -65,7 +65,7 @@ class _Drawing:
         if isinstance(value, list):
             return self._list(value, key, depth + 1)
         if _is_table(value):
-            return self._table(value["cols"], value["rows"], depth + 1) + self._rest(value, depth + 1)
+            return self._table(value["columns"], value["rows"], depth + 1) + self._rest(value, depth + 1)
         return self._pairs(value, depth + 1)
 
     def _text(self, text: str, key: str) -> str:
@@ -111,7 +111,7 @@ class _Drawing:
         )
 
     def _rest(self, table: dict[str, Json], depth: int) -> str:
-        rest = {name: child for name, child in table.items() if name not in ("cols", "rows")}
+        rest = {name: child for name, child in table.items() if name not in ("columns", "rows")}
         return self._pairs(rest, depth) if rest else mark_safe("")
 
     def _while_room(self, items: Iterable[Json]) -> Iterable[Json]:
@@ -123,7 +123,7 @@ class _Drawing:
 
 def _is_table(value: dict[str, Json]) -> bool:
     """The form in which a context sends a uniform list."""
-    columns = value.get("cols")
+    columns = value.get("columns")
     named = isinstance(columns, list) and bool(columns) and all(isinstance(name, str) for name in columns)
     return named and isinstance(value.get("rows"), list)
 

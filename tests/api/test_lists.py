@@ -1,0 +1,63 @@
+"""GET /threads and GET /executions."""
+
+import pytest
+
+from memory.services import listing
+from tests.support.clients import ok
+
+
+@pytest.fixture(params=["by id", "by walking"])
+def filled(request, api, monkeypatch):
+    if request.param == "by walking":
+        monkeypatch.setattr(listing, "_FEW", 1)
+    booking = {"name": "create_booking", "input": {}, "output": {"bookingId": "BK_9001"}}
+    failure = {"name": "cancel_order", "input": {}, "output": {"error": "locked"}}
+    api.save(threadId="5511", contactId="ana", input="A", output="a", toolCalls=[booking], at="2026-03-01T10:00:00Z")
+    api.save(threadId="5511", input="B", output="b", toolCalls=[], tags=["vip"], at="2026-03-02T10:00:00Z")
+    api.save(threadId="5511", namespace="sales", input="C", output="c", toolCalls=[], at="2026-03-03T10:00:00Z")
+    api.save(threadId="web-7", runId=88, input="D", output="d", toolCalls=[failure], profile={"name": "João"})
+    return api
+
+
+@pytest.mark.parametrize(
+    ("query", "inputs", "threads"),
+    [
+        ({}, "DCBA", 3),
+        ({"threadId": "5511"}, "CBA", 2),
+        ({"thread_id": "5511", "namespace": "sales"}, "C", 1),
+        ({"threadId": "5511", "scope": "thread"}, "BA", 1),
+        ({"contactId": "ana"}, "BA", 1),
+        ({"contactId": "nobody"}, "", 0),
+        ({"tag": "vip"}, "B", 1),
+        ({"finding": "tool_failed"}, "D", 1),
+        ({"tool": "create_booking"}, "A", 1),
+        ({"toolStatus": "error"}, "D", 1),
+        ({"q": "bk_9001"}, "A", 1),
+        ({"q": "88"}, "D", 1),
+        ({"q": "joao"}, "D", 1),
+        ({"q": "%"}, "", 0),
+        ({"since": "2026-03-02T07:00:00-03:00", "until": "2026-03-03T11:00:00 01:00"}, "B", 1),
+    ],
+)
+def test_filters(filled, other_api, query, inputs, threads):
+    assert "".join(row["input"] for row in ok(filled.get("executions", **query))["results"]) == inputs
+    assert len(ok(filled.get("threads", **query))["results"]) == threads
+    assert ok(other_api.get("executions", **query))["results"] == ok(other_api.get("threads", **query))["results"] == []
+
+
+@pytest.mark.parametrize("route", ["threads", "executions"])
+def test_following_next_visits_every_row_once_even_at_equal_times(api, route):
+    for number in range(5):
+        api.save(threadId=number, input="Oi", output="Olá", at="2026-03-01T10:00:00Z")
+    page = ok(api.get(route, limit=2))
+    seen = [row["threadId"] for row in page["results"]]
+    while page["next"]:
+        page = ok(api.client.get(page["next"]))
+        seen += [row["threadId"] for row in page["results"]]
+    assert seen == list("43210")
+
+
+@pytest.mark.parametrize("query", [{"limit": "0"}, {"limit": "²"}, {"cursor": "x"}, {"since": "soon"}, {"rating": "5"}])
+def test_a_bad_parameter_is_named(api, query):
+    response = api.get("executions", **query)
+    assert (response.status_code, response.json()["field"]) == (400, next(iter(query)))
