@@ -1,9 +1,12 @@
-"""Versions of the active summary, and summaries of conversations."""
+"""Versions of the active summary, summaries of conversations, and the models that a project uses."""
+
+import uuid
 
 from django.db import models
 from django.utils import timezone
 
 from memory.models.fields import PackedField
+from memory.models.projects import Project
 from memory.models.threads import Conversation, Thread
 
 
@@ -17,6 +20,8 @@ class Summary(models.Model):
     # Empty for the active summary.
     conversation = models.ForeignKey(Conversation, models.CASCADE, null=True, related_name="summaries")
     revision = models.PositiveBigIntegerField()
+    # The thread's revision when the material was read. A version read earlier never replaces one read later.
+    read_revision = models.PositiveBigIntegerField(default=0)
     # Set when the version is undone: loads from that revision on pass over it.
     withdrawn_revision = models.PositiveBigIntegerField(null=True)
     covers_turn = models.PositiveIntegerField()
@@ -24,8 +29,44 @@ class Summary(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     tokens = models.PositiveIntegerField(default=0)
     text = models.TextField()
-    # How it was made: prompt, raw answer, repairs, attempts, time.
+    # How it was made: prompt, raw answer, repairs, attempts, time; or who wrote it and who undid it.
     trace = PackedField(default=dict)
 
     class Meta:
         indexes = [models.Index(fields=["thread", "revision"], name="summary_by_revision")]
+
+
+class SummaryRequest(models.Model):
+    """A prompt handed to a caller that runs its own model."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    thread = models.ForeignKey(Thread, models.CASCADE, related_name="summary_requests")
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    # Empty while an answer is awaited.
+    outcome = models.CharField(max_length=12, default="")
+    assignment = PackedField()
+    attempts = PackedField(default=list)
+
+
+class QuietCheck(models.Model):
+    """When to look whether a thread's open conversation has been quiet for a day."""
+
+    thread = models.OneToOneField(Thread, models.CASCADE, primary_key=True, related_name="+")
+    due_at = models.DateTimeField(db_index=True)
+
+
+class ModelChoice(models.Model):
+    """An OpenAI-compatible endpoint that a project uses instead of the server's."""
+
+    class Purpose(models.TextChoices):
+        SUMMARIES = "summaries"
+        EMBEDDINGS = "embeddings"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="model_choices", db_index=False)
+    purpose = models.CharField(max_length=12, choices=Purpose)
+    url = models.TextField()
+    model = models.CharField(max_length=200)
+    key_encrypted = models.TextField(default="")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "purpose"], name="one_model_per_purpose")]

@@ -15,8 +15,8 @@ _EXCERPT_CHARS = 260
 _SHARE_OF_BEST = 0.6
 
 
-def word_keys(indexed: Indexed) -> set[str]:
-    return {f"{indexed.language}:{stem}" for stem in indexed.terms.split()}
+def word_keys(indexed: Indexed) -> list[str]:
+    return [f"{indexed.language}:{stem}" for stem in dict.fromkeys(indexed.terms.split())]
 
 
 def query_keys(query: Query) -> list[str]:

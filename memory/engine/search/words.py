@@ -13,6 +13,7 @@ from memory.engine.values import fold
 
 MAX_INDEXED_CHARS = 20_000
 MAX_WORD_CHARS = 40
+_MAX_TURN_CHARS = 100_000
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]+")
@@ -32,6 +33,8 @@ class Indexed:
 
     language: Language
     terms: str
+    # The words that no stem spells, stop words among them.
+    other_words: frozenset[str] = frozenset()
 
 
 def words_of(text: str) -> list[str]:
@@ -65,8 +68,13 @@ def stem(word: str, language: Language) -> str:
 
 
 def index_text(*texts: str) -> Indexed:
-    words = [word for text in texts for word in words_of(text[:MAX_INDEXED_CHARS])][:MAX_INDEXED_CHARS]
+    words = words_of("\n".join(text[:MAX_INDEXED_CHARS] for text in texts)[:_MAX_TURN_CHARS])[:MAX_INDEXED_CHARS]
     language = language_of(words)
     stop_words = STOP_WORDS[language]
     stems = [stem(word, language) for word in words if word not in stop_words]
-    return Indexed(language, f" {' '.join(stems)} ")
+    return Indexed(language, f" {' '.join(stems)} ", frozenset(words).difference(stems))
+
+
+def spellings_of(word: str) -> list[str]:
+    """The word and its stem in each language: an indexed text that holds any of them holds the word."""
+    return list(dict.fromkeys([word, *(stem(word, language) for language in STOP_WORDS)]))

@@ -1,0 +1,1 @@
+"""Search: keeping the index, finding turns and notes, and what a load recalls from them."""

@@ -1,0 +1,47 @@
+"""The database's own full-text index: FTS5, or PostgreSQL's. Words reach it already folded and stemmed."""
+
+from collections.abc import Sequence
+
+from django.db import connection
+
+from memory.models import sql
+from memory.services.transactions import write_transaction
+
+_PAGES_PER_MERGE = 500
+_TSVECTOR = "array_to_tsvector(array_remove(string_to_array(terms || words, ' '), ''))"
+
+
+def project_mark(pk: int) -> str:
+    """No word holds an underscore, so nothing that anyone writes or asks for can pass as a mark."""
+    return f"_p{pk}"
+
+
+def thread_mark(pk: int) -> str:
+    return f"_t{pk}"
+
+
+def newest_holding(groups: Sequence[Sequence[str]], limit: int) -> tuple[str, list[object]]:
+    """SQL for the ids of the newest passages that hold one token of every group. Tokens hold no quotes."""
+    if connection.vendor == "sqlite":
+        query = " AND ".join("({})".format(" OR ".join(f'"{token}"' for token in group)) for group in groups)
+        return "SELECT rowid FROM memory_fulltext WHERE memory_fulltext MATCH %s ORDER BY rowid DESC LIMIT %s", [query, limit]
+    query = " & ".join("({})".format(" | ".join(f"'{token}'" for token in group)) for group in groups)
+    return f"SELECT id FROM memory_passage WHERE {_TSVECTOR} @@ %s::tsquery ORDER BY id DESC LIMIT %s", [query, limit]
+
+
+def purge_deleted_terms() -> None:
+    """FTS5 keeps a deleted row's terms until its segments are merged. This merges them all, in short transactions."""
+    if connection.vendor != "sqlite":
+        return
+    # A negative size starts a merge of every segment; a positive one carries it on.
+    pages = -_PAGES_PER_MERGE
+    while _merge(pages):
+        pages = _PAGES_PER_MERGE
+
+
+def _merge(pages: int) -> bool:
+    with write_transaction():
+        [(before,)] = sql.rows("SELECT total_changes()")
+        sql.rows("INSERT INTO memory_fulltext(memory_fulltext, rank) VALUES ('merge', %s)", [pages])
+        [(after,)] = sql.rows("SELECT total_changes()")
+    return bool(after - before >= 2)

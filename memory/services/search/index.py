@@ -1,0 +1,157 @@
+"""Keeps the index of turns. A save only notes where the thread's backlog starts; turns are indexed in batches."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+
+import msgspec
+from django.db.models import QuerySet
+
+from memory.engine.context.encoding import without_binaries
+from memory.engine.search.highlights import thinned, word_keys
+from memory.engine.search.words import MAX_INDEXED_CHARS, Indexed, index_text
+from memory.models import sql
+from memory.models.executions import Execution
+from memory.models.fields import pack, unpack
+from memory.models.search import Passage, ThreadWord
+from memory.models.threads import Thread
+from memory.services.erased import unless_erased
+from memory.services.jobs import periodic
+from memory.services.search.fulltext import project_mark, thread_mark
+from memory.services.snapshots import EXTRA_TURNS
+from memory.services.threads import relocked_thread
+
+# A load reads at least this many of the latest turns itself, so the index may lag by as many.
+LAG_TURNS = EXTRA_TURNS
+_BATCH_TURNS = 100
+_WORDS_PER_QUERY = 1000
+_WORDS_PER_TURN = 300
+
+
+def mark_unindexed(thread: Thread, turn: int) -> None:
+    """Call it with the thread locked."""
+    thread.unindexed_from = min(turn, thread.unindexed_from or turn)
+
+
+def keep_up(thread: Thread) -> None:
+    """For a save: when turns come faster than the worker indexes them, the save takes one small batch."""
+    if thread.unindexed_from is not None and thread.last_turn - thread.unindexed_from >= LAG_TURNS:
+        index_batch(thread, 2 * LAG_TURNS)
+
+
+def reindex_thread(thread: Thread) -> None:
+    """For a locked thread that has lost turns, or gained some other than by a save."""
+    drop_words(thread)
+    thread.unindexed_from = 1
+
+
+def drop_words(thread: Thread) -> None:
+    ThreadWord.objects.filter(thread=thread).delete()
+
+
+def catch_up(threads: QuerySet[Thread], *, seconds: float) -> bool:
+    """Indexes these threads' backlog, the latest thread first. False if the time ran out."""
+    deadline = time.monotonic() + seconds
+    waiting = threads.filter(unindexed_from__isnull=False).order_by().values_list("last_active_at", "pk")
+    while found := sorted(waiting[:500], reverse=True):
+        for _, pk in found:
+            if not _index_thread(pk, deadline):
+                return False
+        if len(found) < 500:
+            break
+    return True
+
+
+@periodic(seconds=10)
+def index_waiting_threads() -> None:
+    catch_up(Thread.objects.all(), seconds=5)
+
+
+def index_batch(thread: Thread, size: int = _BATCH_TURNS) -> None:
+    """Call it with the thread locked."""
+    if (first := thread.unindexed_from) is None:
+        return
+    executions = sql.select(Execution, "thread_id=%s AND turn>=%s ORDER BY turn LIMIT %s", [thread.pk, first, size])
+    thread.unindexed_from = executions[-1].turn + 1 if len(executions) == size else None
+    if not executions:
+        return
+    last = executions[-1].turn
+    passages = {execution.turn: _passage(execution) for execution in executions}
+    _store(thread, passages, first, last)
+    if last - thread.conversation_start < LAG_TURNS:
+        return
+    texts = {turn: _indexed(row.language, row.terms) for turn, row in passages.items() if row.is_saved}
+    if first - thread.conversation_start <= LAG_TURNS:
+        # Until this batch the conversation was short enough to need no word list.
+        earlier = Passage.objects.filter(thread=thread, turn__range=(thread.conversation_start, first), is_saved=True)
+        texts |= {turn: _indexed(*text) for turn, *text in earlier.values_list("turn", "language", "terms")}
+    _add_words(thread, {turn: text for turn, text in texts.items() if turn >= thread.conversation_start})
+
+
+def _index_thread(pk: int, deadline: float) -> bool:
+    with unless_erased():
+        while True:
+            with relocked_thread(pk) as thread:
+                index_batch(thread)
+            if time.monotonic() > deadline:
+                return False
+            if thread.unindexed_from is None:
+                break
+    return True
+
+
+def _indexed(language: str, terms: str) -> Indexed:
+    return Indexed(language, terms)  # type: ignore[arg-type]
+
+
+def _passage(execution: Execution) -> Passage:
+    texts = (without_binaries(message.text[: 2 * MAX_INDEXED_CHARS]) for message in execution.messages)
+    indexed = index_text(*texts)
+    marks = [project_mark(execution.project_id), thread_mark(execution.thread_id)]
+    return Passage(
+        project_id=execution.project_id,
+        thread_id=execution.thread_id,
+        execution_id=execution.pk,
+        turn=execution.turn,
+        at=execution.at,
+        is_saved=execution.is_saved,
+        language=indexed.language,
+        terms=indexed.terms,
+        words=" ".join([*marks, *sorted(indexed.other_words)]),
+    )
+
+
+def _store(thread: Thread, passages: dict[int, Passage], first: int, last: int) -> None:
+    new, outdated = dict(passages), []
+    for old in sql.select(Passage, "thread_id=%s AND turn BETWEEN %s AND %s", [thread.pk, first, last]):
+        fresh = passages.get(old.turn)
+        if fresh and (old.terms, old.words, old.is_saved) == (fresh.terms, fresh.words, fresh.is_saved):
+            del new[old.turn]
+        else:
+            outdated.append(old.pk)
+    if outdated:
+        Passage.objects.filter(pk__in=outdated).delete()
+    sql.insert(*new.values())
+
+
+def _add_words(thread: Thread, texts: dict[int, Indexed]) -> None:
+    turns_by_word: dict[str, list[int]] = defaultdict(list)
+    for turn, text in texts.items():
+        for word in word_keys(text)[:_WORDS_PER_TURN]:
+            turns_by_word[word].append(turn)
+    words = list(turns_by_word)
+    for start in range(0, len(words), _WORDS_PER_QUERY):
+        batch = words[start : start + _WORDS_PER_QUERY]
+        known = read_words(thread, batch)
+        rows = [(thread.pk, word, pack(thinned([*known.get(word, ()), *turns_by_word[word]]))) for word in batch]
+        sql.rows(
+            f"INSERT INTO memory_threadword (thread_id, word, turns) VALUES {','.join(['(%s,%s,%s)'] * len(rows))} "
+            "ON CONFLICT (thread_id, word) DO UPDATE SET turns=excluded.turns",
+            [value for row in rows for value in row],
+        )
+
+
+def read_words(thread: Thread, words: Iterable[str]) -> dict[str, list[int]]:
+    wanted = list(words)
+    query = f"SELECT word, turns FROM memory_threadword WHERE thread_id=%s AND word IN ({sql.marks(wanted)})"
+    return {word: msgspec.json.decode(unpack(turns)) for word, turns in sql.rows(query, [thread.pk, *wanted])}

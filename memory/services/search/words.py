@@ -1,0 +1,43 @@
+"""Words in messages, as a filter for lists and the search box."""
+
+from collections.abc import Sequence
+
+from django.db.models import Q
+from django.db.models.expressions import RawSQL
+
+from memory.engine.search.query import MAX_QUERY_CHARS
+from memory.engine.search.words import spellings_of, words_of
+from memory.models.projects import Project
+from memory.models.threads import Thread
+from memory.services.search.fulltext import newest_holding, project_mark, thread_mark
+from memory.services.search.index import catch_up
+
+MAX_MATCHES = 5_000
+_MAX_WORDS = 12
+_MAX_THREADS = 200
+
+
+def executions_matching(
+    project: Project, text: str, *, thread_pks: Sequence[int] = (), limit: int = MAX_MATCHES
+) -> Q:
+    """A filter on executions: the newest `limit` whose messages hold every word, whatever its accents or ending."""
+    return _matching("execution_id", project, text, thread_pks, limit)
+
+
+def threads_matching(project: Project, text: str, *, limit: int = MAX_MATCHES) -> Q:
+    """A filter on threads: those of the executions that match."""
+    return _matching("thread_id", project, text, (), limit)
+
+
+def _matching(column: str, project: Project, text: str, thread_pks: Sequence[int], limit: int) -> Q:
+    words = list(dict.fromkeys(words_of(text[:MAX_QUERY_CHARS])))[:_MAX_WORDS]
+    if not words:
+        return Q(pk__in=[])
+    threads = Thread.objects.filter(project=project)
+    groups = [*map(spellings_of, words), [project_mark(project.pk)]]
+    if 0 < len(thread_pks) <= _MAX_THREADS:
+        threads = threads.filter(pk__in=thread_pks)
+        groups.append([thread_mark(pk) for pk in thread_pks])
+    catch_up(threads, seconds=1)
+    passages, params = newest_holding(groups, limit)
+    return Q(pk__in=RawSQL(f"SELECT {column} FROM memory_passage WHERE id IN ({passages})", params))
