@@ -6,13 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from memory.engine.search.excerpts import excerpt, overlap
 from memory.engine.search.query import Query
 from memory.engine.search.ranking import best_first, rarity
-from memory.engine.search.words import Indexed
+from memory.engine.search.words import Indexed, stem
+from memory.engine.search.lexicon import ENGLISH_BASE_FORMS
+from memory.engine.values import fold
 from memory.engine.snapshot import Highlight, Message
 
 TURNS_PER_WORD = 16
 MAX_TURNS = 3
 _EXCERPT_CHARS = 260
 _SHARE_OF_BEST = 0.6
+_IRREGULAR_STEMS = frozenset(stem(word, "en") for word in ENGLISH_BASE_FORMS)
 
 
 def word_keys(indexed: Indexed) -> list[str]:
@@ -21,6 +24,13 @@ def word_keys(indexed: Indexed) -> list[str]:
 
 def query_keys(query: Query) -> list[str]:
     return [f"{language}:{stem}" for term in query.terms for language, stem in term.stems.items()]
+
+
+def may_hold(query: Query, text: str) -> bool:
+    """A quick test that spares stemming most texts: a word starts as its stem does, unless it is irregular."""
+    folded = fold(text)
+    stems = {stem for term in query.terms for stem in term.stems.values()}
+    return any(stem[:-1][:4] in folded or stem in _IRREGULAR_STEMS for stem in stems)
 
 
 def thinned(turns: Iterable[int]) -> list[int]:

@@ -9,9 +9,10 @@ from memory.engine.search.lexicon import PLEASANTRIES, STOP_WORDS, Language
 from memory.engine.search.words import words_of
 from memory.engine.summaries.material import LABELS, Material, bullet_list, shortened
 
-ACTIVE_CHARS = 360
+ACTIVE_CHARS = 300
 CONVERSATION_CHARS = 900
 _QUOTE_CHARS = 150
+_OPENING_CHARS = 80
 _SCANNED_CHARS = 1_200
 _FEWEST_SUBJECTS = 2
 _WISHES = word_set(
@@ -36,20 +37,30 @@ class _Quote:
         return worth / 2 if self.text.endswith("?") and not self.states_wish else worth
 
 
-def extractive_summary(material: Material, limit: int) -> str:
-    """An active summary quotes only people, since tool results have their own blocks. Small talk gives none."""
+@dataclass(frozen=True, slots=True)
+class Extract:
+    text: str
+    # The turns quoted: with the turns that follow, they are all that the next version needs to read.
+    turns: tuple[int, ...]
+
+
+def extractive_summary(material: Material, limit: int) -> Extract:
+    """An active summary quotes only people, since tool results have their own blocks."""
     language = material.language
     is_active = material.kind == "active"
     quotes = [quote for quote in _quotes(material, language) if not is_active or quote.role != "assistant"]
     if is_active:
         quotes = [quote for quote in quotes if quote.states_wish or quote.worth >= 6]
     limit = min(limit, ACTIVE_CHARS if is_active else CONVERSATION_CHARS)
-    chosen = _chosen(quotes, room=limit, most=3 if is_active else 7)
+    chosen = _chosen(quotes, room=limit, most=3 if is_active else 7) or _opening(material)[: 1 if is_active else 2]
     bullets = [f"{LABELS[language][quote.role]}: “{quote.text}”" for quote in chosen]
-    if not bullets and not is_active:
-        opening = [message for turn in material.turns[:1] for message in turn.messages[:2]]
-        bullets = [f"{LABELS[language][said.role]}: “{shortened(said.text, _QUOTE_CHARS)}”" for said in opening]
-    return bullet_list(bullets, limit)
+    return Extract(bullet_list(bullets, limit), tuple(dict.fromkeys(quote.place[0] for quote in chosen)))
+
+
+def _opening(material: Material) -> list[_Quote]:
+    """For talk in which no sentence stands out."""
+    said = ((turn.turn, message) for turn in material.turns[:2] for message in turn.messages[:2])
+    return [_Quote((turn, 0, 0), m.role, shortened(m.text, _OPENING_CHARS), frozenset(), False) for turn, m in said]
 
 
 def _quotes(material: Material, language: Language) -> Iterator[_Quote]:

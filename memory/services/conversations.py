@@ -1,0 +1,68 @@
+"""Closing a thread's conversation: on request, or after the project's idle time."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.db.models import F
+from django.utils import timezone
+
+from memory.engine.names import ThreadName
+from memory.models.projects import Project
+from memory.models.threads import Conversation, Thread
+from memory.services.erased import unless_erased
+from memory.services.jobs import periodic
+from memory.services.search.index import drop_words
+from memory.services.summaries.finished import queue_conversation_summary
+from memory.services.threads import admit_contact, find_thread, no_such_thread, relocked_thread
+
+# A thread that has been idle for longer than this past its limit is closed by its next message.
+_LOOK_BACK = timedelta(days=2)
+
+
+def close_named(
+    *, project: Project, name: ThreadName, contact_id: str, group: bool, stage: str, tags: Sequence[str]
+) -> Conversation | None:
+    found = find_thread(project, name)
+    if found is None:
+        raise no_such_thread()
+    with relocked_thread(found.pk) as thread:
+        admit_contact(thread, contact_id, group=group)
+        return close_conversation(thread, stage=stage, tags=tags)
+
+
+def close_conversation(thread: Thread, *, stage: str = "", tags: Sequence[str] = ()) -> Conversation | None:
+    """Call it with the thread locked. None when no conversation is open."""
+    if thread.last_turn < thread.conversation_start:
+        return None
+    conversation, _ = thread.conversations.get_or_create(
+        first_turn=thread.conversation_start, defaults={"started_at": thread.last_active_at}
+    )
+    conversation.last_turn, conversation.closed_at = thread.last_turn, timezone.now()
+    conversation.stage, conversation.tags = stage, list(tags)
+    conversation.save()
+    thread.conversation_start = thread.last_turn + 1
+    thread.closed_conversations += 1
+    thread.summary_error = ""
+    thread.next_revision()
+    drop_words(thread)
+    queue_conversation_summary(thread, conversation.pk, fill_in=True)
+    return conversation
+
+
+def close_if_idle(thread: Thread, project: Project, at: datetime) -> None:
+    """Call it with the thread locked, before a turn starts at `at`."""
+    limit = project.idle_close_seconds
+    if limit and (at - thread.last_active_at).total_seconds() >= limit:
+        close_conversation(thread)
+
+
+@periodic(seconds=10)
+def close_idle_conversations() -> None:
+    for project in Project.objects.filter(idle_close_seconds__gt=0):
+        idle_since = timezone.now() - timedelta(seconds=project.idle_close_seconds or 0)
+        idle = project.threads.filter(
+            last_active_at__range=(idle_since - _LOOK_BACK, idle_since), last_turn__gte=F("conversation_start")
+        )
+        for pk in list(idle.values_list("pk", flat=True)[:200]):
+            with unless_erased(), relocked_thread(pk) as thread:
+                close_if_idle(thread, project, timezone.now())

@@ -1,0 +1,1 @@
+"""Summaries: the active one, those of finished conversations, and who writes them."""

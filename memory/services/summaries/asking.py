@@ -1,0 +1,87 @@
+"""Asking the project's model for a summary, from a job: asking again after a bad answer, backing off after a failure."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+from django.conf import settings
+
+from memory.engine.summaries.assignments import Assignment, Attempt, answered, may_ask_again, next_messages
+from memory.engine.summaries.prompts import schema_of
+from memory.engine.values import gettext_noop
+from memory.models.jobs import Job
+from memory.providers.chat import complete
+from memory.providers.endpoint import Endpoint, Rejection
+from memory.providers.http import OutgoingError
+from memory.services.endpoints import Purpose, endpoint_for
+from memory.services.jobs import RetryLater, report_progress
+from memory.services.threads import relocked_thread
+
+MAX_FAILED_CALLS = 4
+BUSY = gettext_noop("Waiting for the model to finish other summaries.")
+# A model that hangs must leave a worker thread free for other jobs.
+_calls = threading.BoundedSemaphore(max(settings.WORKER_THREADS - 1, 1))
+
+
+def ask_model(job: Job, assignment: Assignment) -> tuple[list[Attempt], str]:
+    """Every attempt of this job, and the model's name. Raises RetryLater while a failure may still pass."""
+    assert job.project_id is not None
+    failures = failed_calls(job)
+    attempts, name, started = list(failures), "", time.monotonic()
+    try:
+        if endpoint := endpoint_for(job.project_id, Purpose.SUMMARIES):
+            name = endpoint.model
+            with _turn_at_the_model(job):
+                while may_ask_again(attempts):
+                    started = time.monotonic()
+                    attempts.append(_ask(endpoint, assignment, attempts))
+    except OutgoingError as error:
+        failure = Attempt(error=error.message, details=error.details, ms=_ms_since(started))
+        attempts.append(failure)
+        if error.retryable and len(failures) + 1 < MAX_FAILED_CALLS:
+            _note_failure(job, assignment, [*failures, failure])
+            pause = max(2 ** len(failures), error.retry_after if isinstance(error, Rejection) else 0)
+            raise RetryLater(pause, failure.error_text) from None
+    return attempts, name
+
+
+def failed_calls(job: Job) -> list[Attempt]:
+    return msgspec.convert(job.progress.get("failures", []), list[Attempt])
+
+
+def _ask(endpoint: Endpoint, assignment: Assignment, attempts: list[Attempt]) -> Attempt:
+    started = time.monotonic()
+    answer = complete(
+        endpoint,
+        next_messages(assignment, attempts),
+        schema=schema_of(assignment.kind),
+        max_tokens=max(assignment.limit // 2, 600),
+        timeout=settings.SLM_TIMEOUT_SECONDS,
+    )
+    return answered(
+        assignment, answer.text, input_tokens=answer.input_tokens, output_tokens=answer.output_tokens, ms=_ms_since(started)
+    )
+
+
+def _note_failure(job: Job, assignment: Assignment, failures: list[Attempt]) -> None:
+    assert job.thread_id is not None
+    with relocked_thread(job.thread_id) as thread:
+        report_progress(job, failures=msgspec.to_builtins(failures))
+        if assignment.kind == "active":
+            thread.summary_error = failures[-1].error_text
+
+
+@contextmanager
+def _turn_at_the_model(job: Job) -> Iterator[None]:
+    if not _calls.acquire(timeout=1):
+        raise RetryLater(min(job.attempts, 30), BUSY)
+    try:
+        yield
+    finally:
+        _calls.release()
+
+
+def _ms_since(started: float) -> int:
+    return round((time.monotonic() - started) * 1000)

@@ -1,0 +1,70 @@
+"""An operator's say over the active summary: write it, undo that, or have it written again."""
+
+from django.utils import timezone
+
+from memory.engine.errors import Refusal
+from memory.engine.settings import LIMITS
+from memory.engine.values import clean_text, gettext_noop, iso
+from memory.models.summaries import Summary
+from memory.models.threads import Thread
+from memory.services.audit import Area, audit
+from memory.services.snapshots import span_now
+from memory.services.summaries.active import queue_rewrite, queue_summary
+from memory.services.summaries.versions import active_versions
+from memory.services.threads import relocked_thread
+
+MAX_SUMMARY_CHARS = LIMITS["active_summary_chars"][1]
+
+
+def edit_summary(*, thread_pk: int, text: str, actor: str) -> Summary:
+    """Later versions continue from this text, and one that was already being written is dropped."""
+    text = clean_text("\n".join(line.strip() for line in text.splitlines() if line.strip()))
+    if len(text) > MAX_SUMMARY_CHARS:
+        raise Refusal(gettext_noop("A summary takes up to 20,000 characters."), field="text")
+    with relocked_thread(thread_pk) as thread:
+        _require_open(thread)
+        revision = thread.next_revision()
+        thread.summary_error = ""
+        _audit(thread, actor, gettext_noop("Edited the summary of thread %(thread)s"))
+        return Summary.objects.create(
+            thread=thread,
+            revision=revision,
+            read_revision=revision,
+            covers_turn=thread.last_turn,
+            source=Summary.Source.OPERATOR,
+            text=text,
+            trace={"by": actor},
+        )
+
+
+def undo_edit(*, thread_pk: int, summary_pk: int, actor: str) -> None:
+    """The versions that were built on the edit go with it."""
+    with relocked_thread(thread_pk) as thread:
+        edit = active_versions(thread).filter(pk=summary_pk, source=Summary.Source.OPERATOR).first()
+        if edit is None:
+            raise Refusal(gettext_noop("This edit has already been undone."), code="not_found", status=404)
+        edit.trace |= {"undoneBy": actor, "undoneAt": iso(timezone.now())}
+        edit.save(update_fields=["trace"])
+        later = active_versions(thread).filter(revision__gte=edit.revision)
+        if next_edit := later.filter(source=Summary.Source.OPERATOR, revision__gt=edit.revision).last():
+            later = later.filter(revision__lt=next_edit.revision)
+        later.update(withdrawn_revision=thread.next_revision())
+        queue_summary(thread)
+        _audit(thread, actor, gettext_noop("Undid an edit of the summary of thread %(thread)s"))
+
+
+def regenerate_summary(*, thread_pk: int, actor: str) -> None:
+    with relocked_thread(thread_pk) as thread:
+        _require_open(thread)
+        queue_rewrite(thread)
+        _audit(thread, actor, gettext_noop("Asked for a new summary of thread %(thread)s"))
+
+
+def _require_open(thread: Thread) -> None:
+    if span_now(thread, thread.last_turn + 1).first_turn > thread.last_turn:
+        detail = gettext_noop("This thread has no open conversation. The next message starts one, with a new summary.")
+        raise Refusal(detail, code="closed", status=409)
+
+
+def _audit(thread: Thread, actor: str, action: str) -> None:
+    audit(thread.project, actor, Area.CORRECTION, action, thread=thread.pk)

@@ -1,0 +1,90 @@
+"""Summaries of conversations that were closed, or that went quiet."""
+
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from memory.models import sql
+from memory.models.jobs import Job
+from memory.models.summaries import QuietCheck, Summary
+from memory.models.threads import Conversation, Thread
+from memory.services.endpoints import Purpose, has_model
+from memory.services.erased import unless_erased
+from memory.services.jobs import enqueue, handler, periodic
+from memory.services.scopes import own_threads
+from memory.services.summaries.asking import ask_model
+from memory.services.summaries.material import conversation_assignment, summary_settings
+from memory.services.summaries.versions import store_version
+from memory.services.threads import relocked_thread
+
+CONVERSATION_JOB = "summarize_conversation"
+QUIET_TIME = timedelta(days=1)
+_MOST_FILLED_IN = 50
+
+
+def queue_conversation_summary(thread: Thread, conversation_pk: int, *, fill_in: bool = False, use_model: bool = True) -> None:
+    payload = {"conversation": conversation_pk, "fillIn": fill_in, "useModel": use_model}
+    enqueue(CONVERSATION_JOB, key=f"{conversation_pk}:{fill_in:d}{use_model:d}", thread=thread, payload=payload)
+
+
+def queue_after_late_save(thread: Thread, turn: int) -> None:
+    """The turn belongs to a conversation that is already closed."""
+    conversation = thread.conversations.filter(first_turn__lte=turn).order_by("-first_turn").first()
+    if conversation:
+        queue_conversation_summary(thread, conversation.pk)
+
+
+def watch_for_quiet(thread: Thread, *, use_model: bool = True) -> None:
+    """Call it with the thread locked, after its turns have changed."""
+    due_at = thread.last_active_at + QUIET_TIME
+    if due_at > timezone.now():
+        sql.rows(
+            "INSERT INTO memory_quietcheck (thread_id, due_at) VALUES (%s, %s) ON CONFLICT DO NOTHING",
+            [thread.pk, sql.stored(QuietCheck, "due_at", due_at)],
+        )
+    elif conversation := thread.conversations.filter(first_turn=thread.conversation_start).first():
+        queue_conversation_summary(thread, conversation.pk, use_model=use_model)
+
+
+@periodic(seconds=60)
+def summarize_quiet_conversations() -> None:
+    for pk in list(QuietCheck.objects.filter(due_at__lte=timezone.now()).values_list("pk", flat=True)[:500]):
+        with unless_erased(), relocked_thread(pk) as thread:
+            QuietCheck.objects.filter(pk=pk).delete()
+            watch_for_quiet(thread)
+
+
+@handler(CONVERSATION_JOB)
+def summarize_conversation(job: Job) -> None:
+    found = Conversation.objects.select_related("thread__project", "thread__contact")
+    conversation = found.filter(pk=job.payload["conversation"]).first()
+    if conversation is None:
+        return
+    with unless_erased():
+        use_model = job.payload["useModel"] and has_model(conversation.thread.project_id, Purpose.SUMMARIES)
+        assignment = conversation_assignment(conversation, summary_settings(conversation.thread, {}))
+        latest = conversation.summaries.order_by("-revision").first()
+        same_input = latest and assignment and latest.trace.get("inputHash") == assignment.notes["inputHash"]
+        if assignment and not (latest and same_input and (latest.source == Summary.Source.MODEL or not use_model)):
+            attempts, model = ask_model(job, assignment) if use_model else ([], "")
+            with relocked_thread(conversation.thread_id) as thread:
+                store_version(thread, assignment, attempts, model=model)
+        if job.payload["fillIn"]:
+            _fill_in_before(conversation, use_model=use_model)
+
+
+def _fill_in_before(conversation: Conversation, *, use_model: bool) -> None:
+    """The contact's older conversations that have no summary, or only an extract where a model could do better."""
+    thread = conversation.thread
+    own = own_threads(thread.contact, thread.namespace) if thread.contact and not thread.is_group else Q(pk=thread.pk)
+    summaries = Summary.objects.filter(conversation=OuterRef("pk"))
+    older = Conversation.objects.filter(
+        ~Exists(summaries.filter(source=Summary.Source.MODEL) if use_model else summaries),
+        Q(last_turn__isnull=False) | Q(thread__last_active_at__lte=conversation.started_at),
+        thread__in=Thread.objects.filter(own),
+        started_at__lte=conversation.started_at,
+    ).exclude(pk=conversation.pk)
+    for pk, thread_pk in older.order_by("-started_at").values_list("pk", "thread")[:_MOST_FILLED_IN]:
+        with unless_erased(), relocked_thread(thread_pk) as other:
+            queue_conversation_summary(other, pk)
