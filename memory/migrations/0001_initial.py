@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import memory.models.fields
+import memory.models.search
 
 
 class Migration(migrations.Migration):
@@ -17,15 +18,29 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Conversation",
+            name="Collection",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("first_turn", models.PositiveIntegerField()),
-                ("last_turn", models.PositiveIntegerField(null=True)),
-                ("started_at", models.DateTimeField()),
-                ("closed_at", models.DateTimeField(null=True)),
-                ("stage", models.CharField(default="", max_length=100)),
-                ("tags", memory.models.fields.PackedField(default=list)),
+                ("name", models.CharField(max_length=100)),
+                ("version", models.UUIDField(default=uuid.uuid4)),
+                ("changed_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Passage",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("turn", models.PositiveIntegerField(default=0)),
+                ("at", models.DateTimeField(null=True)),
+                ("is_saved", models.BooleanField(default=True)),
+                ("space", models.CharField(default="", max_length=16)),
+                ("language", models.CharField(max_length=2)),
+                ("terms", models.TextField()),
+                ("words", models.TextField(default="")),
+                ("text", models.TextField(default="")),
             ],
         ),
         migrations.CreateModel(
@@ -85,6 +100,23 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Note",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("title", models.CharField(default="", max_length=200)),
+                ("source", models.CharField(default="", max_length=200)),
+                ("changed_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("tags", memory.models.fields.PackedField(default=list)),
+                ("text", models.TextField()),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="notes", to="memory.collection"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Project",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -104,6 +136,35 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["name"],
             },
+        ),
+        migrations.CreateModel(
+            name="Thread",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(max_length=32)),
+                ("external_id", models.CharField(default="", max_length=255)),
+                ("scope", models.CharField(default="thread", max_length=10)),
+                ("namespace", models.CharField(default="", max_length=255)),
+                ("workflow_id", models.CharField(default="", max_length=255)),
+                ("node_id", models.CharField(default="", max_length=255)),
+                ("run_id", models.CharField(default="", max_length=255)),
+                ("is_group", models.BooleanField(default=False)),
+                ("revision", models.PositiveBigIntegerField(default=0)),
+                ("last_turn", models.PositiveIntegerField(default=0)),
+                ("message_count", models.PositiveIntegerField(default=0)),
+                ("conversation_start", models.PositiveIntegerField(default=1)),
+                ("closed_conversations", models.PositiveIntegerField(default=0)),
+                ("has_corrections", models.BooleanField(default=False)),
+                ("summary_pending", models.BooleanField(default=False)),
+                ("summary_error", models.TextField(default="")),
+                ("unindexed_from", models.PositiveIntegerField(default=1, null=True)),
+                ("refusal", models.TextField(default="")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("last_active_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("person_name", models.CharField(default="", max_length=200)),
+                ("preview", models.CharField(default="", max_length=200)),
+                ("counted_hour", models.DateTimeField(null=True)),
+            ],
         ),
         migrations.CreateModel(
             name="Contact",
@@ -134,6 +195,22 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Embedding",
+            fields=[
+                (
+                    "passage",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="embedding",
+                        serialize=False,
+                        to="memory.passage",
+                    ),
+                ),
+                ("vector", memory.models.search.VectorField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Load",
             fields=[
                 (
@@ -157,6 +234,13 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.AddField(
+            model_name="passage",
+            name="execution",
+            field=models.OneToOneField(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="passage", to="memory.execution"
+            ),
+        ),
+        migrations.AddField(
             model_name="execution",
             name="contact",
             field=models.ForeignKey(
@@ -165,6 +249,24 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="executions",
                 to="memory.contact",
+            ),
+        ),
+        migrations.AddField(
+            model_name="passage",
+            name="note",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="pieces", to="memory.note"
+            ),
+        ),
+        migrations.AddField(
+            model_name="passage",
+            name="project",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="memory.project",
             ),
         ),
         migrations.CreateModel(
@@ -199,6 +301,16 @@ class Migration(migrations.Migration):
                 db_index=False,
                 on_delete=django.db.models.deletion.DO_NOTHING,
                 related_name="+",
+                to="memory.project",
+            ),
+        ),
+        migrations.AddField(
+            model_name="collection",
+            name="project",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="collections",
                 to="memory.project",
             ),
         ),
@@ -263,158 +375,34 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="RefusedRequest",
+            name="QuietCheck",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("route", models.CharField(max_length=10)),
-                ("key_name", models.CharField(max_length=100)),
-                ("status", models.PositiveSmallIntegerField()),
-                ("code", models.CharField(max_length=50)),
-                ("field", models.TextField(default="")),
-                ("detail", models.TextField()),
-                ("thread_external_id", models.CharField(default="", max_length=255)),
-                ("contact_external_id", models.CharField(default="", max_length=255)),
-                ("body", models.TextField()),
-                (
-                    "project",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="refused_requests",
-                        to="memory.project",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Rollup",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("span", models.CharField(choices=[("hour", "Hour"), ("day", "Day")], max_length=4)),
-                ("metric", models.CharField(max_length=50)),
-                ("start", models.DateTimeField()),
-                ("label", models.CharField(default="", max_length=255)),
-                ("count", models.BigIntegerField(default=0)),
-                ("total", models.BigIntegerField(default=0)),
-                (
-                    "project",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="memory.project",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Tag",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.CharField(max_length=100)),
-                (
-                    "execution",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memory.execution"
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="memory.project",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Thread",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("key", models.CharField(max_length=32)),
-                ("external_id", models.CharField(default="", max_length=255)),
-                ("scope", models.CharField(default="thread", max_length=10)),
-                ("namespace", models.CharField(default="", max_length=255)),
-                ("workflow_id", models.CharField(default="", max_length=255)),
-                ("node_id", models.CharField(default="", max_length=255)),
-                ("run_id", models.CharField(default="", max_length=255)),
-                ("is_group", models.BooleanField(default=False)),
-                ("revision", models.PositiveBigIntegerField(default=0)),
-                ("last_turn", models.PositiveIntegerField(default=0)),
-                ("message_count", models.PositiveIntegerField(default=0)),
-                ("conversation_start", models.PositiveIntegerField(default=1)),
-                ("closed_conversations", models.PositiveIntegerField(default=0)),
-                ("has_corrections", models.BooleanField(default=False)),
-                ("summary_pending", models.BooleanField(default=False)),
-                ("summary_error", models.TextField(default="")),
-                ("unindexed_from", models.PositiveIntegerField(default=1, null=True)),
-                ("refusal", models.TextField(default="")),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("last_active_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("person_name", models.CharField(default="", max_length=200)),
-                ("preview", models.CharField(default="", max_length=200)),
-                ("counted_hour", models.DateTimeField(null=True)),
-                (
-                    "contact",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="threads",
-                        to="memory.contact",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="threads",
-                        to="memory.project",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Summary",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("revision", models.PositiveBigIntegerField()),
-                ("withdrawn_revision", models.PositiveBigIntegerField(null=True)),
-                ("covers_turn", models.PositiveIntegerField()),
-                (
-                    "source",
-                    models.CharField(
-                        choices=[("model", "Model"), ("extractive", "Extractive"), ("operator", "Operator")],
-                        max_length=10,
-                    ),
-                ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("tokens", models.PositiveIntegerField(default=0)),
-                ("text", models.TextField()),
-                ("trace", memory.models.fields.PackedField(default=dict)),
-                (
-                    "conversation",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="summaries",
-                        to="memory.conversation",
-                    ),
-                ),
                 (
                     "thread",
-                    models.ForeignKey(
-                        db_index=False,
+                    models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="summaries",
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
                         to="memory.thread",
                     ),
                 ),
+                ("due_at", models.DateTimeField(db_index=True)),
             ],
+        ),
+        migrations.AddField(
+            model_name="thread",
+            name="contact",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="threads", to="memory.contact"
+            ),
+        ),
+        migrations.AddField(
+            model_name="thread",
+            name="project",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="threads", to="memory.project"
+            ),
         ),
         migrations.CreateModel(
             name="ProfileFact",
@@ -458,6 +446,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.AddField(
+            model_name="passage",
+            name="thread",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="memory.thread",
+            ),
         ),
         migrations.CreateModel(
             name="Job",
@@ -640,15 +640,167 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.AddField(
-            model_name="conversation",
-            name="thread",
-            field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="conversations",
-                to="memory.thread",
-            ),
+        migrations.CreateModel(
+            name="Conversation",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("first_turn", models.PositiveIntegerField()),
+                ("last_turn", models.PositiveIntegerField(null=True)),
+                ("started_at", models.DateTimeField()),
+                ("closed_at", models.DateTimeField(null=True)),
+                ("stage", models.CharField(default="", max_length=100)),
+                ("tags", memory.models.fields.PackedField(default=list)),
+                (
+                    "thread",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="conversations",
+                        to="memory.thread",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="RefusedRequest",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("route", models.CharField(max_length=10)),
+                ("key_name", models.CharField(max_length=100)),
+                ("status", models.PositiveSmallIntegerField()),
+                ("code", models.CharField(max_length=50)),
+                ("field", models.TextField(default="")),
+                ("detail", models.TextField()),
+                ("thread_external_id", models.CharField(default="", max_length=255)),
+                ("contact_external_id", models.CharField(default="", max_length=255)),
+                ("body", models.TextField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="refused_requests",
+                        to="memory.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Rollup",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("span", models.CharField(choices=[("hour", "Hour"), ("day", "Day")], max_length=4)),
+                ("metric", models.CharField(max_length=50)),
+                ("start", models.DateTimeField()),
+                ("label", models.CharField(default="", max_length=255)),
+                ("count", models.BigIntegerField(default=0)),
+                ("total", models.BigIntegerField(default=0)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memory.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Summary",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveBigIntegerField()),
+                ("read_revision", models.PositiveBigIntegerField(default=0)),
+                ("withdrawn_revision", models.PositiveBigIntegerField(null=True)),
+                ("covers_turn", models.PositiveIntegerField()),
+                (
+                    "source",
+                    models.CharField(
+                        choices=[("model", "Model"), ("extractive", "Extractive"), ("operator", "Operator")],
+                        max_length=10,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("tokens", models.PositiveIntegerField(default=0)),
+                ("text", models.TextField()),
+                ("trace", memory.models.fields.PackedField(default=dict)),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="summaries",
+                        to="memory.conversation",
+                    ),
+                ),
+                (
+                    "thread",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="summaries",
+                        to="memory.thread",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SummaryRequest",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("outcome", models.CharField(default="", max_length=12)),
+                ("assignment", memory.models.fields.PackedField()),
+                ("attempts", memory.models.fields.PackedField(default=list)),
+                (
+                    "thread",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="summary_requests", to="memory.thread"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Tag",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100)),
+                (
+                    "execution",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memory.execution"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="memory.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ThreadWord",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("word", models.TextField()),
+                ("turns", memory.models.fields.PackedField()),
+                (
+                    "thread",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memory.thread",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="ToolEvent",
@@ -732,6 +884,31 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ModelChoice",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "purpose",
+                    models.CharField(choices=[("summaries", "Summaries"), ("embeddings", "Embeddings")], max_length=12),
+                ),
+                ("url", models.TextField()),
+                ("model", models.CharField(max_length=200)),
+                ("key_encrypted", models.TextField(default="")),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="model_choices",
+                        to="memory.project",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("project", "purpose"), name="one_model_per_purpose")],
+            },
+        ),
+        migrations.CreateModel(
             name="Member",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -765,23 +942,13 @@ class Migration(migrations.Migration):
             model_name="contact",
             constraint=models.UniqueConstraint(fields=("project", "external_id"), name="one_contact_per_id"),
         ),
+        migrations.AddConstraint(
+            model_name="collection",
+            constraint=models.UniqueConstraint(fields=("project", "name"), name="one_collection_per_name"),
+        ),
         migrations.AddIndex(
             model_name="auditevent",
             index=models.Index(fields=["project", "at", "id"], name="audit_by_time"),
-        ),
-        migrations.AddIndex(
-            model_name="refusedrequest",
-            index=models.Index(fields=["project", "at", "id"], name="refusal_by_time"),
-        ),
-        migrations.AddConstraint(
-            model_name="rollup",
-            constraint=models.UniqueConstraint(
-                fields=("project", "span", "metric", "start", "label"), name="one_rollup_per_cell"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="tag",
-            index=models.Index(fields=["project", "name", "execution"], name="tag_by_name"),
         ),
         migrations.AddIndex(
             model_name="thread",
@@ -802,8 +969,12 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("project", "key"), name="one_thread_per_name"),
         ),
         migrations.AddIndex(
-            model_name="summary",
-            index=models.Index(fields=["thread", "revision"], name="summary_by_revision"),
+            model_name="passage",
+            index=models.Index(fields=["thread", "turn"], name="passage_by_turn"),
+        ),
+        migrations.AddIndex(
+            model_name="passage",
+            index=models.Index(fields=["project", "space"], name="passage_by_space"),
         ),
         migrations.AddIndex(
             model_name="job",
@@ -892,6 +1063,28 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="conversation",
             constraint=models.UniqueConstraint(fields=("thread", "first_turn"), name="one_conversation_per_start"),
+        ),
+        migrations.AddIndex(
+            model_name="refusedrequest",
+            index=models.Index(fields=["project", "at", "id"], name="refusal_by_time"),
+        ),
+        migrations.AddConstraint(
+            model_name="rollup",
+            constraint=models.UniqueConstraint(
+                fields=("project", "span", "metric", "start", "label"), name="one_rollup_per_cell"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="summary",
+            index=models.Index(fields=["thread", "revision"], name="summary_by_revision"),
+        ),
+        migrations.AddIndex(
+            model_name="tag",
+            index=models.Index(fields=["project", "name", "execution"], name="tag_by_name"),
+        ),
+        migrations.AddConstraint(
+            model_name="threadword",
+            constraint=models.UniqueConstraint(fields=("thread", "word"), name="one_row_per_word"),
         ),
         migrations.AddIndex(
             model_name="toolevent",

@@ -26,7 +26,9 @@ class Passage(models.Model):
     """
 
     project = copied_key(Project)
-    thread = models.ForeignKey(Thread, models.DO_NOTHING, null=True, db_constraint=False, db_index=False, related_name="+")
+    thread = models.ForeignKey(
+        Thread, models.DO_NOTHING, null=True, db_constraint=False, db_index=False, related_name="+"
+    )
     execution = models.OneToOneField(Execution, models.CASCADE, null=True, related_name="passage")
     note = models.ForeignKey(Note, models.CASCADE, null=True, related_name="pieces")
     turn = models.PositiveIntegerField(default=0)

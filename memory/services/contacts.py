@@ -62,7 +62,9 @@ def update_contact(
     _check("profile", profile or {})
     with write_transaction():
         [contact] = _locked(contact)
-        changes = {name: given and {"value": given.value, "forAi": given.for_ai} for name, given in (properties or {}).items()}
+        changes = {
+            name: given and {"value": given.value, "forAi": given.for_ai} for name, given in (properties or {}).items()
+        }
         contact.properties = {name: held for name, held in (contact.properties | changes).items() if held}
         if len(contact.properties) > MAX_PROPERTIES:
             raise Refusal(gettext_noop("A contact takes up to 100 properties."), field="properties")

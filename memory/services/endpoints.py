@@ -3,9 +3,9 @@
 from django.conf import settings
 
 from memory.engine.errors import Refusal
+from memory.engine.snapshot import Message
 from memory.engine.summaries.answers import read_answer
 from memory.engine.summaries.material import Material, TurnText
-from memory.engine.snapshot import Message
 from memory.engine.summaries.prompts import build_prompt, schema_of
 from memory.engine.values import gettext_noop
 from memory.models import sql
@@ -26,7 +26,11 @@ EMBED_JOB = "embed"
 _TEST_SECONDS = 25
 _SAMPLE = Material(
     "active",
-    (TurnText(1, (Message("user", "I need a haircut on Friday."), Message("assistant", "We have 2 pm. Shall I book?"))),),
+    (
+        TurnText(
+            1, (Message("user", "I need a haircut on Friday."), Message("assistant", "We have 2 pm. Shall I book?"))
+        ),
+    ),
 )
 
 
@@ -68,7 +72,11 @@ def choose_model(*, project: Project, purpose: Purpose, endpoint: Endpoint | Non
         ModelChoice.objects.filter(project=project, purpose=purpose).delete()
         if endpoint:
             ModelChoice.objects.create(
-                project=project, purpose=purpose, url=endpoint.url, model=endpoint.model, key_encrypted=encrypt(endpoint.key)
+                project=project,
+                purpose=purpose,
+                url=endpoint.url,
+                model=endpoint.model,
+                key_encrypted=encrypt(endpoint.key),
             )
         if purpose == Purpose.EMBEDDINGS:
             action = gettext_noop("Set the embeddings model to %(model)s")

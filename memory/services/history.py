@@ -51,7 +51,9 @@ def count_previous(thread: Thread, contact: Contact | None) -> int:
     return int(sql.rows(f"SELECT count(*) FROM ({earlier}) earlier", [*params, _MOST_COUNTED])[0][0])
 
 
-def read_history(*, project: Project, scope: Scope, opened: Sequence[str] = (), limit: int = MAX_LISTED) -> list[JsonObject]:
+def read_history(
+    *, project: Project, scope: Scope, opened: Sequence[str] = (), limit: int = MAX_LISTED
+) -> list[JsonObject]:
     """Newest first. A conversation that is opened is listed however old it is."""
     if len(opened) > MAX_OPENED:
         raise Refusal(f"open takes up to {MAX_OPENED} ids. Ask again for the others.", field="open")
@@ -111,7 +113,9 @@ def _transcript(conversation: Conversation, span: Span) -> JsonObject:
     """A very long conversation keeps its end."""
     turns = (conversation.first_turn, conversation.last_turn or span.turn)
     saved = conversation.thread.executions.filter(turn__range=turns, saved_at__isnull=False)
-    newest = list(saved.order_by("-turn").only("thread", "turn", "input", "output", "message_list")[: _TRANSCRIPT_TURNS + 1])
+    newest = list(
+        saved.order_by("-turn").only("thread", "turn", "input", "output", "message_list")[: _TRANSCRIPT_TURNS + 1]
+    )
     said = remembered_messages(span, {execution.turn: execution.messages for execution in newest[:_TRANSCRIPT_TURNS]})
     lines: list[JsonObject] = []
     room, truncated = _TRANSCRIPT_CHARS, len(newest) > _TRANSCRIPT_TURNS

@@ -22,7 +22,9 @@ def whole_thread(thread: Thread) -> Span:
 def remembered(span: Span, **parts: Any) -> Snapshot:
     """`parts` are a snapshot's turns, calls or summary."""
     corrections = tuple(
-        engine.Correction(cast(Any, row.action), cast(Any, row.target), row.key, row.value, row.replacement, row.turn, row.role)
+        engine.Correction(
+            cast(Any, row.action), cast(Any, row.target), row.key, row.value, row.replacement, row.turn, row.role
+        )
         for row in span.corrections
         if row.target in (row.Target.FACT, row.Target.MESSAGE)
     )

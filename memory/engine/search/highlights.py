@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from memory.engine.search.excerpts import excerpt, overlap
+from memory.engine.search.lexicon import ENGLISH_BASE_FORMS
 from memory.engine.search.query import Query
 from memory.engine.search.ranking import best_first, rarity
 from memory.engine.search.words import Indexed, stem
-from memory.engine.search.lexicon import ENGLISH_BASE_FORMS
-from memory.engine.values import fold
 from memory.engine.snapshot import Highlight, Message
+from memory.engine.values import fold
 
 TURNS_PER_WORD = 16
 MAX_TURNS = 3

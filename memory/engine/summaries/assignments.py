@@ -59,7 +59,11 @@ def digest(value: object) -> str:
 
 def answered(assignment: Assignment, answer: str, **costs: int) -> Attempt:
     reading = read_answer(
-        answer, kind=assignment.kind, source=assignment.prompt.input, language=assignment.language, limit=assignment.limit
+        answer,
+        kind=assignment.kind,
+        source=assignment.prompt.input,
+        language=assignment.language,
+        limit=assignment.limit,
     )
     return Attempt(clean_text(clip(answer, _KEPT_ANSWER_CHARS)), reading, "", {}, **costs)
 

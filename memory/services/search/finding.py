@@ -59,12 +59,19 @@ def search(*, project: Project, request: SearchRequest) -> tuple[list[JsonObject
     turns = Passage.objects.filter(thread__in=list(threads), is_saved=True)
     pieces = Passage.objects.filter(note__collection__in=collections)
     summaries = _summaries(threads)
-    documents = [*_turn_documents(turns, list(threads), query), *_piece_documents(pieces), *_summary_documents(summaries)]
+    documents = [
+        *_turn_documents(turns, list(threads), query),
+        *_piece_documents(pieces),
+        *_summary_documents(summaries),
+    ]
     scores = rank(query, documents)
 
     if request.tags:
         conversations = _tagged_conversations(threads, request.tags)
-        turns, pieces = _tagged_turns(project, turns, conversations, request.tags), _tagged_pieces(collections, request.tags)
+        turns, pieces = (
+            _tagged_turns(project, turns, conversations, request.tags),
+            _tagged_pieces(collections, request.tags),
+        )
         allowed = {*turns.values_list("pk", flat=True), *pieces.values_list("pk", flat=True)}
         allowed |= {key for key, summary in summaries.items() if summary.conversation_id in conversations}
         scores = {key: score for key, score in scores.items() if key in allowed}
@@ -101,15 +108,20 @@ def _turn_documents(turns: QuerySet[Passage], thread_pks: list[int], query: Quer
 
 
 def _piece_documents(pieces: QuerySet[Passage]) -> list[Document]:
-    return [Document(pk, cast(Any, language), terms) for pk, language, terms in pieces.values_list("pk", "language", "terms")]
+    return [
+        Document(pk, cast(Any, language), terms)
+        for pk, language, terms in pieces.values_list("pk", "language", "terms")
+    ]
 
 
 def _summaries(threads: dict[int, Thread]) -> dict[int, Summary]:
-    """Under negative keys, apart from passages. Extracts are left out: they only quote turns that are searched anyway."""
+    """Under negative keys, apart from passages. Extracts are left out: they quote turns that are searched anyway."""
     latest = Conversation.objects.filter(thread__in=list(threads)).order_by("-started_at")[:_CONVERSATIONS]
     found = list(conversation_summaries(list(latest.values_list("pk", flat=True))).values())
     for thread in list(threads.values())[:_ACTIVE_SUMMARIES]:
-        found += [row for row in active_versions(thread).defer("trace")[:1] if row.covers_turn >= thread.conversation_start]
+        found += [
+            row for row in active_versions(thread).defer("trace")[:1] if row.covers_turn >= thread.conversation_start
+        ]
     by_thread = defaultdict(list)
     for summary in found:
         if summary.source != Summary.Source.EXTRACTIVE:
@@ -158,4 +170,8 @@ def _similar(
         warnings.append(f"The embeddings model failed, so these are keyword results only. {error}".strip())
         return []
     limit = max(request.limit, 50)
-    return [nearest(meaning, source, among=_VECTORS, least=_LEAST_COSINE, limit=limit) for source in sources] if meaning else []
+    return (
+        [nearest(meaning, source, among=_VECTORS, least=_LEAST_COSINE, limit=limit) for source in sources]
+        if meaning
+        else []
+    )

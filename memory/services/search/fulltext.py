@@ -24,7 +24,10 @@ def newest_holding(groups: Sequence[Sequence[str]], limit: int) -> tuple[str, li
     """SQL for the ids of the newest passages that hold one token of every group. Tokens hold no quotes."""
     if connection.vendor == "sqlite":
         query = " AND ".join("({})".format(" OR ".join(f'"{token}"' for token in group)) for group in groups)
-        return "SELECT rowid FROM memory_fulltext WHERE memory_fulltext MATCH %s ORDER BY rowid DESC LIMIT %s", [query, limit]
+        return "SELECT rowid FROM memory_fulltext WHERE memory_fulltext MATCH %s ORDER BY rowid DESC LIMIT %s", [
+            query,
+            limit,
+        ]
     query = " & ".join("({})".format(" | ".join(f"'{token}'" for token in group)) for group in groups)
     return f"SELECT id FROM memory_passage WHERE {_TSVECTOR} @@ %s::tsquery ORDER BY id DESC LIMIT %s", [query, limit]
 

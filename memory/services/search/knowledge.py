@@ -21,7 +21,9 @@ def named_collections(project: Project, names: Sequence[str]) -> tuple[list[Coll
         return [], []
     found = sql.select(Collection, f"project_id=%s AND name IN ({sql.marks(names)})", [project.pk, *names])
     known = {collection.name for collection in found}
-    return found, [f'There is no collection "{name}". Create it on the Knowledge page.' for name in names if name not in known]
+    return found, [
+        f'There is no collection "{name}". Create it on the Knowledge page.' for name in names if name not in known
+    ]
 
 
 def matching_pieces(collections: Sequence[Collection], query: Query) -> list[int]:

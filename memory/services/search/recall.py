@@ -55,11 +55,14 @@ def recall_for(project: Project, request: LoadRequest, settings: Settings) -> Re
 def find_highlights(recall: Recall, span: Span, turns: Sequence[PastTurn], settings: Settings) -> tuple[Highlight, ...]:
     """`turns` are those that the load has read anyway. They stand in for what the word list has yet to take in."""
     older = _older_turns(span, settings)
-    found = _matching_turns(recall.query, span, turns, older) or [turn for turn in recall.similar_turns if turn in older]
+    found = _matching_turns(recall.query, span, turns, older) or [
+        turn for turn in recall.similar_turns if turn in older
+    ]
     if not found:
         return ()
     rows = sql.rows(
-        f"SELECT turn, memo FROM memory_execution WHERE thread_id=%s AND turn IN ({sql.marks(found)})", [span.thread.pk, *found]
+        f"SELECT turn, memo FROM memory_execution WHERE thread_id=%s AND turn IN ({sql.marks(found)})",
+        [span.thread.pk, *found],
     )
     messages = {turn: _turn_memo(unpack(memo)).messages for turn, memo in rows}
     return tuple(highlight for turn in found for highlight in highlights_of(recall.query, turn, messages.get(turn, ())))
@@ -78,7 +81,9 @@ def _matching_turns(query: Query, span: Span, turns: Sequence[PastTurn], older: 
     lacking_from = thread.unindexed_from or span.turn
     if lacking_from - thread.conversation_start <= LAG_TURNS + 1:
         lacking_from = 0
-    texts = {past.turn: [m.text[:_SCANNED_CHARS] for m in past.memo.messages] for past in turns if past.turn >= lacking_from}
+    texts = {
+        past.turn: [m.text[:_SCANNED_CHARS] for m in past.memo.messages] for past in turns if past.turn >= lacking_from
+    }
     recent = {turn: index_text(*said) for turn, said in texts.items() if may_hold(query, " ".join(said))}
     return relevant_turns(query, words, recent, among=older, total=span.turn - span.first_turn)
 
@@ -92,7 +97,9 @@ def _with_fallback(
         span = span_now(thread, thread.last_turn + 1)
         older = _older_turns(span, settings)
         if older and not _matching_turns(recall.query, span, read_turns(span, settings.last_turns + LAG_TURNS), older):
-            turns = Passage.objects.filter(thread=thread, turn__gte=max(older.start, older.stop - _FALLBACK_VECTORS), turn__lt=older.stop)
+            turns = Passage.objects.filter(
+                thread=thread, turn__gte=max(older.start, older.stop - _FALLBACK_VECTORS), turn__lt=older.stop
+            )
     if turns is None and not collections:
         return recall
     try:
@@ -100,12 +107,16 @@ def _with_fallback(
     except OutgoingError as error:
         return replace(recall, warnings=[*recall.warnings, f"semanticFallback was skipped. {error}".strip()])
     if meaning is None:
-        return replace(recall, warnings=[*recall.warnings, "semanticFallback needs an embeddings model, and none is set."])
+        return replace(
+            recall, warnings=[*recall.warnings, "semanticFallback needs an embeddings model, and none is set."]
+        )
     if collections:
         pieces = Passage.objects.filter(note__collection__in=collections)
         closest = nearest(meaning, pieces, among=_FALLBACK_VECTORS, least=_LEAST_COSINE, limit=MAX_TURNS)
         recall = replace(recall, knowledge=read_pieces(collections, closest))
     if turns is not None:
         closest = nearest(meaning, turns, among=_FALLBACK_VECTORS, least=_LEAST_COSINE, limit=MAX_TURNS)
-        recall = replace(recall, similar_turns=list(Passage.objects.filter(pk__in=closest).values_list("turn", flat=True)))
+        recall = replace(
+            recall, similar_turns=list(Passage.objects.filter(pk__in=closest).values_list("turn", flat=True))
+        )
     return recall

@@ -53,7 +53,9 @@ class Results:
                 "title": note.title,
                 "tags": note.tags,
             }
-        return self._turn(passage.execution, found_by_meaning=passage.pk in self.by_meaning) if passage.execution else {}
+        return (
+            self._turn(passage.execution, found_by_meaning=passage.pk in self.by_meaning) if passage.execution else {}
+        )
 
     def _summary(self, summary: Summary) -> JsonObject:
         return {
@@ -68,10 +70,17 @@ class Results:
         thread = self.threads[execution.thread_id]
         if thread.pk not in self._spans:
             self._spans[thread.pk] = whole_thread(thread)
-        messages = remembered_messages(self._spans[thread.pk], {execution.turn: execution.messages}).get(execution.turn, ())
+        messages = remembered_messages(self._spans[thread.pk], {execution.turn: execution.messages}).get(
+            execution.turn, ()
+        )
         was_changed = thread.has_corrections and messages != execution.messages
         # A turn that matched only through what was forgotten would give it away.
-        if not messages or was_changed and not found_by_meaning and not any(overlap(self.query, m.text) for m in messages):
+        if (
+            not messages
+            or was_changed
+            and not found_by_meaning
+            and not any(overlap(self.query, m.text) for m in messages)
+        ):
             return {}
         if len(messages) > _MESSAGES:
             best = sorted(range(len(messages)), key=lambda at: -overlap(self.query, messages[at].text))[:_MESSAGES]

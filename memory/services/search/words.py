@@ -17,9 +17,7 @@ _MAX_WORDS = 12
 _MAX_THREADS = 200
 
 
-def executions_matching(
-    project: Project, text: str, *, thread_pks: Sequence[int] = (), limit: int = MAX_MATCHES
-) -> Q:
+def executions_matching(project: Project, text: str, *, thread_pks: Sequence[int] = (), limit: int = MAX_MATCHES) -> Q:
     """A filter on executions: the newest `limit` whose messages hold every word, whatever its accents or ending."""
     return _matching("execution_id", project, text, thread_pks, limit)
 

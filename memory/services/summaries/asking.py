@@ -1,4 +1,4 @@
-"""Asking the project's model for a summary, from a job: asking again after a bad answer, backing off after a failure."""
+"""Asking the model from a job: again after a bad answer, and later after a failure."""
 
 import threading
 import time
@@ -61,7 +61,11 @@ def _ask(endpoint: Endpoint, assignment: Assignment, attempts: list[Attempt]) ->
         timeout=settings.SLM_TIMEOUT_SECONDS,
     )
     return answered(
-        assignment, answer.text, input_tokens=answer.input_tokens, output_tokens=answer.output_tokens, ms=_ms_since(started)
+        assignment,
+        answer.text,
+        input_tokens=answer.input_tokens,
+        output_tokens=answer.output_tokens,
+        ms=_ms_since(started),
     )
 
 

@@ -37,6 +37,8 @@ def request_summary(thread: Thread, overrides: JsonObject) -> JsonObject | None:
 
 def accept_summary(*, project: Project, request_id: uuid.UUID | None, text: str) -> JsonObject:
     """An answer that cannot be used gets a new `summaryRequest` that names its errors, at most twice."""
+    if request_id is None:
+        raise _no_such_request()
     requests = SummaryRequest.objects.filter(pk=request_id, thread__project=project)
     if (thread_pk := requests.values_list("thread", flat=True).first()) is None:
         raise _no_such_request()
@@ -79,5 +81,7 @@ def _reply(status: str, attempt: Attempt | None = None, version: Summary | None 
 
 
 def _no_such_request() -> Refusal:
-    detail = "This project has no summary request with this id. Send the id in the save's summaryRequest, within 6 hours."
+    detail = (
+        "This project has no summary request with this id. Send the id in the save's summaryRequest, within 6 hours."
+    )
     return Refusal(detail, code="not_found", field="id", status=404)

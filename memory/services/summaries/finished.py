@@ -23,7 +23,9 @@ QUIET_TIME = timedelta(days=1)
 _MOST_FILLED_IN = 50
 
 
-def queue_conversation_summary(thread: Thread, conversation_pk: int, *, fill_in: bool = False, use_model: bool = True) -> None:
+def queue_conversation_summary(
+    thread: Thread, conversation_pk: int, *, fill_in: bool = False, use_model: bool = True
+) -> None:
     payload = {"conversation": conversation_pk, "fillIn": fill_in, "useModel": use_model}
     enqueue(CONVERSATION_JOB, key=f"{conversation_pk}:{fill_in:d}{use_model:d}", thread=thread, payload=payload)
 

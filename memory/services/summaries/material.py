@@ -57,7 +57,9 @@ def active_assignment(thread: Thread, settings: Settings, *, afresh: bool = Fals
     is_short = span.turn - span.first_turn <= settings.last_turns
     extract = _continued(previous, quotable, _REDUNDANT_EXTRACT_CHARS if is_short and not base else limit)
 
-    material = Material("active", turns if base is latest else _texts(span, _since(span, base), with_calls=True), previous)
+    material = Material(
+        "active", turns if base is latest else _texts(span, _since(span, base), with_calls=True), previous
+    )
     return Assignment(
         kind="active",
         read_revision=max(*map(_revision, fresh), newest.read_revision if newest else 0),
@@ -105,7 +107,9 @@ def _span_of(conversation: Conversation) -> Span:
 
 def _saved(span: Span) -> QuerySet[Execution]:
     turns = Execution.objects.filter(thread=span.thread, turn__gte=span.first_turn, turn__lt=span.turn)
-    return turns.filter(saved_revision__lte=span.revision).only("turn", "at", "memo", "tags", "saved_revision", "merged_revision")
+    return turns.filter(saved_revision__lte=span.revision).only(
+        "turn", "at", "memo", "tags", "saved_revision", "merged_revision"
+    )
 
 
 def _since(span: Span, version: Summary | None) -> list[Execution]:

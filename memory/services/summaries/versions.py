@@ -7,13 +7,12 @@ import msgspec
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from memory.engine.records import Finding
 from memory.engine.settings import Settings
 from memory.engine.summaries.assignments import UNUSABLE, Assignment, Attempt
 from memory.engine.values import JsonObject
 from memory.models.summaries import Summary
 from memory.models.threads import Thread
-from memory.services.findings import add_findings
+from memory.services.findings import raise_finding
 
 # A thread gets this many summaries from a model in `slmCacheSeconds`; after that the latest is reused.
 CALLS_PER_CACHE_PERIOD = 4
@@ -40,8 +39,10 @@ def seconds_cached(thread: Thread, settings: Settings) -> float:
     return max((free_at - timezone.now()).total_seconds(), 0)
 
 
-def store_version(thread: Thread, assignment: Assignment, attempts: Sequence[Attempt] = (), *, model: str = "") -> Summary | None:
-    """Call it with the thread locked. With no usable attempt, the extract is stored. None if a newer result is there."""
+def store_version(
+    thread: Thread, assignment: Assignment, attempts: Sequence[Attempt] = (), *, model: str = ""
+) -> Summary | None:
+    """Call it with the thread locked. With no usable attempt, the extract is stored. None if it is outdated."""
     reading = attempts[-1].reading if attempts and attempts[-1].is_usable else None
     if _is_outdated(thread, assignment, by_model=reading is not None):
         return None
@@ -50,7 +51,12 @@ def store_version(thread: Thread, assignment: Assignment, attempts: Sequence[Att
     has_text = bool(reading and reading.text)
     trace: JsonObject = {**assignment.notes, "quotes": () if has_text else assignment.extract.turns}
     if attempts:
-        trace |= {"model": model, "prompt": assignment.prompt.messages, "attempts": msgspec.to_builtins(attempts), "error": error}
+        trace |= {
+            "model": model,
+            "prompt": assignment.prompt.messages,
+            "attempts": msgspec.to_builtins(attempts),
+            "error": error,
+        }
     version = Summary.objects.create(
         thread=thread,
         conversation_id=assignment.conversation,
@@ -64,8 +70,8 @@ def store_version(thread: Thread, assignment: Assignment, attempts: Sequence[Att
     )
     if assignment.kind == "active":
         thread.summary_error = error
-    if findings := _findings(attempts, error):
-        add_findings(thread.executions.get(turn=assignment.covers_turn), findings)
+    for code, details in _findings(attempts, error).items():
+        raise_finding(thread.executions.get(turn=assignment.covers_turn), code, details)
     return version
 
 
@@ -82,9 +88,9 @@ def _is_outdated(thread: Thread, assignment: Assignment, *, by_model: bool) -> b
     return latest > assignment.read_revision or not (by_model or assignment.forced)
 
 
-def _findings(attempts: Sequence[Attempt], error: str) -> list[Finding]:
-    findings = [Finding("summary_failed", "warning", details={"error": error})] if error else []
+def _findings(attempts: Sequence[Attempt], error: str) -> dict[str, JsonObject]:
+    findings: dict[str, JsonObject] = {"summary_failed": {"error": error}} if error else {}
     readings = [attempt.reading for attempt in attempts if attempt.reading]
-    if invented := list(dict.fromkeys(value for reading in readings for value in reading.invented))[:10]:
-        findings.append(Finding("summary_ungrounded", "warning", details={"values": invented}))
+    if invented := list(dict.fromkeys(value for reading in readings for value in reading.invented)):
+        findings["summary_ungrounded"] = {"values": invented[:10]}
     return findings

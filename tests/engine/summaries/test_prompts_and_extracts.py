@@ -18,21 +18,21 @@ def material(exchanges, kind="active", **more):
     return Material(kind, tuple(turns), **more)
 
 
-def test_small_talk_has_no_active_summary():
-    assert extractive_summary(material(SMALL_TALK * 5), 3500) == ""
+def test_small_talk_gives_only_its_opening():
+    assert extractive_summary(material(SMALL_TALK * 5), 3500).text == "- Cliente: “Oi, tudo bem?”"
 
 
 def test_the_active_summary_quotes_the_customer_once_and_concludes_nothing():
-    summary = extractive_summary(material([*SMALL_TALK, QUOTE, QUOTE, *SMALL_TALK]), 3500)
+    summary = extractive_summary(material([*SMALL_TALK, QUOTE, QUOTE, *SMALL_TALK]), 3500).text
     assert summary == "- Cliente: “Quero um orçamento para pintar a sala.”"
 
 
 def test_a_conversations_summary_keeps_what_the_agent_offered():
-    assert "Q-881" in extractive_summary(material([*SMALL_TALK, QUOTE], "conversation"), 3000)
+    assert "Q-881" in extractive_summary(material([*SMALL_TALK, QUOTE], "conversation"), 3000).text
 
 
 def test_a_conversation_of_small_talk_still_has_a_summary():
-    assert "tudo bem" in extractive_summary(material(SMALL_TALK[:1], "conversation"), 3000)
+    assert "tudo bem" in extractive_summary(material(SMALL_TALK[:1], "conversation"), 3000).text
 
 
 def test_a_long_conversation_keeps_its_opening_and_its_end():
@@ -51,4 +51,4 @@ def test_prompts_and_extracts_stay_within_their_limits(exchanges, limit):
     made = material(exchanges, previous="- old\n" * 900, background=(("Note", "long " * 900),))
     prompt = build_prompt(made, input_chars=limit, summary_chars=500)
     assert len(prompt.instructions) + len(prompt.input) <= limit
-    assert len(extractive_summary(made, limit)) <= ACTIVE_CHARS
+    assert len(extractive_summary(made, limit).text) <= ACTIVE_CHARS
