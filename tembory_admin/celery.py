@@ -2,11 +2,20 @@
 
 import os
 
-from celery import Celery
+import django
+from celery import Celery, signals
+from django.apps import apps
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tembory_admin.settings")
-os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
-app = Celery("tembory", include=["memory.tasks"])
+# Celery's Django fix-up would reopen the database around every task, and put the working folder on the import path.
+app = Celery("tembory", include=["memory.tasks"], fixups=[])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()
+
+
+@signals.import_modules.connect
+def _set_up_django(**_: object) -> None:
+    """For Celery's own command line."""
+    if not apps.ready:
+        django.setup()

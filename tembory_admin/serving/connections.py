@@ -17,6 +17,8 @@ from concurrent.futures import Future
 from types import FrameType
 
 from django.conf import settings
+from gunicorn.http.body import ChunkedReader
+from gunicorn.http.errors import ParseException
 from gunicorn.http.message import Request
 from gunicorn.http.unreader import SocketUnreader
 from gunicorn.workers.gthread import TConn, ThreadWorker
@@ -59,6 +61,19 @@ class PacedReader(SocketUnreader):  # type: ignore[misc]
         return data
 
 
+class _Chunks:
+    """Reports bad framing as the read error that an application expects."""
+
+    def __init__(self, reader: ChunkedReader) -> None:
+        self._reader = reader
+
+    def read(self, size: int) -> bytes:
+        try:
+            return bytes(self._reader.read(size))
+        except ParseException as error:
+            raise OSError("The body is badly chunked.") from error
+
+
 class PatientWorker(ThreadWorker):  # type: ignore[misc]
     alive: bool
     nr_conns: int
@@ -71,6 +86,13 @@ class PatientWorker(ThreadWorker):  # type: ignore[misc]
     def init_signals(self) -> None:
         super().init_signals()
         signal.signal(signal.SIGINT, self._interrupted)
+
+    def set_accept_enabled(self, enabled: bool) -> None:
+        super().set_accept_enabled(enabled and self.alive)
+        if not self.alive:
+            # Refusing at once lets a client or a proxy try elsewhere while the last requests finish.
+            for listener in self.sockets:
+                listener.close()
 
     def is_parent_alive(self) -> bool:
         if self.ppid and self.ppid != os.getppid():
@@ -89,6 +111,8 @@ class PatientWorker(ThreadWorker):  # type: ignore[misc]
     def handle_request(self, req: Request, conn: TConn) -> bool:
         if not conn.arrived_whole:
             req.force_close()  # Otherwise this thread would wait for whatever the view left unread.
+        if isinstance(req.body.reader, ChunkedReader):
+            req.body.reader = _Chunks(req.body.reader)
         return bool(super().handle_request(req, conn))
 
     def finish_request(self, conn: TConn, fs: "Future[bool]") -> None:
