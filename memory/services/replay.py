@@ -15,7 +15,7 @@ from memory.models.executions import Execution, Load
 from memory.models.threads import Conversation
 from memory.services.snapshots import Moment, Span, read_snapshot, span_as_of
 
-_CAUSES = {
+CAUSES = {
     "settings": gettext_noop("The settings differ from those of the original load."),
     "engine": gettext_noop("The original was built by another version of the memory engine."),
     "merged": gettext_noop("A later save added to a turn that the original was built from."),
@@ -74,7 +74,7 @@ def replay(*, execution: Execution, settings: Mapping[str, Json]) -> JsonObject:
         "context": context.text,
         "identical": identical,
         "differsBecause": causes,
-        "notes": [gettext(_CAUSES[cause]) for cause in causes],
+        "notes": [gettext(CAUSES[cause]) for cause in causes],
         "settings": effective.as_json(),
         "chars": len(context.text),
         "originalChars": len(past.context),
