@@ -78,7 +78,7 @@ class Settings:
         return min(self.max_chars, self.max_tokens * CHARS_PER_TOKEN) if self.max_tokens else self.max_chars
 
     def as_json(self) -> JsonObject:
-        values = {public: getattr(self, name) for name, public in _PUBLIC_NAMES.items()}
+        values = {public: getattr(self, name) for name, public in PUBLIC_NAMES.items()}
         return values | {"blocks": {name: name in self.blocks for name in BLOCKS}}
 
     def widest(self) -> "Settings":
@@ -99,8 +99,8 @@ def _plain(name: str) -> str:
     return name.replace("_", "").replace("-", "").replace(" ", "").lower()
 
 
-_PUBLIC_NAMES = {field.name: re.sub(r"_(.)", lambda m: m[1].upper(), field.name) for field in fields(Settings)}
-_FIELDS = {_plain(name): name for name in _PUBLIC_NAMES}
+PUBLIC_NAMES = {field.name: re.sub(r"_(.)", lambda m: m[1].upper(), field.name) for field in fields(Settings)}
+_FIELDS = {_plain(name): name for name in PUBLIC_NAMES}
 _PRESET_NAMES = {_plain(name): name for name in PRESETS}
 _BLOCK_NAMES = {_plain(name): name for name in BLOCKS}
 
@@ -140,7 +140,7 @@ def _changes(layer: Mapping[str, Json], below: Settings, warnings: list[str]) ->
         elif name in LIMITS:
             changes[name] = _number(name, value)
         else:
-            changes[name] = _switch(_PUBLIC_NAMES[name], value)
+            changes[name] = _switch(PUBLIC_NAMES[name], value)
     if "preset" in changes:
         changes.setdefault("max_chars", PRESETS[changes["preset"]])
     return changes
@@ -149,7 +149,7 @@ def _changes(layer: Mapping[str, Json], below: Settings, warnings: list[str]) ->
 def _ignored(name: str) -> str:
     if _plain(name) in _PROJECT_ONLY:
         return f"settings.{clip(name, 60)} was ignored: set it on the project's settings page."
-    close = difflib.get_close_matches(name[:60], _PUBLIC_NAMES.values(), n=1)
+    close = difflib.get_close_matches(name[:60], PUBLIC_NAMES.values(), n=1)
     hint = f" Did you mean {close[0]}?" if close else ""
     return f"settings.{clip(name, 60)} is not a setting and was ignored.{hint}"
 
@@ -168,7 +168,7 @@ def _number(name: str, value: Json) -> int:
     least, most = LIMITS[name]
     text = as_text(value).strip()
     if not _WHOLE_NUMBER.fullmatch(text) or not least <= (number := int(text.partition(".")[0])) <= most:
-        raise _refusal(_PUBLIC_NAMES[name], f"a whole number from {least:,} to {most:,}", value)
+        raise _refusal(PUBLIC_NAMES[name], f"a whole number from {least:,} to {most:,}", value)
     return number
 
 

@@ -10,6 +10,8 @@ from memory.models.projects import Project
 from memory.services.audit import Area, audit
 from memory.services.transactions import write_transaction
 
+_CHANGED = gettext_noop("Changed the memory settings: %(names)s")
+
 
 def apply_settings(*, project: Project, changes: Mapping[str, Json], actor: str, replace: bool = False) -> None:
     """Lays `changes` over the project's settings, or with `replace` over the defaults. The next load uses them."""
@@ -21,5 +23,12 @@ def apply_settings(*, project: Project, changes: Mapping[str, Json], actor: str,
         project.save(update_fields=["settings"])
         old = before.as_json()
         if changed := [name for name, value in after.as_json().items() if value != old[name]]:
-            action = gettext_noop("Changed the memory settings: %(names)s")
-            audit(project, actor, Area.SETTINGS, action, names=", ".join(changed))
+            audit(project, actor, Area.SETTINGS, _CHANGED, names=", ".join(changed))
+
+
+def set_idle_close(*, project: Project, seconds: int | None, actor: str) -> None:
+    if seconds != project.idle_close_seconds:
+        with write_transaction():
+            project.idle_close_seconds = seconds
+            project.save(update_fields=["idle_close_seconds"])
+            audit(project, actor, Area.SETTINGS, _CHANGED, names="idleCloseSeconds")

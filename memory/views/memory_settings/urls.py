@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from memory.views.memory_settings.page import memory_settings
+
+urlpatterns = [path("settings/", memory_settings, name="settings")]
