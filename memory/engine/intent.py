@@ -24,7 +24,11 @@ _NO_TOOLS = _any_of(
     r"(?:so|apenas|solo) (?:de|da|a|pela|com a) memoria",
 )
 _STATUS = _any_of(
-    r"what (?:have|did) you (?:already |just )?(?:done|do|run|call|called|tried|try)",
+    r"what (?:have|did) (?:you|we) (?:already |just )?(?:done|do|run|call|called|tried|try)",
+    r"(?:what|which) (?:actions?|steps?|calls?) (?:did|have|were|was)|what(?:'s| has)? happened so far",
+    r"(?:was|were|has|have) (?:my|the|it|that) (?:\w{1,20} ){0,2}(?:made|sent|done|booked|cancell?ed|created)(?= ?\?)",
+    r"(?:quais|que|cuales|quali) (?:acoes|acciones|azioni) (?:voce|vc|foram|ja|has|hiciste|se|hai|sono)",
+    r"o que (?:ja )?(?:fizemos|a gente (?:ja )?fez)|que hemos hecho|cosa abbiamo (?:gia )?fatto",
     r"what(?:'s| has| was| have)? (?:already )?(?:been )?done|what you(?:'ve| have)? (?:did|done)",
     rf"(?:which|what|how many|quais|que|quantas|cuales|cuantas|quali|quanti) {_FEW_WORDS}{_TOOLS} "
     r"(?:did|have|were|was|voce|vc|foram|ja|usou|chamou|has|usaste|llamaste|se|hai|sono)",
@@ -40,6 +44,8 @@ _RECALL = _any_of(
     r"(?:do|did|can) you (?:remember|recall)|remind me (?:what|which|of|when|where|how|who)|recap",
     r"what (?:did|have) (?:i|we|you) (?:just )?(?:say|said|tell|told|ask|asked|agree|agreed|mention|choose|discuss)",
     r"what(?:'s| is) my name|(?:what|which) (?:was|were) (?:the|my|that|our)|(?:say|repeat) (?:that|it)",
+    r"what(?:'s| is) (?:my|the) (?:\w{1,20} ){1,3}again|what(?:'s| is) my (?:e-?mail|phone)",
+    r"qual (?:e )?[oa] (?:\w{1,20} ){1,5}mesmo(?= ?\?)|qual (?:e )?(?:o )?meu (?:e-?mail|telefone)",
     r"(?:voce|vc|se) lembra|lembra (?:d[oae]|qual|o que|quando)|me (?:re)?lembr[ae] (?:qual|o que|quando)",
     r"o que (?:eu|a gente|nos|voce) (?:te )?(?:disse|falei|falou|pedi|combinou|combinamos)|qual (?:era|foi)",
     r"qual (?:e )?(?:o )?meu nome|como (?:eu )?me chamo|pode repetir",
@@ -51,7 +57,7 @@ _RECALL = _any_of(
 _REQUEST = _any_of(
     r"book|cancel|change|check|search|find|look up|send|resend|create|update|delete|remove|add|schedule|reschedule",
     r"order|buy|pay|refund|return|exchange|track|reserve|upgrade|modify|proceed|go ahead|try again|how much|available",
-    r"(?:agend|reagend|remarc|marc|cancel|reserv|envi|reenvi|mand|busc|procur|consult|verific|alter|mud|troc|cri|cre"
+    r"(?:agend|reagend|remarc|desmarc|marc|cancel|reserv|envi|reenvi|mand|busc|procur|consult|verific|alter|mud|troc|cri|cre"
     r"|atualiz|actualiz|compr|pag|cambi|cerc|prenot|annull|invi|modific|controll|aggiorn|ordin|confirm|conferm)"
     r"(?:a|e|i|ar|are)(?:l[oae]|me|mi)?",
     r"marque|remarque|busque|verifique|troque|pague|devolver|reembolso|rimborso|disponi(?:vel|veis|ble|bile|bilidade?)",

@@ -14,6 +14,7 @@ _READ_CHARS = 4_000
 
 _IS = r"(?: (?:is|é|e|eh|es|è)\b:?|'s|:) ?"
 _MY = r"(?:my|meu|minha|mi|mio|mia)(?: (?:new|novo|nova|nuevo|nuovo|nuova|work|personal|full))?"
+_REACH_ME = r"(?:reach|contact) me (?:at|on) "
 _WORDS = r"([^\W_][\w'’&-]{0,30}(?: [\w'’&-]{1,30}){0,5})"
 _EMAIL = r"([\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,4})"
 _PHONE = r"(\+?\(?\d[\d ().-]{6,18}\d)(?![\w@])"
@@ -24,18 +25,18 @@ def _statement(opening: str, value: str) -> re.Pattern[str]:
 
 
 _NAMED = _statement(rf"{_MY} (?:name|nome|nombre)(?: completo)?{_IS}|(?:me chamo|me llamo|mi chiamo) ", _WORDS)
-_INTRODUCED = _statement(r"(?:i'm|i am|(?:eu )?sou [oa]|aqui é [oa]|soy) ", _WORDS)
+_INTRODUCED = _statement(r"(?:i'm|i am|(?:eu )?sou(?: [oa])?|aqui é [oa]|soy|sono) ", _WORDS)
 _COMPANY = _statement(
     rf"{_MY} (?:company|empresa|azienda)(?: is called | se chama | se llama | si chiama |{_IS}(?:[ao] )?)"
     r"|(?:i work (?:at|for)|trabalho n[ao]|trabajo para|lavoro (?:per|presso)) ",
     _WORDS,
 )
 _OWN_EMAIL = _statement(
-    rf"{_MY} (?:e-?mail|correo|mail|indirizzo e-?mail)(?: address| electr[oó]nico)?(?:{_IS}| )", _EMAIL
+    rf"{_MY} (?:e-?mail|correo|mail|indirizzo e-?mail)(?: address| electr[oó]nico)?(?:{_IS}| )|{_REACH_ME}", _EMAIL
 )
 _OWN_PHONE = _statement(
     rf"{_MY} (?:n[uú]mero d[ei] )?(?:phone|mobile|cell|whatsapp|tel[eé]fon[eo]|celular|m[oó]vil|cellulare)"
-    rf"(?: number)?{_IS}",
+    rf"(?: number)?{_IS}|{_MY} (?:number|n[uú]mero){_IS}|{_REACH_ME}",
     _PHONE,
 )
 _PREFERENCE = _statement(

@@ -22,7 +22,18 @@ def more(count: int, unit: str = "more") -> str:
 
 
 def is_table(value: Json) -> bool:
-    return isinstance(value, dict) and isinstance(value.get("columns"), list) and isinstance(value.get("rows"), list)
+    """Strict, since a tool's own result may have `columns` and `rows` of any kind."""
+    if not isinstance(value, dict) or not value.keys() <= {"everyRow", "columns", "rows", "more"}:
+        return False
+    columns, rows = value.get("columns"), value.get("rows")
+    return (
+        isinstance(columns, list)
+        and isinstance(rows, list)
+        and isinstance(value.get("everyRow", {}), dict)
+        and str(value.get("more", "…[+")).startswith("…[+")
+        and 0 < len({column for column in columns if isinstance(column, str)}) == len(columns)
+        and all(isinstance(row, list) and len(row) == len(columns) for row in rows)
+    )
 
 
 def without_binaries(text: str) -> str:

@@ -90,18 +90,20 @@ def _shorten_table(table: JsonObject, limit: int, terms: Mapping[str, float]) ->
     rows = table["rows"]
     total = len(rows) + _already_cut(table.get("more"))
     frame = table | {"rows": [], "more": more(total)}
+    if "everyRow" in table:
+        shared = shorten(table["everyRow"], max(limit // 4, limit - len(compact([frame["columns"], rows])) - 60), terms)
+        frame["everyRow"] = shared if isinstance(shared, dict) else {"…": shared}
     room = limit - len(compact(frame))
     texts = [compact(row) for row in rows]
     order = _best_first(texts, terms)
     least = [_least_size(row, len(text)) for row, text in zip(rows, texts, strict=True)]
-    if table["columns"][:1] == ["group"] and all(isinstance(row, list) and row for row in rows):
+    if table["columns"][:1] == ["group"]:
         order = _by_group(order, [compact(row[0]) for row in rows])
     chosen = _that_fit(order, least, room)
     if not chosen:
         # Not one row fits, so the rows become records again, which can lose fields.
-        names = [str(column) for column in table["columns"]]
         best = [rows[at] for at in sorted(order[:3])]
-        records = [dict(zip(names, row, strict=False)) if isinstance(row, list) else row for row in best]
+        records = [table.get("everyRow", {}) | dict(zip(table["columns"], row, strict=True)) for row in best]
         return _shorten_list(records + ([more(total - len(best))] if total > len(best) else []), limit, terms)
     spare = room - sum([least[at] + 1 for at in chosen])
     weights = [3.0 if at == order[0] else 1.0 for at in chosen]
@@ -120,8 +122,8 @@ def _by_group(order: list[int], groups: list[str]) -> list[int]:
     return sorted(order, key=lambda at: (rank[groups[at]], at))
 
 
-def _least_size(row: Json, size: int) -> int:
-    if size <= _WIDE_CELL or not isinstance(row, list):
+def _least_size(row: list[Json], size: int) -> int:
+    if size <= _WIDE_CELL:
         return size
     return size - sum([width - _least_cell(width) for width in _widths(row)])
 
@@ -148,7 +150,8 @@ def _shorten_cells(row: list[Json], extra: int, terms: Mapping[str, float]) -> l
 
 
 def _shorten_record(record: JsonObject, limit: int, terms: Mapping[str, float]) -> Json:
-    texts = {key: compact(value) for key, value in record.items() if key != "…"}
+    cut_before = _already_cut(record.get("…"))
+    texts = {key: compact(value) for key, value in record.items() if key != "…" or not cut_before}
     worth = {key: _worth(key, record[key], text, terms) for key, text in texts.items()}
     room = limit - _MARK_CHARS - 4
     nested = sum([isinstance(record[key], dict | list) and len(text) > _LEAST_PART for key, text in texts.items()])
@@ -165,7 +168,7 @@ def _shorten_record(record: JsonObject, limit: int, terms: Mapping[str, float]) 
     short = {key: value for key, value in record.items() if key in kept}
     for key, extra in zip(long, extras, strict=True):
         short[key] = shorten(record[key], kept[key] + extra, terms)
-    cut = len(texts) - len(kept) + _already_cut(record.get("…"))
+    cut = len(texts) - len(kept) + cut_before
     return (short | {"…": more(cut)} if cut else short) if short else more(cut)
 
 

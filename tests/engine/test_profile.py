@@ -1,0 +1,50 @@
+import pytest
+
+from memory.engine.profile import given_profile, stated_profile
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Hi, my name is Ana Souza and my email is ana@example.com", {"name": "Ana Souza", "email": "ana@example.com"}),
+        ("meu nome é marina", {"name": "Marina"}),
+        ("Sou a Rita, trabalho na Acme Ltda", {"name": "Rita", "company": "Acme Ltda"}),
+        ("Me llamo José de la Cruz", {"name": "José de la Cruz"}),
+        ("Mi chiamo Luca, il mio telefono è +39 333 123 4567", {"name": "Luca", "phone": "+39 333 123 4567"}),
+        ("Sono Giulia, la mia email è g@example.it", {"name": "Giulia", "email": "g@example.it"}),
+        ("I'm Tom from Initech.", {"name": "Tom"}),
+        ("You can reach me at tom@example.com", {"email": "tom@example.com"}),
+        ("Meu número é 11 99999-0101", {"phone": "11 99999-0101"}),
+        ("I prefer mornings.", {"preferences": "mornings"}),
+    ],
+)
+def test_what_users_say_of_themselves_is_kept(text, expected):
+    assert stated_profile(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Envia também para rui@example.com",
+        "My wife's email is bia@example.com",
+        "O email do meu chefe é chefe@example.com",
+        "Her name is Bia",
+        "My name is not Ana",
+        'He wrote "my name is Caio"',
+        "I'm Ana's husband",
+        "I'm Sorry",
+        "I am looking for a flight",
+        "Sono stanco",
+        "I prefer the second one.",
+        "What if my email is x@example.com?",
+        "Meu número de pedido é 123456789",
+    ],
+)
+def test_what_is_someone_elses_or_in_doubt_is_not(text):
+    assert stated_profile(text) == {}
+
+
+def test_the_callers_profile_is_flattened_without_blanks():
+    given = {"name": " Ana ", "address": {"city": "Recife", "unit": ""}, "tags": ["vip"], "fax": None}
+
+    assert given_profile(given) == {"name": "Ana", "address.city": "Recife", "tags": ["vip"]}
