@@ -1,4 +1,4 @@
-"""Faults detected in executions."""
+"""Faults detected in executions, and the requests that announced them."""
 
 from typing import cast
 
@@ -37,6 +37,7 @@ class Finding(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["project", "code", "status", "tool", "at", "id"], name="finding_by_group"),
+            models.Index(fields=["project", "status", "at", "id"], name="finding_by_time"),
             models.Index(fields=["thread", "status"], name="finding_by_thread"),
             models.Index(fields=["project", "id"], name="finding_to_send", condition=Q(awaits_webhook=True)),
         ]
@@ -44,3 +45,23 @@ class Finding(models.Model):
     def as_record(self) -> records.Finding:
         severity = cast(records.Severity, self.severity)
         return records.Finding(self.code, severity, self.tool, self.details, tuple(self.evidence))
+
+
+class WebhookDelivery(models.Model):
+    """One request to a project's webhook. Only the latest are kept, and they hold no customer's data."""
+
+    class Outcome(models.TextChoices):
+        SENDING = "sending", _("Sending")
+        DELIVERED = "delivered", _("Delivered")
+        RETRYING = "retrying", _("Will be tried again")
+        FAILED = "failed", _("Failed")
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    at = models.DateTimeField()
+    # 0 for a test.
+    findings = models.PositiveIntegerField()
+    attempt = models.PositiveSmallIntegerField(default=1)
+    outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.SENDING)
+    # A sentence to translate, and the values that fill it.
+    error = models.TextField(default="")
+    error_details = PackedField(default=dict)

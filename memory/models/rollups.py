@@ -9,6 +9,8 @@ class Rollup(models.Model):
     class Span(models.TextChoices):
         HOUR = "hour"
         DAY = "day"
+        # One row for all time, kept for findings only.
+        EVER = "ever"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     span = models.CharField(max_length=4, choices=Span)

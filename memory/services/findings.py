@@ -1,4 +1,4 @@
-"""Recording findings, and putting them into words."""
+"""Recording findings: at a save, from the summary job, and when a save never comes."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -6,10 +6,9 @@ from typing import cast
 
 import msgspec
 from django.utils import timezone
-from django.utils.translation import gettext
 
 from memory.engine import records
-from memory.engine.findings import TITLES, MadeCall, Turn, describe, detect, finding
+from memory.engine.findings import MadeCall, Turn, detect, finding
 from memory.engine.snapshot import CallMemo, Kind, PastCall, Status
 from memory.engine.values import JsonObject, compact
 from memory.models import sql
@@ -17,10 +16,13 @@ from memory.models.executions import Execution, SaveStatus
 from memory.models.findings import Finding
 from memory.models.tool_events import ToolEvent
 from memory.services.finding_history import StoredHistory
+from memory.services.finding_words import finding_json
 from memory.services.jobs import periodic
 from memory.services.matching import SAVE_WINDOW
 from memory.services.transactions import write_transaction
 from memory.services.webhooks import queue_delivery
+
+__all__ = ["finding_json", "mark_missing_saves", "raise_finding", "record_findings"]
 
 # These come from the summary job, so a save neither raises nor withdraws them.
 _NOT_FROM_SAVE = ("summary_failed", "summary_ungrounded")
@@ -78,22 +80,6 @@ def mark_missing_saves(now: datetime | None = None) -> int:
             break
         marked += len(batch)
     return marked
-
-
-def finding_json(row: Finding) -> JsonObject:
-    """A finding as the API and the pages give it, in the active language."""
-    message, fix = describe(row.as_record(), gettext)
-    return {
-        "id": row.pk,
-        "code": row.code,
-        "severity": row.severity,
-        "title": gettext(TITLES[row.code]),
-        "message": message,
-        "evidence": row.evidence,
-        "fix": fix,
-        "tool": row.tool or None,
-        "status": str(row.status),
-    }
 
 
 def _as_turn(execution: Execution, events: Sequence[ToolEvent]) -> Turn:

@@ -1,10 +1,191 @@
-"""Sending new findings to a project's webhook."""
+"""Sending new findings to a project's webhook: signed, retried, and at most one request every few seconds."""
 
+import hmac
+import secrets
+from collections import Counter
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.utils import timezone, translation
+
+from memory.engine.errors import Refusal
+from memory.engine.findings import finding
+from memory.engine.privacy import mask_value
+from memory.engine.values import JsonObject, compact, gettext_noop, iso
+from memory.models.findings import Finding, WebhookDelivery
+from memory.models.jobs import Job
 from memory.models.projects import Project
-from memory.services.jobs import enqueue
+from memory.providers.http import OutgoingError, send
+from memory.services.audit import Area, audit
+from memory.services.crypto import decrypt, encrypt
+from memory.services.finding_words import finding_json
+from memory.services.jobs import RetryLater, enqueue, handler
+from memory.services.outgoing import may_reach_private
+from memory.services.transactions import write_transaction
 
 JOB = "send_findings"
+SECONDS_BETWEEN_REQUESTS = 10
+LISTED_PER_REQUEST = 20
+RETRY_SECONDS = (10, 30, 120, 600, 1800, 3600)
+_COUNTED_PER_REQUEST = 2000
+# Shorter than the pause between requests, so that two never overlap.
+_TIMEOUT_SECONDS = 8
+_KEPT_DELIVERIES = 20
+Outcome = WebhookDelivery.Outcome
 
 
 def queue_delivery(project: Project) -> None:
     enqueue(JOB, key=project.pk, project=project)
+
+
+def set_webhook(project: Project, url: str, *, actor: str, new_secret: bool = False) -> str:
+    """Sets the address, or turns the webhook off with "". Returns the secret if one was made."""
+    secret = f"whsec_{secrets.token_urlsafe(32)}" if url and (new_secret or not project.webhook_url) else ""
+    project.webhook_url = url
+    if secret or not url:
+        project.webhook_secret_encrypted = encrypt(secret)
+    if not url:
+        action = gettext_noop("Turned the findings webhook off")
+    elif new_secret:
+        action = gettext_noop("Replaced the findings webhook's secret")
+    else:
+        action = gettext_noop("Set the findings webhook's address")
+    with write_transaction():
+        project.save(update_fields=["webhook_url", "webhook_secret_encrypted"])
+        if not url:
+            _waiting(project).update(awaits_webhook=False)
+        audit(project, actor, Area.SETTINGS, action)
+    return secret
+
+
+def send_test(project: Project) -> WebhookDelivery:
+    """Sends a made-up finding at once, so that a workflow can be built on its shape."""
+    fault = finding("tool_failed", "create_booking", {"error": "This is a test."})
+    row = Finding(code=fault.code, severity=fault.severity, tool=fault.tool, details=fault.details)
+    sample = finding_json(row) | {"at": iso(timezone.now()), "threadId": "test", "turn": 1, "url": _site()}
+    delivery = WebhookDelivery(project=project, at=timezone.now(), findings=0)
+    _post(project, delivery, {"event": "test", "project": project.slug, "findings": [sample], "notListed": {}})
+    with write_transaction():
+        delivery.outcome = Outcome.FAILED if delivery.error else Outcome.DELIVERED
+        _log(delivery)
+    return delivery
+
+
+def sign(secret: str, timestamp: str, body: bytes) -> str:
+    return "sha256=" + hmac.digest(secret.encode(), timestamp.encode() + b"." + body, "sha256").hex()
+
+
+def recent_deliveries(project: Project) -> QuerySet[WebhookDelivery]:
+    return WebhookDelivery.objects.filter(project=project).order_by("-pk")
+
+
+@handler(JOB)
+def send_findings(job: Job) -> None:
+    with write_transaction():
+        project = Project.objects.select_for_update(no_key=True).filter(pk=job.project_id or 0).first()
+        if project is None or not project.webhook_url:
+            return
+        due = dict(_waiting(project).order_by("pk").values_list("pk", "code")[:_COUNTED_PER_REQUEST])
+        if not due:
+            return
+        delivery = _take_turn(project, len(due))
+    _post(project, delivery, _payload(project, due))
+    if delivery.outcome == Outcome.RETRYING and delivery.attempt > len(RETRY_SECONDS):
+        delivery.outcome = Outcome.FAILED
+    with write_transaction():
+        _log(delivery)
+        if delivery.outcome != Outcome.RETRYING:
+            Finding.objects.filter(pk__in=due).update(awaits_webhook=False)
+    if _waiting(project).exists():
+        raise RetryLater(_pause_after(delivery))
+
+
+def _waiting(project: Project) -> QuerySet[Finding]:
+    return Finding.objects.filter(project=project, awaits_webhook=True)
+
+
+def _take_turn(project: Project, count: int) -> WebhookDelivery:
+    """The log is what paces requests, so the pace holds across jobs, workers and restarts."""
+    now, last = timezone.now(), recent_deliveries(project).filter(findings__gt=0).first()
+    if last and (wait := last.at + timedelta(seconds=_pause_after(last)) - now) > timedelta():
+        raise RetryLater(wait.total_seconds())
+    attempt = last.attempt + 1 if last and last.outcome == Outcome.RETRYING else 1
+    return WebhookDelivery.objects.create(project=project, at=now, findings=count, attempt=attempt)
+
+
+def _pause_after(delivery: WebhookDelivery) -> int:
+    return RETRY_SECONDS[delivery.attempt - 1] if delivery.outcome == Outcome.RETRYING else SECONDS_BETWEEN_REQUESTS
+
+
+def _payload(project: Project, due: dict[int, str]) -> JsonObject:
+    """A burst lists one of each kind before a second of any, and counts the rest."""
+    seen: Counter[str] = Counter()
+    rank = {}
+    for pk, code in due.items():
+        rank[pk] = seen[code]
+        seen[code] += 1
+    listed = sorted(due, key=rank.__getitem__)[:LISTED_PER_REQUEST]
+    rows = Finding.objects.filter(pk__in=listed).select_related("execution__thread__project").order_by("pk")
+    hide: Callable[[object], object] = mask_value if project.mask_personal_data else lambda value: value
+    with translation.override(settings.LANGUAGE_CODE):
+        findings = [_entry(row, hide) for row in rows]
+    not_listed = seen - Counter(due[pk] for pk in listed)
+    return {"event": "findings", "project": project.slug, "findings": findings, "notListed": dict(not_listed)}
+
+
+def _entry(row: Finding, hide: Callable[[object], object]) -> JsonObject:
+    execution, entry = row.execution, finding_json(row)
+    return entry | {
+        "message": hide(entry["message"]),
+        "evidence": hide(entry["evidence"]),
+        "at": iso(row.at),
+        "threadId": hide(execution.thread.label),
+        "turn": execution.turn,
+        "executionId": str(execution.public_id),
+        "runId": execution.run_id or None,
+        "url": _site() + execution.get_absolute_url(),
+    }
+
+
+def _site() -> str:
+    return str(settings.PUBLIC_URL)
+
+
+def _post(project: Project, delivery: WebhookDelivery, payload: JsonObject) -> None:
+    """Sends the payload, and sets the delivery's outcome and error."""
+    try:
+        status = _send(project, compact(payload).encode())
+        if not 200 <= status < 300:
+            # n8n answers 404 while a workflow is inactive, which someone may yet mend.
+            retryable = status >= 500 or status in (404, 408, 429)
+            raise OutgoingError(gettext_noop("The webhook answered with status %(status)s."), retryable, status=status)
+    except OutgoingError as error:
+        delivery.outcome = Outcome.RETRYING if error.retryable else Outcome.FAILED
+        delivery.error, delivery.error_details = error.message, error.details
+    else:
+        delivery.outcome = Outcome.DELIVERED
+
+
+def _send(project: Project, body: bytes) -> int:
+    try:
+        secret = decrypt(project.webhook_secret_encrypted)
+    except Refusal:
+        raise OutgoingError(gettext_noop("The server's secret has changed. Make a new signing secret.")) from None
+    timestamp, url = str(int(timezone.now().timestamp())), project.webhook_url
+    headers = {
+        "Content-Type": "application/json",
+        "X-Tembory-Timestamp": timestamp,
+        "X-Tembory-Signature": sign(secret, timestamp, body),
+    }
+    allow_private = may_reach_private(url)
+    return send(
+        "POST", url, headers=headers, body=body, timeout=_TIMEOUT_SECONDS, max_bytes=1_000_000, allow_private=allow_private
+    ).status
+
+
+def _log(delivery: WebhookDelivery) -> None:
+    delivery.save()
+    old = list(recent_deliveries(delivery.project).values_list("pk", flat=True)[_KEPT_DELIVERIES:])
+    WebhookDelivery.objects.filter(pk__in=old).delete()

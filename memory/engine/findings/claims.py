@@ -57,9 +57,10 @@ _CONDITIONS = word_set("if once unless assuming caso si se qualora")
 _SPANISH_AFTER_SE = word_set("ha han te le lo la les")
 _PREPOSITIONS = word_set("for to on at with para pra com no na em as por con el en al a per alle il")
 _DETERMINERS = word_set("a an the your um uma o seu sua un una tu su il tuo tua")
-_NOT_A_SUBJECT = word_set(
-    "be being get ser sera serao seria sendo siendo seran essere sara verra viene sao son e es era no status you voce tem tiene ha hai"
-)
+_NOT_A_SUBJECT = word_set("""
+    be being get ser sera serao seria sendo siendo seran essere sara verra viene sao son e es era no status
+    you voce tem tiene ha hai
+""")
 _TAKEN = word_set("fully already gia ya totalmente")
 _TELLING = word_set("sure note below above mistake error assumption too abaixo")
 

@@ -16,8 +16,8 @@ _CHECKING = re.compile(
     r"(?<!\bi )\b(?:confirm (?!(?:it|my \w+|the \w+)\W*$)|verify |double.check|confirmar? (?:se|si|que) )"
 )
 _GO_AHEAD = re.compile(
-    r"\b(?:go ahead|proceed|do it|do that|please do|yes,? please|let.s (?:do|go|use)|i confirm|i.ll take|pode ser|pode sim|confirmo"
-    r"|confermo|procedi|adelante|de acuerdo|hazlo)\b"
+    r"\b(?:go ahead|proceed|do it|do that|please do|yes,? please|let.s (?:do|go|use)|i confirm|i.ll take"
+    r"|pode ser|pode sim|confirmo|confermo|procedi|adelante|de acuerdo|hazlo)\b"
 )
 _POLITE = re.compile(
     r"\b(?:(?:can|could|would|will) (?:you|i|we)|please|pode|poderia|podes|consegue|da pra|puedes?|podrias?|puoi|puo"

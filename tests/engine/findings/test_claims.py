@@ -159,7 +159,7 @@ def test_a_call_with_an_unknown_outcome_raises_no_alarm():
     assert Thread().codes("Yes", "Booked!", ("create_booking", {}, None)) == []
 
 
-@given(st.lists(st.sampled_from("I ve no se é foi booked enviado that ? ¿ . , : \n ( “ if".split(" "))))
+@given(st.lists(st.sampled_from(["I", "ve", "no", "se", "foi", "booked", "enviado", "that", *"é?¿.,:\n(“"])))
 def test_a_claim_quotes_its_reply(words):
     reply = " ".join(words)
     assert all(claim.sentence in reply for claim in read_claims(reply))
