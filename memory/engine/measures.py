@@ -14,7 +14,8 @@ BUDGET = "budget"  # total: characters allowed
 NEAR_BUDGET = "near_budget"
 TOOL = "tool"  # label: the tool; total: errors
 FINDING = "finding"  # see finding_metric; label: the tool
-RATING = "rating"  # label: 1 or -1
+RATED_GOOD = "rated_good"
+RATED_BAD = "rated_bad"
 TAG = "tag"
 INTENT = "intent"
 SUMMARY_TOKENS = "summary_tokens"  # total: tokens
@@ -49,7 +50,7 @@ def execution_cells(
     if intent:
         cells.append(Cell(INTENT, intent))
     if rating:
-        cells.append(Cell(RATING, str(rating)))
+        cells.append(Cell(RATED_GOOD if rating > 0 else RATED_BAD))
     return cells
 
 

@@ -35,14 +35,14 @@ def decide(finding: Finding, status: str, *, actor: str) -> None:
     with write_transaction():
         _set_status(Finding.objects.filter(pk=finding.pk), status, actor)
         action = gettext_noop("Marked a finding (%(code)s) as %(status)s")
-        audit(finding.project, actor, Area.CORRECTIONS, action, code=finding.code, status=status)
+        audit(finding.project, actor, Area.FINDING, action, code=finding.code, status=status)
 
 
 def decide_group(project: Project, code: str, tool: str, *, was: str, status: str, actor: str) -> bool:
     """Moves a group's findings from one status to another. Says whether all are done, or a job has the rest."""
     with write_transaction():
         action = gettext_noop("Marked a group of findings (%(code)s) as %(status)s")
-        audit(project, actor, Area.CORRECTIONS, action, code=f"{code} {tool}".strip(), status=status)
+        audit(project, actor, Area.FINDING, action, code=f"{code} {tool}".strip(), status=status)
         last_pk = Finding.objects.aggregate(last=Max("pk"))["last"] or 0
         decision = GroupDecision(code, tool, was, status, actor, last_pk)
         if finished := _apply_batch(project.pk, decision) < _BATCH:

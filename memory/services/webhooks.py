@@ -3,20 +3,22 @@
 import hmac
 import secrets
 from collections import Counter
-from collections.abc import Callable
 from datetime import timedelta
 
 from django.conf import settings
 from django.db.models import QuerySet
+from django.urls import reverse
 from django.utils import timezone, translation
 
 from memory.engine.errors import Refusal
-from memory.engine.findings import finding
+from memory.engine.findings import SEVERITY
 from memory.engine.privacy import mask_value
 from memory.engine.values import JsonObject, compact, gettext_noop, iso
+from memory.models.executions import Execution
 from memory.models.findings import Finding, WebhookDelivery
 from memory.models.jobs import Job
 from memory.models.projects import Project
+from memory.models.threads import Thread
 from memory.providers.http import OutgoingError, send
 from memory.services.audit import Area, audit
 from memory.services.crypto import decrypt, encrypt
@@ -56,17 +58,26 @@ def set_webhook(project: Project, url: str, *, actor: str, new_secret: bool = Fa
         project.save(update_fields=["webhook_url", "webhook_secret_encrypted"])
         if not url:
             _waiting(project).update(awaits_webhook=False)
+        # What failed at the old address need not wait out its pause.
+        recent_deliveries(project).filter(outcome=Outcome.RETRYING).update(outcome=Outcome.FAILED)
+        Job.objects.filter(kind=JOB, project=project, status=Job.Status.PENDING).update(due_at=timezone.now())
         audit(project, actor, Area.SETTINGS, action)
     return secret
 
 
+def sample_payload(project: Project) -> JsonObject:
+    """A made-up finding in the real shape, to build a workflow on."""
+    at, tool = timezone.now(), "create_booking"
+    execution = Execution(thread=Thread(pk=0, project=project, external_id="test"), turn=1)
+    row = Finding(execution=execution, at=at, code="tool_failed", severity=SEVERITY["tool_failed"], tool=tool)
+    row.details, row.evidence = {"error": "This is a test."}, [{"turn": 1, "role": "call", "tool": tool, "position": 0}]
+    entry = _entry(project, row) | {"url": _site() + reverse("findings", args=[project.slug])}
+    return {"event": "test", "project": project.slug, "findings": [entry], "notListed": {}}
+
+
 def send_test(project: Project) -> WebhookDelivery:
-    """Sends a made-up finding at once, so that a workflow can be built on its shape."""
-    fault = finding("tool_failed", "create_booking", {"error": "This is a test."})
-    row = Finding(code=fault.code, severity=fault.severity, tool=fault.tool, details=fault.details)
-    sample = finding_json(row) | {"at": iso(timezone.now()), "threadId": "test", "turn": 1, "url": _site()}
     delivery = WebhookDelivery(project=project, at=timezone.now(), findings=0)
-    _post(project, delivery, {"event": "test", "project": project.slug, "findings": [sample], "notListed": {}})
+    _post(project, delivery, sample_payload(project))
     with write_transaction():
         delivery.outcome = Outcome.FAILED if delivery.error else Outcome.DELIVERED
         _log(delivery)
@@ -128,20 +139,19 @@ def _payload(project: Project, due: dict[int, str]) -> JsonObject:
         seen[code] += 1
     listed = sorted(due, key=rank.__getitem__)[:LISTED_PER_REQUEST]
     rows = Finding.objects.filter(pk__in=listed).select_related("execution__thread__project").order_by("pk")
-    hide: Callable[[object], object] = mask_value if project.mask_personal_data else lambda value: value
-    with translation.override(settings.LANGUAGE_CODE):
-        findings = [_entry(row, hide) for row in rows]
+    findings = [_entry(project, row) for row in rows]
     not_listed = seen - Counter(due[pk] for pk in listed)
     return {"event": "findings", "project": project.slug, "findings": findings, "notListed": dict(not_listed)}
 
 
-def _entry(row: Finding, hide: Callable[[object], object]) -> JsonObject:
-    execution, entry = row.execution, finding_json(row)
+def _entry(project: Project, row: Finding) -> JsonObject:
+    execution = row.execution
+    with translation.override(settings.LANGUAGE_CODE):
+        entry = finding_json(row) | {"threadId": execution.thread.label}
+    if project.mask_personal_data:
+        entry |= {name: mask_value(entry[name]) for name in ("message", "evidence", "threadId")}
     return entry | {
-        "message": hide(entry["message"]),
-        "evidence": hide(entry["evidence"]),
         "at": iso(row.at),
-        "threadId": hide(execution.thread.label),
         "turn": execution.turn,
         "executionId": str(execution.public_id),
         "runId": execution.run_id or None,

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from memory.views.overview import pages
+
+urlpatterns = [path("overview", pages.overview, name="overview")]
