@@ -191,7 +191,13 @@ def _send(project: Project, body: bytes) -> int:
     }
     allow_private = may_reach_private(url)
     return send(
-        "POST", url, headers=headers, body=body, timeout=_TIMEOUT_SECONDS, max_bytes=1_000_000, allow_private=allow_private
+        "POST",
+        url,
+        headers=headers,
+        body=body,
+        timeout=_TIMEOUT_SECONDS,
+        max_bytes=1_000_000,
+        allow_private=allow_private,
     ).status
 
 

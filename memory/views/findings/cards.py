@@ -28,7 +28,8 @@ _LINKS = {
 
 def finding_card(project: Project, finding: Finding) -> JsonObject:
     thread_url = reverse("thread", args=[project.slug, finding.thread_id])
-    return finding_json(finding) | {"links": [_link(thread_url, evidence) for evidence in finding.evidence]}
+    links = [_link(thread_url, evidence) for evidence in finding.evidence]
+    return finding_json(finding) | {"row": finding, "links": links}
 
 
 def _link(thread_url: str, evidence: JsonObject) -> JsonObject:

@@ -37,7 +37,9 @@ def inbox(request: ProjectRequest) -> HttpResponse:
     listed = [group for group in groups if _is_listed(project, group, status)]
     shown = Paginator(listed, _GROUPS_PER_PAGE).get_page(request.GET.get("page"))
     latest = _latest_of_each(project, list(shown), status)
-    rows = [_heading(project, group, status) | _trend(group) | latest.get((group.code, group.tool), {}) for group in shown]
+    rows = [
+        _heading(project, group, status) | _trend(group) | latest.get((group.code, group.tool), {}) for group in shown
+    ]
     context = {"rows": rows, "pages": shown, "status": status, "tabs": _tabs(groups, status), "has_any": bool(groups)}
     return page(request, "findings/inbox.html", context | {"is_counting": not is_whole})
 
@@ -61,7 +63,7 @@ def group(request: ProjectRequest, code: str) -> HttpResponse:
         "status": status,
         "tabs": _tabs([totals], status, tool=tool),
         "chart": bar_chart(project, period, [Layer("", heading["colour"], totals.daily)], ceiling=0, **filters),
-        "cards": [finding_card(project, finding) | {"row": finding} for finding in found],
+        "cards": [finding_card(project, finding) for finding in found],
         "older_url": cursor and f"{heading['url']}&{urlencode({'cursor': cursor})}",
     }
     return page(request, "findings/group.html", context)

@@ -69,7 +69,9 @@ def overview(request: ProjectRequest) -> HttpResponse:
         "feedback": _feedback(project, period, series),
         "tokens": _summary_tokens(project, period, series[measures.SUMMARY_TOKENS]),
         "tags": _ranking(project, period, "tag", read_top(project, period, measures.TAG, _TOP_LABELS), {}),
-        "intents": _ranking(project, period, "intent", read_top(project, period, measures.INTENT, _TOP_LABELS), _INTENTS),
+        "intents": _ranking(
+            project, period, "intent", read_top(project, period, measures.INTENT, _TOP_LABELS), _INTENTS
+        ),
     }
     return page(request, "overview/overview.html", context)
 
@@ -92,7 +94,9 @@ def _context_size(project: Project, period: Period, series: dict[str, Series]) -
         "mean": sum(sent.totals) / loads,
         "budget": sum(allowed.totals) / loads,
         "near_budget": _percent(sum(series[measures.NEAR_BUDGET].counts), loads),
-        "chart": bar_chart(project, period, [Layer("", "c5", shares)], words=lambda share: f"{share:.0f}%", ceiling=100),
+        "chart": bar_chart(
+            project, period, [Layer("", "c5", shares)], words=lambda share: f"{share:.0f}%", ceiling=100
+        ),
     }
 
 
