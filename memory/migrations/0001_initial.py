@@ -690,7 +690,7 @@ class Migration(migrations.Migration):
             name="Rollup",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("span", models.CharField(choices=[("hour", "Hour"), ("day", "Day")], max_length=4)),
+                ("span", models.CharField(choices=[("hour", "Hour"), ("day", "Day"), ("ever", "Ever")], max_length=4)),
                 ("metric", models.CharField(max_length=50)),
                 ("start", models.DateTimeField()),
                 ("label", models.CharField(default="", max_length=255)),
@@ -864,6 +864,36 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="WebhookDelivery",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField()),
+                ("findings", models.PositiveIntegerField()),
+                ("attempt", models.PositiveSmallIntegerField(default=1)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[
+                            ("sending", "Sending"),
+                            ("delivered", "Delivered"),
+                            ("retrying", "Will be tried again"),
+                            ("failed", "Failed"),
+                        ],
+                        default="sending",
+                        max_length=10,
+                    ),
+                ),
+                ("error", models.TextField(default="")),
+                ("error_details", memory.models.fields.PackedField(default=dict)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memory.project"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="KeyUse",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -989,6 +1019,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="finding",
             index=models.Index(fields=["project", "code", "status", "tool", "at", "id"], name="finding_by_group"),
+        ),
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(fields=["project", "status", "at", "id"], name="finding_by_time"),
         ),
         migrations.AddIndex(
             model_name="finding",

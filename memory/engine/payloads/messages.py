@@ -131,6 +131,7 @@ class Transcript:
 
 def _role(message: JsonObject, fields: JsonObject) -> str:
     path = message.get("id")
-    if "role" not in fields and message.get("type") == "constructor" and isinstance(path, list) and path:
+    is_serialized = message.get("type") == "constructor" or ("kwargs" in message and "type" not in fields)
+    if "role" not in fields and is_serialized and isinstance(path, list) and path:
         return read_label(path[-1]).lower().removesuffix("chunk").removesuffix("message")
     return read_label(pick(fields, "role", "type")).lower()

@@ -62,7 +62,7 @@ def group(request: ProjectRequest, code: str) -> HttpResponse:
         "group": heading | {"fix": _(FIXES[code])},
         "status": status,
         "tabs": _tabs([totals], status, tool=tool),
-        "chart": bar_chart(project, period, [Layer("", heading["colour"], totals.daily)], ceiling=0, **filters),
+        "chart": bar_chart(project, period, [Layer("", heading["colour"], totals.daily)], filters=filters),
         "cards": [finding_card(project, finding) for finding in found],
         "older_url": cursor and f"{heading['url']}&{urlencode({'cursor': cursor})}",
     }

@@ -1,7 +1,7 @@
 """The geometry of bar charts. Widths are percentages, so that a chart stretches while its text keeps its size."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from urllib.parse import urlencode
@@ -41,7 +41,7 @@ def bar_chart(
     *,
     words: Callable[[float], str] = short_number,
     ceiling: float = 0,
-    **filters: str,
+    filters: Mapping[str, str] | None = None,
 ) -> JsonObject:
     """Stacked bars for overview/chart.html. Each bar links to the threads of its bucket that match `filters`."""
     sums = [sum(values) for values in zip(*(layer.values for layer in layers), strict=True)]
@@ -59,7 +59,7 @@ def bar_chart(
                 "middle": _percent(left + step / 2),
                 "pieces": _pieces([(layer.colour, layer.values[at]) for layer in layers], top),
                 "title": f"{name}: {', '.join(amounts)}",
-                "url": threads_url(project, start, end, **filters),
+                "url": threads_url(project, start, end, **(filters or {})),
                 "label": name if at % every == (every - 1) // 2 else "",
             }
         )

@@ -136,7 +136,7 @@ def _findings(project: Project, period: Period, series: dict[str, Series]) -> Js
     return {
         "count": sum(tally.times for tally in tallies),
         "open": sum(of(list(SEVERITY), [Finding.Status.OPEN])),
-        "chart": bar_chart(project, period, layers, finding="any"),
+        "chart": bar_chart(project, period, layers, filters={"finding": "any"}),
         "kinds": [kind | {"colour": _SEVERITIES[SEVERITY[kind["key"]]][1]} for kind in kinds],
     }
 

@@ -20,6 +20,11 @@ def test_roles_are_understood(role, understood):
     assert read(messages=[{"role": role, "content": "Oi"}]).messages == (Message(understood, "Oi"),)
 
 
+def test_a_langchain_message_is_known_by_its_class_alone():
+    message = {"id": ["langchain_core", "messages", "AIMessage"], "kwargs": {"content": "Oi"}}
+    assert read(messages=[message]).messages == (Message("assistant", "Oi"),)
+
+
 def test_an_unknown_role_is_refused_by_its_field():
     with pytest.raises(Refusal, match="robot") as refusal:
         read(messages=[{"role": "user", "content": "Oi"}, {"role": "robot", "content": "Beep"}])
