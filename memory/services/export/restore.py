@@ -1,0 +1,104 @@
+"""Reads a JSONL export into a project. A record that is already there changes nothing, so a cut-off run can be repeated."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import groupby, islice
+from typing import IO
+
+import msgspec
+from django.db import DataError, IntegrityError
+
+from memory.engine.errors import Refusal
+from memory.engine.settings import resolve_settings
+from memory.engine.snapshot import Kind
+from memory.engine.values import Json, JsonObject, clip
+from memory.formats.export import VERSION, check_seal, read_records
+from memory.models.collections import Collection, Note
+from memory.models.projects import Project
+from memory.services.export.restored_people import People
+from memory.services.export.restored_threads import RestoredThread
+from memory.services.export.rows import read_row
+from memory.services.transactions import write_transaction
+
+Progress = Callable[[dict[str, int]], object]
+_RECORDS_A_TRANSACTION = 20
+
+
+def restore_export(*, project: Project, file: IO[bytes], progress: Progress = lambda counts: None) -> dict[str, int]:
+    """Counts executions `imported` and `skipped`, `threads`, and threads `setAside` because their name was taken."""
+    file.seek(0)
+    seal = check_seal(file)
+    _check_header(seal.header)
+    counts = Counter(imported=0, skipped=0, threads=0, setAside=0)
+    people = People(project)
+    with _reading(1):
+        _restore_tuning(project, seal.header)
+    for thread_name, records in groupby(read_records(file, seal), lambda numbered: _thread_name(*numbered)):
+        thread = RestoredThread(project, people, counts)
+        while batch := list(islice(records, _RECORDS_A_TRANSACTION)):
+            with write_transaction():
+                for number, record in batch:
+                    with _reading(number):
+                        thread.add(record) if thread_name else _restore_other(project, people, record)
+                if thread_name:
+                    thread.finish_batch()
+            progress(dict(counts))
+    people.store_profile_facts()
+    return dict(counts)
+
+
+def _check_header(header: JsonObject) -> None:
+    if header.get("version") != VERSION:
+        raise Refusal("This export was written by a newer version of Tembory Admin. Upgrade this server.", field="file")
+    if header.get("masked"):
+        raise Refusal(
+            "This export is masked, so it no longer tells customers apart. Turn masking off on the Privacy page "
+            "of its project, and export again.",
+            code="masked_export",
+            field="file",
+        )
+
+
+def _restore_tuning(project: Project, header: JsonObject) -> None:
+    """A project that has settings of its own keeps them."""
+    settings = msgspec.convert(header.get("settings", {}), JsonObject)
+    resolve_settings(settings, {})
+    given = {
+        "settings": settings,
+        "tool_kinds": msgspec.convert(header.get("toolKinds", {}), dict[str, Kind]),
+        "muted_findings": msgspec.convert(header.get("mutedFindings", []), list[tuple[str, str]]),
+    }
+    if missing := {name: value for name, value in given.items() if value and not getattr(project, name)}:
+        with write_transaction():
+            Project.objects.filter(pk=project.pk).update(**missing)
+        project.refresh_from_db()
+
+
+def _thread_name(number: int, record: JsonObject) -> Json:
+    with _reading(number):
+        return record["restore"]["thread"]["key"] if record["type"] in ("execution", "thread") else None
+
+
+def _restore_other(project: Project, people: People, record: JsonObject) -> None:
+    if record["type"] == "contact":
+        people.add(record)
+    elif record["type"] == "collection":
+        collection = read_row(Collection, record, project=project)
+        if not project.collections.filter(name=collection.name).exists():
+            collection.save()
+    elif record["type"] == "note":
+        note = read_row(Note, record, collection=project.collections.get(name=record["collection"]))
+        if not note.collection.notes.filter(title=note.title, changed_at=note.changed_at, text=note.text).exists():
+            note.save()
+    else:
+        raise ValueError(f"unknown type {record['type']!r}")
+
+
+@contextmanager
+def _reading(line: int) -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, Collection.DoesNotExist, IntegrityError, DataError) as error:
+        cause = "it contradicts itself" if isinstance(error, IntegrityError | DataError) else clip(repr(error), 200)
+        raise Refusal(f"Line {line} of the export cannot be restored: {cause}.", code="broken_export", field="file") from error

@@ -1,0 +1,67 @@
+"""Restoring contacts and profiles."""
+
+from memory.engine.values import JsonObject
+from memory.models import sql
+from memory.models.contacts import Contact, ProfileFact
+from memory.models.projects import Project
+from memory.services.export.rows import read_row
+from memory.services.transactions import write_transaction
+
+_FACTS_A_TRANSACTION = 100
+
+
+class People:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._latest: Contact | None = None
+        self._facts: dict[int, ProfileFact] = {}
+
+    def add(self, stored: JsonObject | None) -> Contact | None:
+        """A contact that exists keeps what it has, and gains what it lacks."""
+        if stored is None:
+            return None
+        # A thread's records repeat its contact.
+        if self._latest and self._latest.external_id == stored["externalId"]:
+            return self._latest
+        contact = self._latest = self._contact(stored)
+        if stored["linkedTo"] and contact.linked_to_id is None and not contact.aliases.exists():
+            person_pk = self._contact(stored["linkedTo"]).person_id
+            if person_pk != contact.pk:
+                contact.linked_to_id = person_pk
+                contact.save(update_fields=["linked_to"])
+        for fact in stored["profileFacts"]:
+            self.add_profile_fact(fact, contact_id=contact.pk)
+        return contact
+
+    def named(self, external_id: str | None) -> int | None:
+        if external_id is None:
+            return None
+        if self._latest and self._latest.external_id == external_id:
+            return self._latest.pk
+        return self._contact({"externalId": external_id}).pk
+
+    def add_profile_fact(self, stored: JsonObject, **links: int | None) -> None:
+        self._facts[int(stored["sequence"])] = read_row(ProfileFact, stored, **links)
+
+    def store_profile_facts(self) -> None:
+        """Last, and in their first order: the newest value of a key holds, whichever thread it came from."""
+        facts = [self._facts[sequence] for sequence in sorted(self._facts)]
+        for start in range(0, len(facts), _FACTS_A_TRANSACTION):
+            with write_transaction():
+                sql.insert(*filter(_is_new, facts[start : start + _FACTS_A_TRANSACTION]))
+
+    def _contact(self, stored: JsonObject) -> Contact:
+        given = read_row(Contact, stored)
+        details = {"notes": given.notes, "properties": given.properties}
+        contact, created = self._project.contacts.get_or_create(
+            external_id=given.external_id, defaults=details | {"created_at": given.created_at}
+        )
+        if not created and (lacking := {k: value for k, value in details.items() if value and not getattr(contact, k)}):
+            Contact.objects.filter(pk=contact.pk).update(**lacking)
+        return contact
+
+
+def _is_new(fact: ProfileFact) -> bool:
+    owner = {"thread": fact.thread_id} if fact.thread_id else {"contact": fact.contact_id}
+    same = ProfileFact.objects.filter(**owner, turn=fact.turn, key=fact.key, source=fact.source, at=fact.at)
+    return fact.value not in same.values_list("value", flat=True)

@@ -1,0 +1,188 @@
+"""Restoring one thread, record by record."""
+
+import uuid
+from collections import Counter
+from dataclasses import replace
+from itertools import count
+
+import msgspec
+
+from memory.engine.names import MAX_NAME_CHARS, ThreadName
+from memory.engine.snapshot import CallMemo, Role, TurnMemo
+from memory.engine.values import JsonObject
+from memory.models import sql
+from memory.models.corrections import Correction
+from memory.models.executions import Execution, Load, Tag
+from memory.models.findings import Finding
+from memory.models.projects import Project
+from memory.models.summaries import Summary
+from memory.models.threads import Conversation, Thread
+from memory.models.tool_events import FactEntry, ToolEvent
+from memory.services.export.restored_people import People
+from memory.services.export.rows import copy_columns, read_row
+from memory.services.snapshots import Moment
+from memory.services.threads import find_thread, no_such_thread
+
+
+class RestoredThread:
+    """Call it inside a write transaction."""
+
+    def __init__(self, project: Project, people: People, counts: Counter[str]) -> None:
+        self._project, self._people, self._counts = project, people, counts
+        self._namesakes_passed = 0
+        self._thread: Thread | None = None
+        self._added: list[Execution] = []
+
+    def add(self, record: JsonObject) -> None:
+        stored = record["restore"]
+        execution = self._add_execution(record) if record["type"] == "execution" else None
+        thread = execution.thread if execution else self._place(stored["thread"], turn=None)
+        for conversation in stored["conversations"]:
+            _add_conversation(thread, conversation)
+        for summary in stored["summaries"]:
+            _add_summary(thread, summary)
+        for correction in sorted(stored["corrections"], key=lambda correction: correction["sequence"]):
+            _add_correction(thread, correction)
+        for fact in stored["profileFacts"]:
+            links = {"thread_id": thread.pk, "execution_id": execution.pk if execution else None}
+            self._people.add_profile_fact(fact, contact_id=self._people.named(fact["contactId"]), **links)
+
+    def finish_batch(self) -> None:
+        thread = self._thread
+        if thread and self._added and thread.last_turn >= thread.conversation_start:
+            # A filtered export may leave out the conversation that the next message joins.
+            started = {"started_at": thread.last_active_at}
+            thread.conversations.get_or_create(first_turn=thread.conversation_start, defaults=started)
+        self._added.clear()
+
+    def _add_execution(self, record: JsonObject) -> Execution:
+        stored = record["restore"]
+        words = {"input": record["input"] or "", "output": record["output"] or ""}
+        execution = read_row(Execution, stored["execution"] | words, project=self._project)
+        known = self._identify(execution)
+        if known and (known.is_saved or not execution.is_saved):
+            self._counts["skipped"] += 1
+            if known.turn == known.thread.last_turn:
+                self._catch_up(_locked(known.thread_id), stored["thread"])
+            return known
+        if known:
+            known.delete()
+        execution.thread = self._place(stored["thread"], turn=execution.turn)
+        execution.contact = self._people.add(stored["contact"])
+        _insert(execution, record)
+        self._added.append(execution)
+        self._counts["imported"] += 1
+        return execution
+
+    def _identify(self, execution: Execution) -> Execution | None:
+        """The project's copy of it, if any. Where another project holds its id, it takes one derived from that."""
+        derived = uuid.uuid5(execution.public_id, self._project.slug)
+        holders = sql.select(Execution, "public_id IN (%s,%s)", [execution.public_id.hex, derived.hex])
+        known = next((holder for holder in holders if holder.project_id == self._project.pk), None)
+        execution.public_id = known.public_id if known else derived if holders else execution.public_id
+        return known
+
+    def _place(self, stored: JsonObject, *, turn: int | None) -> Thread:
+        """The thread that the record came from, or else a new one. If its name is taken, in a namespace of its own."""
+        given = read_row(Thread, stored, project=self._project)
+        name = ThreadName(given.external_id, given.scope, given.namespace, given.workflow_id, given.node_id, given.run_id)
+        if turn is not None and turn > given.last_turn:
+            raise ValueError("a turn is past its thread's last")
+        for self._namesakes_passed in count(self._namesakes_passed):
+            free_name = _set_aside(name, self._namesakes_passed)
+            thread = find_thread(self._project, free_name, lock=True)
+            if thread is None:
+                thread, given.key, given.namespace = given, free_name.key, free_name.namespace
+                thread.contact = self._people.add(stored["contact"])
+                sql.insert(thread)
+                self._counts.update(threads=1, setAside=self._namesakes_passed > 0)
+                break
+            taken = sql.rows("SELECT 1 FROM memory_execution WHERE thread_id=%s AND turn=%s", [thread.pk, turn])
+            if thread.created_at == given.created_at and not taken:
+                self._catch_up(thread, stored)
+                break
+        assert thread is not None
+        self._thread = thread
+        return thread
+
+    def _catch_up(self, thread: Thread, stored: JsonObject) -> None:
+        """Takes the file's state of the thread, unless this server's has gone further."""
+        given = read_row(Thread, stored | {"key": thread.key, "namespace": thread.namespace})
+        ours, theirs = (thread.revision, thread.last_turn), (given.revision, given.last_turn)
+        is_ahead = given.revision >= thread.revision and given.last_turn >= thread.last_turn
+        if is_ahead and (theirs > ours or (given.preview and given.preview != thread.preview)):
+            copy_columns(given, thread)
+            if thread.contact_id is None:
+                thread.contact = self._people.add(stored["contact"])
+            sql.update(thread)
+
+
+def _locked(thread_pk: int) -> Thread:
+    for thread in sql.select(Thread, "id=%s", [thread_pk], lock=True):
+        return thread
+    raise no_such_thread()
+
+
+def _set_aside(name: ThreadName, attempt: int) -> ThreadName:
+    if attempt == 0:
+        return name
+    return replace(name, namespace=f"{name.namespace[: MAX_NAME_CHARS - 20]} imported {attempt}".strip())
+
+
+def _insert(execution: Execution, record: JsonObject) -> None:
+    stored = record["restore"]
+    # Loads trust these shapes, and anyone can sign a file.
+    msgspec.convert(execution.memo, TurnMemo)
+    msgspec.convert(execution.message_list, list[tuple[Role, str]])
+    if not execution.run_url.startswith(("http://", "https://")):
+        execution.run_url = ""
+    sql.insert(execution)
+    links = {"project_id": execution.project_id, "thread_id": execution.thread_id, "execution": execution}
+    if stored["load"]:
+        sent = {"context": msgspec.convert(record["context"], str), "manifest": dict(record["manifest"])}
+        load = read_row(Load, stored["load"] | sent, execution=execution)
+        msgspec.convert(load.moment, Moment)
+        sql.insert(load)
+    events = [
+        read_row(ToolEvent, event | {"input": call["input"], "output": call["output"]}, **links)
+        for event, call in zip(stored["toolEvents"], record["toolCalls"], strict=True)
+    ]
+    msgspec.convert([(event.memo, event.evidence) for event in events], list[tuple[CallMemo, str]])
+    sql.insert(*events)
+    sql.insert(*(read_row(Finding, finding, **links) for finding in stored["findings"]))
+    entries = [{"turn": execution.turn, "position": position, "value": value} for position, value in stored["indexed"]]
+    sql.insert(*(read_row(FactEntry, entry, **links) for entry in entries))
+    tagged = {"project_id": execution.project_id, "execution": execution}
+    sql.insert(*(read_row(Tag, {"name": name}, **tagged) for name in execution.tags))
+
+
+def _add_conversation(thread: Thread, stored: JsonObject) -> Conversation:
+    given = read_row(Conversation, stored, thread=thread)
+    for known in sql.select(Conversation, "thread_id=%s AND first_turn=%s", [thread.pk, given.first_turn]):
+        # Only if the thread here has closed it too: this server may have gone on with it.
+        if given.last_turn and not known.last_turn and given.last_turn < thread.conversation_start:
+            copy_columns(given, known)
+            sql.update(known)
+        return known
+    sql.insert(given)
+    return given
+
+
+def _add_summary(thread: Thread, stored: JsonObject) -> None:
+    conversation = stored["conversation"] and _add_conversation(thread, stored["conversation"])
+    given = read_row(Summary, stored, thread=thread, conversation=conversation)
+    same = thread.summaries.filter(revision=given.revision, created_at=given.created_at)
+    if not same.exists():
+        sql.insert(given)
+    elif given.withdrawn_revision:
+        same.filter(withdrawn_revision=None).update(withdrawn_revision=given.withdrawn_revision)
+
+
+def _add_correction(thread: Thread, stored: JsonObject) -> None:
+    given = read_row(Correction, stored, thread=thread)
+    known = thread.corrections.filter(revision=given.revision, made_at=given.made_at).first()
+    if known is None:
+        sql.insert(given)
+    elif given.undone_revision and not known.undone_revision:
+        copy_columns(given, known)
+        sql.update(known)

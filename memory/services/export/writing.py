@@ -1,0 +1,110 @@
+"""An export in each of its formats, as a stream of bytes."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import msgspec
+from django.utils import timezone, translation
+
+from memory.engine.errors import Refusal
+from memory.engine.privacy import mask_value
+from memory.engine.values import Json, JsonObject, gettext_noop, iso
+from memory.formats.export import FORMAT, VERSION, signed_lines
+from memory.formats.spreadsheet import csv_lines
+from memory.services.audit import Area, audit
+from memory.services.crypto import signing_key
+from memory.services.export.records import audit_payloads, restorable_records
+from memory.services.export.report import report_parts
+from memory.services.export.selection import Selection
+
+CONTENT_TYPES = {
+    "jsonl": "application/x-ndjson",
+    "json": "application/json",
+    "csv": "text/csv; charset=utf-8",
+    "html": "text/html; charset=utf-8",
+}
+SEPARATORS = {"comma": ",", "semicolon": ";"}
+_CSV_COLUMNS = (
+    *("id", "at", "threadId", "contactId", "turn", "status", "input", "output", "error", "tools", "findings", "tags"),
+    *("rating", "durationMs", "runId", "workflowId", "namespace", "toolCalls", "context"),
+)
+_CHUNK_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Export:
+    filename: str
+    content_type: str
+    chunks: Iterator[bytes]
+
+
+def start_export(*, selection: Selection, file_format: str, actor: str, separator: str = "comma") -> Export:
+    """Checks the request and audits it. The rows are read as the chunks are."""
+    if file_format not in CONTENT_TYPES:
+        raise Refusal(f"format must be one of {', '.join(CONTENT_TYPES)}.", field="format")
+    if separator not in SEPARATORS:
+        raise Refusal(f"separator must be one of {', '.join(SEPARATORS)}.", field="separator")
+    project, header = selection.project, _header(selection)
+    if selection.is_whole_project:
+        audit(project, actor, Area.EXPORT, gettext_noop("Exported the project as %(format)s"), format=file_format)
+    else:
+        action = gettext_noop("Exported a selection (%(selection)s) as %(format)s")
+        audit(project, actor, Area.EXPORT, action, selection=selection.subject, format=file_format)
+
+    payloads = map(mask_value, audit_payloads(selection)) if header["masked"] else audit_payloads(selection)
+    if file_format == "jsonl":
+        # Masked ids would pool strangers if they were restored, so a masked file holds the payloads alone.
+        records = ({"type": "execution", **p} for p in payloads) if header["masked"] else restorable_records(selection)
+        parts = signed_lines(header, records, signing_key())
+    elif file_format == "json":
+        parts = _json_parts(header, payloads)
+    elif file_format == "csv":
+        parts = csv_lines(_CSV_COLUMNS, map(_csv_row, payloads), separator=SEPARATORS[separator])
+    else:
+        parts = report_parts(header, payloads, language=translation.get_language())
+    filename = f"tembory-{project.slug}-{timezone.now():%Y%m%d-%H%M%S}.{file_format}"
+    return Export(filename, CONTENT_TYPES[file_format], _in_chunks(parts))
+
+
+def _header(selection: Selection) -> JsonObject:
+    project = selection.project
+    header = {
+        "project": project.slug,
+        "projectName": project.name,
+        "createdAt": iso(timezone.now()),
+        "filters": mask_value(selection.filters) if project.mask_personal_data else selection.filters,
+        "masked": project.mask_personal_data,
+    }
+    tuning = {"settings": project.settings, "toolKinds": project.tool_kinds, "mutedFindings": project.muted_findings}
+    return header | tuning if selection.is_whole_project else header
+
+
+def _json_parts(header: JsonObject, payloads: Iterable[JsonObject]) -> Iterator[bytes]:
+    yield msgspec.json.encode({"format": FORMAT, "version": VERSION, **header})[:-1] + b',"executions":['
+    count = 0
+    for count, payload in enumerate(payloads, 1):
+        yield (b",\n" if count > 1 else b"\n") + msgspec.json.encode(payload)
+    yield b'\n],"count":%d}\n' % count
+
+
+def _csv_row(payload: JsonObject) -> list[Json]:
+    calls = payload["toolCalls"]
+    cells = payload | {
+        "tools": ", ".join(f"{call['name']} ({call['status']})" for call in calls),
+        "toolCalls": [{name: call[name] for name in ("name", "status", "input", "output")} for call in calls] or None,
+        "findings": ", ".join(finding["code"] for finding in payload["findings"]),
+        "tags": ", ".join(payload["tags"]),
+        "rating": payload["feedback"] and payload["feedback"]["rating"],
+    }
+    return [cells[column] for column in _CSV_COLUMNS]
+
+
+def _in_chunks(parts: Iterable[bytes]) -> Iterator[bytes]:
+    chunk = bytearray()
+    for part in parts:
+        chunk += part
+        if len(chunk) >= _CHUNK_BYTES:
+            yield bytes(chunk)
+            chunk.clear()
+    if chunk:
+        yield bytes(chunk)
