@@ -16,6 +16,7 @@ from memory.engine.values import Json, JsonObject, clip
 from memory.formats.export import VERSION, check_seal, read_records
 from memory.models.collections import Collection, Note
 from memory.models.projects import Project
+from memory.services.collections import reindex_collection
 from memory.services.export.restored_people import People
 from memory.services.export.restored_threads import RestoredThread
 from memory.services.export.rows import read_row
@@ -40,11 +41,15 @@ def restore_export(*, project: Project, file: IO[bytes], progress: Progress = la
             with write_transaction():
                 for number, record in batch:
                     with _reading(number):
-                        thread.add(record) if thread_name else _restore_other(project, people, record)
-                if thread_name:
-                    thread.finish_batch()
+                        if thread_name:
+                            thread.add(record)
+                        else:
+                            _restore_other(project, people, record)
+                thread.finish_batch()
             progress(dict(counts))
     people.store_profile_facts()
+    for collection in project.collections.filter(notes__isnull=False, notes__pieces=None).distinct():
+        reindex_collection(collection)
     return dict(counts)
 
 

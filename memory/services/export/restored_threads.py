@@ -3,7 +3,6 @@
 import uuid
 from collections import Counter
 from dataclasses import replace
-from itertools import count
 
 import msgspec
 
@@ -20,8 +19,9 @@ from memory.models.threads import Conversation, Thread
 from memory.models.tool_events import FactEntry, ToolEvent
 from memory.services.export.restored_people import People
 from memory.services.export.rows import copy_columns, read_row
+from memory.services.search.index import mark_unindexed
 from memory.services.snapshots import Moment
-from memory.services.threads import find_thread, no_such_thread
+from memory.services.threads import find_thread, no_such_thread, relocked_thread
 
 
 class RestoredThread:
@@ -30,8 +30,7 @@ class RestoredThread:
     def __init__(self, project: Project, people: People, counts: Counter[str]) -> None:
         self._project, self._people, self._counts = project, people, counts
         self._namesakes_passed = 0
-        self._thread: Thread | None = None
-        self._added: list[Execution] = []
+        self._first_added: dict[int, int] = {}
 
     def add(self, record: JsonObject) -> None:
         stored = record["restore"]
@@ -48,12 +47,14 @@ class RestoredThread:
             self._people.add_profile_fact(fact, contact_id=self._people.named(fact["contactId"]), **links)
 
     def finish_batch(self) -> None:
-        thread = self._thread
-        if thread and self._added and thread.last_turn >= thread.conversation_start:
-            # A filtered export may leave out the conversation that the next message joins.
-            started = {"started_at": thread.last_active_at}
-            thread.conversations.get_or_create(first_turn=thread.conversation_start, defaults=started)
-        self._added.clear()
+        for thread_pk, first_turn in self._first_added.items():
+            with relocked_thread(thread_pk) as thread:
+                mark_unindexed(thread, first_turn)
+                if thread.last_turn >= thread.conversation_start:
+                    # A filtered export may leave out the conversation that the next message joins.
+                    started = {"started_at": thread.last_active_at}
+                    thread.conversations.get_or_create(first_turn=thread.conversation_start, defaults=started)
+        self._first_added.clear()
 
     def _add_execution(self, record: JsonObject) -> Execution:
         stored = record["restore"]
@@ -70,7 +71,7 @@ class RestoredThread:
         execution.thread = self._place(stored["thread"], turn=execution.turn)
         execution.contact = self._people.add(stored["contact"])
         _insert(execution, record)
-        self._added.append(execution)
+        self._first_added.setdefault(execution.thread_id, execution.turn)
         self._counts["imported"] += 1
         return execution
 
@@ -88,22 +89,20 @@ class RestoredThread:
         name = ThreadName(given.external_id, given.scope, given.namespace, given.workflow_id, given.node_id, given.run_id)
         if turn is not None and turn > given.last_turn:
             raise ValueError("a turn is past its thread's last")
-        for self._namesakes_passed in count(self._namesakes_passed):
+        while True:
             free_name = _set_aside(name, self._namesakes_passed)
             thread = find_thread(self._project, free_name, lock=True)
             if thread is None:
-                thread, given.key, given.namespace = given, free_name.key, free_name.namespace
-                thread.contact = self._people.add(stored["contact"])
-                sql.insert(thread)
-                self._counts.update(threads=1, setAside=self._namesakes_passed > 0)
-                break
+                given.key, given.namespace = free_name.key, free_name.namespace
+                given.contact = self._people.add(stored["contact"])
+                sql.insert(given)
+                self._counts.update(threads=1, setAside=min(self._namesakes_passed, 1))
+                return given
             taken = sql.rows("SELECT 1 FROM memory_execution WHERE thread_id=%s AND turn=%s", [thread.pk, turn])
             if thread.created_at == given.created_at and not taken:
                 self._catch_up(thread, stored)
-                break
-        assert thread is not None
-        self._thread = thread
-        return thread
+                return thread
+            self._namesakes_passed += 1
 
     def _catch_up(self, thread: Thread, stored: JsonObject) -> None:
         """Takes the file's state of the thread, unless this server's has gone further."""

@@ -37,6 +37,16 @@ class Export:
     content_type: str
     chunks: Iterator[bytes]
 
+    @property
+    def headers(self) -> dict[str, str]:
+        return {
+            "Content-Type": self.content_type,
+            "Content-Disposition": f'attachment; filename="{self.filename}"',
+            "Cache-Control": "no-store",
+            # Tells nginx to pass the stream on instead of gathering it.
+            "X-Accel-Buffering": "no",
+        }
+
 
 def start_export(*, selection: Selection, file_format: str, actor: str, separator: str = "comma") -> Export:
     """Checks the request and audits it. The rows are read as the chunks are."""

@@ -1,0 +1,1 @@
+"""Erasure and retention: the only code that deletes what a thread remembers."""

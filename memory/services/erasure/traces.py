@@ -1,0 +1,114 @@
+"""The copies that erased data has left in rows that stay."""
+
+import re
+from collections.abc import Collection
+
+import msgspec
+from django.db.models import Q
+
+from memory.engine.values import Json, JsonObject, compact
+from memory.models.contacts import Contact, ProfileFact
+from memory.models.executions import Execution, Load
+from memory.models.findings import Finding
+from memory.models.projects import Project
+from memory.models.refusals import RefusedRequest
+from memory.models.threads import Thread
+from memory.services.erased import unless_erased
+from memory.services.erasure.deleting import BATCH
+from memory.services.search.index import reindex_thread
+from memory.services.threads import relocked_thread
+from memory.services.transactions import write_transaction
+
+ERASED = "[erased]"
+
+
+def delete_refusals(project: Project, thread_ids: Collection[str], contact_ids: Collection[str]) -> int:
+    """Where a refused request's ids could not be read, its body is searched for them."""
+    names = {*thread_ids, *contact_ids} - {""}
+    if not names:
+        return 0
+    spellings = {spelling for name in names for spelling in (name, compact(name)[1:-1])}
+    mention = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, spellings))})(?!\w)")
+    rows = project.refused_requests.values_list("pk", "thread_external_id", "contact_external_id", "body")
+    ids = [
+        pk
+        for pk, thread_id, contact_id, body in rows.iterator()
+        if (thread_id and thread_id in thread_ids)
+        or (contact_id and contact_id in contact_ids)
+        or (not thread_id and mention.search(body))
+    ]
+    with write_transaction():
+        return RefusedRequest.objects.filter(pk__in=ids).delete()[0]
+
+
+def blank_profile_copies(thread_pk: int) -> None:
+    """A contact's other threads were sent the profile that this one taught. Their stored contexts lose those values."""
+    facts = list(ProfileFact.objects.filter(thread=thread_pk).exclude(contact=None).select_related("contact"))
+    if not facts:
+        return
+    people = {fact.contact.person_id for fact in facts if fact.contact}
+    same_people = Contact.objects.filter(Q(pk__in=people) | Q(linked_to__in=people))
+    # A value that the contact also gave elsewhere is not this thread's to take away.
+    others = ProfileFact.objects.filter(contact__in=same_people).exclude(thread=thread_pk)
+    erased = {(fact.key, compact(fact.value)) for fact in facts} - {(fact.key, compact(fact.value)) for fact in others}
+    loaded = Execution.objects.filter(contact__in=same_people, loaded_at__isnull=False).exclude(thread=thread_pk)
+    ids = list(loaded.values_list("pk", flat=True)) if erased else []
+    for start in range(0, len(ids), BATCH):
+        with write_transaction():
+            for load in Load.objects.filter(pk__in=ids[start : start + BATCH]).select_for_update():
+                _blank(load, erased)
+
+
+def clear_group(thread_pk: int, first_turn: int) -> None:
+    """After one member's turns have gone: every later context, summary and citation may have quoted them."""
+    with unless_erased():
+        with relocked_thread(thread_pk) as thread:
+            # A job in flight finds its row gone, and stores nothing.
+            for rows in (thread.jobs, thread.summary_requests, thread.summaries.filter(covers_turn__gte=first_turn)):
+                rows.all().delete()
+            turns = set(thread.executions.values_list("turn", flat=True))
+            thread.corrections.filter(turn__gt=0).exclude(turn__in=thread.executions.values("turn")).delete()
+            thread.summary_pending, thread.summary_error, thread.refusal, thread.person_name = False, "", "", ""
+            reindex_thread(thread)
+        later = sorted(turn for turn in turns if turn > first_turn)
+        for start in range(0, len(later), BATCH):
+            with relocked_thread(thread_pk) as thread:
+                _clear_turns(thread, later[start : start + BATCH], turns)
+
+
+def _clear_turns(thread: Thread, turns: list[int], remaining: set[int]) -> None:
+    executions = thread.executions.filter(turn__in=turns)
+    Load.objects.filter(execution__in=executions).delete()
+    for execution in executions.only("thread", "extras"):
+        _drop_recorded_prompt(execution)
+    for finding in Finding.objects.filter(execution__in=executions):
+        cited = {item["turn"] for item in finding.evidence if item.get("turn")}
+        if cited - remaining or finding.code.startswith("summary_"):
+            Execution.objects.filter(pk=finding.execution_id).update(needs_counting=True)
+            finding.delete()
+
+
+def _blank(load: Load, erased: set[tuple[str, str]]) -> None:
+    profile = load.moment["outside"]["profile"]
+    keys = {key for key, value in profile.items() if (key, compact(value)) in erased}
+    if not keys:
+        return
+    # Raw keeps the bytes of every other block.
+    context: dict[str, Json] = msgspec.json.decode(load.context, type=dict[str, msgspec.Raw])
+    if "profileFacts" in context:
+        context["profileFacts"] = _blanked(msgspec.json.decode(context["profileFacts"]), keys)
+    load.context = compact(context)
+    load.moment["outside"]["profile"] = _blanked(profile, keys)
+    load.visual["memory"]["profile"] = _blanked(load.visual["memory"]["profile"], keys)
+    load.save(update_fields=["context", "moment", "visual"])
+    _drop_recorded_prompt(load.execution)
+
+
+def _blanked(profile: JsonObject, keys: set[str]) -> JsonObject:
+    return {key: ERASED if key in keys else value for key, value in profile.items()}
+
+
+def _drop_recorded_prompt(execution: Execution) -> None:
+    """The prompt that n8n recorded has the context inside it."""
+    if execution.extras.pop("recordedPrompt", None) is not None:
+        execution.save(update_fields=["extras"])
