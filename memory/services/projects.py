@@ -49,3 +49,15 @@ def create_project(*, name: str, owner: User) -> Project:
         Member.objects.create(project=project, user=owner, role=Role.OWNER)
         audit(project, owner.get_username(), Area.SETTINGS, _CREATED)
     return project
+
+
+def set_privacy(*, project: Project, redact_secrets: bool, mask_personal_data: bool, actor: str) -> None:
+    with write_transaction():
+        if redact_secrets != project.redact_secrets:
+            on, off = gettext_noop("Turned redaction of secrets on"), gettext_noop("Turned redaction of secrets off")
+            audit(project, actor, Area.SETTINGS, on if redact_secrets else off)
+        if mask_personal_data != project.mask_personal_data:
+            on, off = gettext_noop("Turned masking on"), gettext_noop("Turned masking off")
+            audit(project, actor, Area.SETTINGS, on if mask_personal_data else off)
+        project.redact_secrets, project.mask_personal_data = redact_secrets, mask_personal_data
+        project.save(update_fields=["redact_secrets", "mask_personal_data"])

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from memory.views.audit import views
+
+urlpatterns = [path("settings/audit", views.audit_log, name="audit")]

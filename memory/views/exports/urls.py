@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from memory.views.exports import views
+
+urlpatterns = [path("export", views.export, name="export")]

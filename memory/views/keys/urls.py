@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from memory.views.keys import views
+
+urlpatterns = [
+    path("keys", views.keys, name="keys"),
+    path("keys/<int:pk>", views.key, name="key"),
+    path("keys/<int:pk>/rotate", views.rotate, name="rotate_key"),
+    path("keys/<int:pk>/revoke", views.revoke, name="revoke_key"),
+]

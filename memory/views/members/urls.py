@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from memory.views.members import views
+
+urlpatterns = [
+    path("settings/members", views.members, name="members"),
+    path("settings/members/<int:pk>/role", views.set_role, name="set_role"),
+    path("settings/members/<int:pk>/remove", views.remove, name="remove_member"),
+    path("settings/members/invitations/<int:pk>/withdraw", views.withdraw, name="withdraw_invitation"),
+]

@@ -1,0 +1,49 @@
+"""The audit log in words, and as a file."""
+
+from collections.abc import Iterator
+
+from django.db.models import QuerySet
+from django.utils import timezone, translation
+from django.utils.translation import gettext, gettext_noop
+
+from memory.engine.errors import Refusal
+from memory.engine.values import JsonObject, iso
+from memory.formats.export import signed_lines
+from memory.formats.spreadsheet import csv_lines
+from memory.models.audit import AuditEvent
+from memory.models.projects import Project, Role
+from memory.services.audit import Area, audit
+from memory.services.crypto import signing_key
+from memory.services.export.selection import id_batches
+from memory.services.export.writing import CONTENT_TYPES, Export
+
+_COLUMNS = ("at", "actor", "area", "action")
+
+
+def describe(event: AuditEvent) -> str:
+    details = event.details
+    if event.area == Area.MEMBER and "role" in details:
+        details = details | {"role": Role(details["role"]).label.lower()}
+    return gettext(event.action) % details
+
+
+def export_audit_log(*, project: Project, events: QuerySet[AuditEvent], file_format: str, actor: str) -> Export:
+    if file_format not in ("csv", "jsonl"):
+        raise Refusal("format must be csv or jsonl.", field="format")
+    audit(project, actor, Area.EXPORT, gettext_noop("Exported the audit log as %(format)s"), format=file_format)
+    records, now = _records(events, translation.get_language()), timezone.now()
+    if file_format == "csv":
+        chunks = csv_lines(_COLUMNS, ([record[column] for column in _COLUMNS] for record in records))
+    else:
+        header = {"project": project.slug, "createdAt": iso(now), "holds": "auditEvents"}
+        chunks = signed_lines(header, records, signing_key())
+    return Export(f"tembory-{project.slug}-audit-{now:%Y%m%d-%H%M%S}.{file_format}", CONTENT_TYPES[file_format], chunks)
+
+
+def _records(events: QuerySet[AuditEvent], language: str) -> Iterator[JsonObject]:
+    for ids in id_batches(events.order_by("at", "pk"), 500):
+        with translation.override(language):
+            batch = [(event, describe(event)) for event in AuditEvent.objects.filter(pk__in=ids).order_by("at", "pk")]
+        for event, action in batch:
+            when_and_who = {"at": iso(event.at), "actor": event.actor}
+            yield {"type": "auditEvent", **when_and_who, "area": event.area, "action": action, "details": event.details}

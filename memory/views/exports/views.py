@@ -1,0 +1,60 @@
+"""Downloading an export, and the page for choosing one."""
+
+from datetime import datetime, time, timedelta
+
+from django.http import Http404, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+
+from memory.formats.export import key_text
+from memory.models.projects import Role
+from memory.services.audit_payload import get_execution
+from memory.services.crypto import signing_key
+from memory.services.export.selection import (
+    Selection,
+    select_contact,
+    select_execution,
+    select_matching,
+    select_thread,
+)
+from memory.services.export.writing import start_export
+from memory.views.access import ProjectRequest, page, project_view, query
+from memory.views.exports.forms import ExportFilters
+
+
+@project_view(read=Role.OPERATOR)
+def export(request: ProjectRequest) -> HttpResponseBase:
+    given = query(request)
+    form = ExportFilters(given)
+    if "format" not in given or not form.is_valid():
+        return page(request, "exports/choose.html", {"form": form, "public_key": key_text(signing_key().public_key())})
+    zone = timezone.get_current_timezone()
+    for name, bound, days_after in (("first_day", "since", 0), ("last_day", "until", 1)):
+        if day := form.cleaned_data[name]:
+            given[bound] = datetime.combine(day + timedelta(days=days_after), time.min, zone).isoformat()
+    # Excel splits at the separator of its own language, which for Portuguese is the semicolon.
+    usual_separator = "comma" if request.LANGUAGE_CODE == "en" else "semicolon"
+    file = start_export(
+        selection=_selection(request, given),
+        file_format=given["format"],
+        separator=given.get("separator") or usual_separator,
+        actor=request.actor,
+    )
+    return StreamingHttpResponse(file.chunks, headers=file.headers)
+
+
+def _selection(request: ProjectRequest, given: dict[str, str]) -> Selection:
+    project = request.project
+    if "execution" in given:
+        return select_execution(get_execution(project, given["execution"]))
+    if "thread" in given:
+        return select_thread(get_object_or_404(project.threads, pk=_row_number(given["thread"])))
+    if "contact" in given:
+        return select_contact(get_object_or_404(project.contacts, pk=_row_number(given["contact"])))
+    return select_matching(project, given)
+
+
+def _row_number(text: str) -> int:
+    if not (text.isascii() and text.isdecimal() and len(text) < 19):
+        raise Http404
+    return int(text)

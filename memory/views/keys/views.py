@@ -1,0 +1,104 @@
+"""The API keys pages."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from memory.engine.errors import Refusal
+from memory.models.keys import ApiKey
+from memory.models.projects import Role
+from memory.services.key_use import recent_use, write_key_use
+from memory.services.keys import change_key, create_key, revoke_key, rotate_key
+from memory.views.access import ProjectRequest, page, project_view
+from memory.views.keys.forms import KeyForm, NewKeyForm, RotationForm
+
+_DAYS = 30
+owners_only = project_view(read=Role.OWNER, write=Role.OWNER)
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    """A day of a chart that is 10 units a day wide and 100 high."""
+
+    day: date
+    requests: int
+    x: int
+    y: int
+    height: int
+
+
+@owners_only
+def keys(request: ProjectRequest) -> HttpResponse:
+    form = NewKeyForm(request.POST if request.method == "POST" else None)
+    if not form.is_valid():
+        return _list(request, form)
+    given = form.cleaned_data
+    _key, token = create_key(
+        project=request.project,
+        name=given["name"],
+        permissions=given["permissions"],
+        actor=request.actor,
+        expires_at=timezone.now() + timedelta(days=given["days"]) if given["days"] else None,
+        rate_limit=given["rate_limit"],
+    )
+    # No redirect: the token would have to wait in the session.
+    return _list(request, NewKeyForm(), token)
+
+
+@owners_only
+def key(request: ProjectRequest, pk: int) -> HttpResponse:
+    write_key_use()
+    found = get_object_or_404(request.project.keys, pk=pk)
+    initial = {"name": found.name, "rate_limit": found.rate_limit}
+    form = KeyForm(request.POST if request.method == "POST" else None, initial=initial)
+    if form.is_valid():
+        change_key(key=found, actor=request.actor, **form.cleaned_data)
+        messages.success(request, _("The key was changed."))
+        return redirect("key", request.project.slug, pk)
+    [(_key, bars, total)] = _with_use([found])
+    context = {"key": found, "bars": bars, "total": total, "form": form, "rotation": RotationForm()}
+    return page(request, "keys/key.html", context | {"used_days": [bar for bar in reversed(bars) if bar.requests]})
+
+
+@owners_only
+@require_POST
+def rotate(request: ProjectRequest, pk: int) -> HttpResponse:
+    found, form = get_object_or_404(request.project.keys, pk=pk), RotationForm(request.POST)
+    if not form.is_valid():
+        raise Refusal(_("Choose when the old key stops working."))
+    _key, token = rotate_key(key=found, overlap=timedelta(hours=form.cleaned_data["hours"]), actor=request.actor)
+    return _list(request, NewKeyForm(), token)
+
+
+@owners_only
+@require_POST
+def revoke(request: ProjectRequest, pk: int) -> HttpResponse:
+    revoke_key(key=get_object_or_404(request.project.keys, pk=pk), actor=request.actor)
+    messages.success(request, _("The key was revoked."))
+    return redirect("keys", request.project.slug)
+
+
+def _list(request: ProjectRequest, form: NewKeyForm, token: str = "") -> HttpResponse:
+    write_key_use()
+    found = sorted(request.project.keys.order_by("-pk"), key=lambda key: not key.is_active)
+    server = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
+    test = f'curl -H "Authorization: Bearer {token}" {server}/api/v1/whoami'
+    return page(request, "keys/list.html", {"rows": _with_use(found), "form": form, "token": token, "test": test})
+
+
+def _with_use(found: list[ApiKey]) -> list[tuple[ApiKey, list[Bar], int]]:
+    use = recent_use(found, days=_DAYS)
+    return [(key, _bars(use[key.pk]), sum(requests for _day, requests in use[key.pk])) for key in found]
+
+
+def _bars(days: list[tuple[date, int]]) -> list[Bar]:
+    most = max(requests for _day, requests in days) or 1
+    heights = [max(round(100 * requests / most), 6 if requests else 1) for _day, requests in days]
+    return [Bar(*days[index], 10 * index, 100 - height, height) for index, height in enumerate(heights)]

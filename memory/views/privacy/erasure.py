@@ -1,0 +1,49 @@
+"""Erasing from the dashboard. A GET shows what would go; a POST erases it."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
+
+from memory.engine.errors import Refusal
+from memory.services.erasure.erasing import Target, contact_target, erase, named_target, thread_target
+from memory.views.access import ProjectRequest, page, query
+from memory.views.privacy.settings import owners_only
+
+
+@owners_only
+def erase_thread(request: ProjectRequest, pk: int) -> HttpResponse:
+    thread = get_object_or_404(request.project.threads, pk=pk)
+    return _confirm_then_erase(request, thread_target(thread), thread.label, is_contact=False)
+
+
+@owners_only
+def erase_contact(request: ProjectRequest, pk: int) -> HttpResponse:
+    contact = get_object_or_404(request.project.contacts, pk=pk)
+    return _confirm_then_erase(request, contact_target(contact), contact.external_id, is_contact=True)
+
+
+@owners_only
+def erase_named(request: ProjectRequest) -> HttpResponse:
+    given = query(request)
+    name, is_contact = given.get("id", "").strip(), given.get("kind") == "contact"
+    if not name:
+        raise Refusal(_("Enter the id to erase."), field="id")
+    target = named_target(request.project, {"contactId" if is_contact else "threadId": name})
+    return _confirm_then_erase(request, target, name, is_contact=is_contact)
+
+
+def _confirm_then_erase(request: ProjectRequest, target: Target, name: str, *, is_contact: bool) -> HttpResponse:
+    if request.method != "POST":
+        counts = {"threads": target.threads.count(), "executions": target.count_executions()}
+        context = {"name": name, "is_contact": is_contact, "contacts": target.contacts, **counts}
+        return page(request, "privacy/erase.html", context)
+    erased = erase(target=target, actor=request.actor)
+    if erased.anything:
+        messages.success(request, _("Erased. Earlier backups and exports still hold their copies."))
+    else:
+        messages.info(request, _("This project holds nothing under that id."))
+    if erased.compaction == "manual":
+        advice = _("The store is large. To clear stray bytes from its file, run “tembory compact” at a quiet time.")
+        messages.warning(request, advice)
+    return redirect("threads", request.project.slug)

@@ -1,0 +1,73 @@
+"""The privacy page: redaction, masking and retention."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from memory.models.projects import Role
+from memory.services.erasure.retention import MAX_DAYS, outlook, set_retention
+from memory.services.projects import set_privacy
+from memory.views.access import ProjectRequest, page, project_view
+
+owners_only = project_view(read=Role.OWNER, write=Role.OWNER)
+
+
+class PrivacyForm(forms.Form):
+    redact_secrets = forms.BooleanField(
+        label=_("Remove passwords and tokens from tool calls before they are stored"),
+        help_text=_("Applies to new turns. What is removed cannot be brought back."),
+        required=False,
+    )
+    mask_personal_data = forms.BooleanField(
+        label=_("Mask emails, phones, CPF, CNPJ and card numbers for viewers and in exports"),
+        help_text=_("The agent, operators and owners still see them. A masked export cannot be imported."),
+        required=False,
+    )
+
+
+class RetentionForm(forms.Form):
+    days = forms.IntegerField(
+        label=_("Days to keep"),
+        help_text=_("Leave it empty to keep everything. You will see how much would go before anything is deleted."),
+        required=False,
+        min_value=1,
+        max_value=MAX_DAYS,
+    )
+
+
+@owners_only
+def privacy(request: ProjectRequest) -> HttpResponse:
+    form = PrivacyForm(request.POST)
+    if request.method == "POST" and form.is_valid():
+        set_privacy(project=request.project, actor=request.actor, **form.cleaned_data)
+        return _saved(request)
+    return _page(request)
+
+
+@owners_only
+def retention(request: ProjectRequest) -> HttpResponse:
+    form = RetentionForm(request.POST)
+    if request.method != "POST" or not form.is_valid():
+        return _page(request, form if request.method == "POST" else None)
+    days = form.cleaned_data["days"]
+    if days and "confirmed" not in request.POST:
+        return page(request, "privacy/retention.html", {"days": days, "outlook": outlook(request.project, days)})
+    set_retention(project=request.project, days=days, actor=request.actor)
+    return _saved(request)
+
+
+def _page(request: ProjectRequest, retention_form: RetentionForm | None = None) -> HttpResponse:
+    project = request.project
+    context = {
+        "form": PrivacyForm(initial={name: getattr(project, name) for name in PrivacyForm.base_fields}),
+        "retention": retention_form or RetentionForm(initial={"days": project.retention_days}),
+    }
+    return page(request, "privacy/settings.html", context)
+
+
+def _saved(request: ProjectRequest) -> HttpResponse:
+    messages.success(request, gettext("The settings were saved."))
+    return redirect("privacy_settings", request.project.slug)
