@@ -98,7 +98,8 @@ def erase(*, target: Target, actor: str) -> Erased:
         erased = Erased(len(threads), target.count_executions(), len(contact_pks), refusals)
         if not erased.anything:
             return erased
-        plan = {
+        plan: JsonObject = {
+            "project": target.project.pk,
             "threads": [pk for pk, _, _ in threads],
             "contacts": contact_pks,
             "groups": list(target.in_groups.values_list("thread").annotate(Min("turn"))),
@@ -124,9 +125,8 @@ def finish_erasure(job: Job) -> None:
 
 
 def _carry_out(plan: JsonObject) -> None:
+    blank_profile_copies(plan["project"], plan["threads"], plan["contacts"])
     for thread_pk in plan["threads"]:
-        if not plan["contacts"]:
-            blank_profile_copies(thread_pk)
         with unless_erased():
             _delete_executions(thread_pk, Q())
             with relocked_thread(thread_pk) as thread:

@@ -18,6 +18,7 @@ from memory.services.erased import unless_erased
 from memory.services.erasure.deleting import BATCH, delete_some_executions, delete_thread, delete_unused_contacts
 from memory.services.jobs import enqueue, handler, periodic
 from memory.services.search.index import reindex_thread
+from memory.services.summaries.active import queue_rewrite
 from memory.services.threads import relocked_thread
 from memory.services.transactions import write_transaction
 
@@ -115,8 +116,14 @@ def _drop_what_was_derived(thread: Thread, cutoff: datetime) -> None:
         delete_thread(thread)
         return
     first_kept = first_kept or thread.last_turn + 1
-    thread.summaries.filter(covers_turn__lt=first_kept).delete()
     ended = thread.conversations.filter(last_turn__lt=first_kept)
     thread.closed_conversations = max(thread.closed_conversations - ended.count(), 0)
     ended.delete()
     reindex_thread(thread)
+    thread.summary_requests.all().delete()
+    # Each version of the active summary continues the one before, so all of that conversation's may quote what went.
+    begun = thread.conversations.filter(first_turn__lt=first_kept).first()
+    quoting = first_kept - 1 if begun is None else begun.last_turn or thread.last_turn
+    thread.summaries.filter(conversation=None, covers_turn__lte=quoting).delete()
+    if begun and begun.last_turn is None:
+        queue_rewrite(thread)

@@ -7,6 +7,7 @@ import msgspec
 from django.db.models import Q
 
 from memory.engine.values import Json, JsonObject, compact
+from memory.models.audit import AuditEvent
 from memory.models.contacts import Contact, ProfileFact
 from memory.models.executions import Execution, Load
 from memory.models.findings import Finding
@@ -16,6 +17,8 @@ from memory.models.threads import Thread
 from memory.services.erased import unless_erased
 from memory.services.erasure.deleting import BATCH
 from memory.services.search.index import reindex_thread
+from memory.services.summaries.active import queue_rewrite
+from memory.services.summaries.finished import queue_conversation_summary
 from memory.services.threads import relocked_thread
 from memory.services.transactions import write_transaction
 
@@ -41,17 +44,17 @@ def delete_refusals(project: Project, thread_ids: Collection[str], contact_ids: 
         return RefusedRequest.objects.filter(pk__in=ids).delete()[0]
 
 
-def blank_profile_copies(thread_pk: int) -> None:
-    """A contact's other threads were sent the profile that this one taught. Their stored contexts lose those values."""
-    facts = list(ProfileFact.objects.filter(thread=thread_pk).exclude(contact=None).select_related("contact"))
+def blank_profile_copies(project_pk: int, thread_pks: list[int], contact_pks: list[int]) -> None:
+    """A profile is sent to each of a person's threads. The stored contexts that stay lose the erased values."""
+    going = Q(thread__in=thread_pks) | Q(contact__in=contact_pks)
+    facts = list(ProfileFact.objects.filter(going).exclude(contact=None).values_list("contact", "key", "value"))
     if not facts:
         return
-    people = {fact.contact.person_id for fact in facts if fact.contact}
-    same_people = Contact.objects.filter(Q(pk__in=people) | Q(linked_to__in=people))
-    # A value that the contact also gave elsewhere is not this thread's to take away.
-    others = ProfileFact.objects.filter(contact__in=same_people).exclude(thread=thread_pk)
-    erased = {(fact.key, compact(fact.value)) for fact in facts} - {(fact.key, compact(fact.value)) for fact in others}
-    loaded = Execution.objects.filter(contact__in=same_people, loaded_at__isnull=False).exclude(thread=thread_pk)
+    people = _ever_linked(project_pk, {contact_pk for contact_pk, _, _ in facts})
+    # A value that was also given elsewhere is not the erased thread's to take away.
+    staying = ProfileFact.objects.filter(contact__in=people).exclude(going)
+    erased = {(key, compact(value)) for _, key, value in facts} - {(fact.key, compact(fact.value)) for fact in staying}
+    loaded = Execution.objects.filter(contact__in=people, loaded_at__isnull=False).exclude(going)
     ids = list(loaded.values_list("pk", flat=True)) if erased else []
     for start in range(0, len(ids), BATCH):
         with write_transaction():
@@ -68,12 +71,26 @@ def clear_group(thread_pk: int, first_turn: int) -> None:
                 rows.all().delete()
             turns = set(thread.executions.values_list("turn", flat=True))
             thread.corrections.filter(turn__gt=0).exclude(turn__in=thread.executions.values("turn")).delete()
-            thread.summary_pending, thread.summary_error, thread.refusal, thread.person_name = False, "", "", ""
+            thread.summary_error, thread.refusal, thread.person_name = "", "", ""
             reindex_thread(thread)
+            queue_rewrite(thread)
+            for conversation in thread.conversations.filter(last_turn__gte=first_turn):
+                queue_conversation_summary(thread, conversation.pk, use_model=False)
         later = sorted(turn for turn in turns if turn > first_turn)
         for start in range(0, len(later), BATCH):
             with relocked_thread(thread_pk) as thread:
                 _clear_turns(thread, later[start : start + BATCH], turns)
+
+
+def _ever_linked(project_pk: int, contact_pks: set[int]) -> set[int]:
+    """These contacts and the ids linked to them, now or before an unlinking, which only the audit log remembers."""
+    logged = AuditEvent.objects.filter(project=project_pk, area=AuditEvent.Area.CONTACT).values_list("details", flat=True)
+    links = [{details["contact"], details["other"]} for details in logged if "other" in details]
+    aliases = Contact.objects.filter(project=project_pk).exclude(linked_to=None).values_list("pk", "linked_to")
+    links += map(set, aliases)
+    while joining := [link for link in links if link & contact_pks and link - contact_pks]:
+        contact_pks = contact_pks.union(*joining)
+    return contact_pks
 
 
 def _clear_turns(thread: Thread, turns: list[int], remaining: set[int]) -> None:

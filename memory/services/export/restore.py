@@ -47,6 +47,7 @@ def restore_export(*, project: Project, file: IO[bytes], progress: Progress = la
                             _restore_other(project, people, record)
                 thread.finish_batch()
             progress(dict(counts))
+        thread.finish()
     people.store_profile_facts()
     for collection in project.collections.filter(notes__isnull=False, notes__pieces=None).distinct():
         reindex_collection(collection)

@@ -21,6 +21,7 @@ from memory.services.export.restored_people import People
 from memory.services.export.rows import copy_columns, read_row
 from memory.services.search.index import mark_unindexed
 from memory.services.snapshots import Moment
+from memory.services.summaries.finished import watch_for_quiet
 from memory.services.threads import find_thread, no_such_thread, relocked_thread
 
 
@@ -31,6 +32,7 @@ class RestoredThread:
         self._project, self._people, self._counts = project, people, counts
         self._namesakes_passed = 0
         self._first_added: dict[int, int] = {}
+        self._grown: set[int] = set()
 
     def add(self, record: JsonObject) -> None:
         stored = record["restore"]
@@ -54,7 +56,13 @@ class RestoredThread:
                     # A filtered export may leave out the conversation that the next message joins.
                     started = {"started_at": thread.last_active_at}
                     thread.conversations.get_or_create(first_turn=thread.conversation_start, defaults=started)
+        self._grown.update(self._first_added)
         self._first_added.clear()
+
+    def finish(self) -> None:
+        for thread_pk in self._grown:
+            with relocked_thread(thread_pk) as thread:
+                watch_for_quiet(thread, use_model=False)
 
     def _add_execution(self, record: JsonObject) -> Execution:
         stored = record["restore"]
