@@ -29,7 +29,9 @@ def fill(api, project):
     settle()
     ok(api.post("close", {**marina, "stage": "won", "tags": ["vip"]}))
     api.save(threadId="web-7", contactId="marina@example.com", input="Oi", output="Olá", profile={"plan": "basic"})
-    api.save(**marina, input="Linha\u2028nova", output="=1+1", tags=["odd"], metadata={"a": 1}, profile={"plan": "gold"})
+    api.save(
+        **marina, input="Linha\u2028nova", output="=1+1", tags=["odd"], metadata={"a": 1}, profile={"plan": "gold"}
+    )
     api.load(**marina, input="Ainda aí?")
     contacts = {contact.external_id: contact for contact in project.contacts.all()}
     link_contacts(contact=contacts["marina"], other=contacts["marina@example.com"], actor="ana")

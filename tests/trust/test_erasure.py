@@ -2,7 +2,7 @@ import random
 from pathlib import Path
 
 import pytest
-from django.db import connection
+from django.db import connection, connections
 
 from memory.models.executions import Execution, Load
 from memory.models.jobs import Job
@@ -11,6 +11,7 @@ from memory.services import rollups
 from memory.services.contacts import link_contacts, unlink_contact, update_contact
 from memory.services.erasure import compacting, deleting, erasing
 from tests.support.clients import ok, run_jobs
+from tests.support.model import LoopbackModel
 from tests.trust.helpers import settle, tables_holding
 
 only_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="about SQLite's files")
@@ -122,7 +123,7 @@ def test_a_refused_body_that_could_not_be_read_is_found_by_the_id_in_it(api):
 
 def test_the_overview_forgets_what_was_erased(api):
     talk(api, "zebrina", threadId="t1")
-    rollups.count_waiting()
+    rollups.count_executions()
     assert Rollup.objects.exclude(count=0).exists()
     erase(api, threadId="t1")
     assert not Rollup.objects.exclude(count=0).exists() and tables_holding("zebrin") == []
@@ -188,3 +189,21 @@ def test_a_larger_store_is_compacted_by_a_job_and_the_largest_by_hand(transactio
     assert b"zebrin" not in file_bytes() and Job.objects.get(kind="compact").status == "done"
     monkeypatch.setattr(compacting, "UNATTENDED_BYTES", 0)
     assert "tembory compact" in erase(api, threadId="t2")["warnings"][0]
+
+
+@pytest.mark.parametrize("erased", [{"threadId": "family"}, {"contactId": "marisol"}], ids=str)
+def test_a_summary_that_was_being_written_is_not_stored(transactional_db, api, settings, erased):
+    def erase_then_answer(request):
+        if "zebrina" not in str(request):
+            return {"goal": "Order lunch"}
+        erase(api, **erased)
+        connections.close_all()
+        return {"goal": "Order a zebrina"}
+
+    with LoopbackModel() as model:
+        settings.SLM_URL, settings.SLM_MODEL = model.url, "small"
+        model.script(erase_then_answer)
+        api.save(threadId="family", contactId="marisol", group=True, input="Quero zebrina", output="Certo")
+        api.save(threadId="family", contactId="caio", group=True, input="Eu também", output="Certo")
+        settle()
+    assert tables_holding("zebrin") == []

@@ -40,7 +40,8 @@ def content():
     row_numbers |= {"collection_id", "note_id"}
     return {
         table: sorted(
-            repr({k: v is None if k in row_numbers else v for k, v in row.items() if k not in LOCAL_COLUMNS}) for row in rows
+            repr({k: v is None if k in row_numbers else v for k, v in row.items() if k not in LOCAL_COLUMNS})
+            for row in rows
         )
         for table, rows in everything_stored(but=NOT_EXPORTED).items()
     }

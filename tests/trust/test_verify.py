@@ -50,7 +50,9 @@ def test_dropped_swapped_and_added_lines_are_noticed():
     assert complaint(FILE + first) and complaint(FILE + b"\n") and complaint(FILE + FILE)
 
 
-@given(st.binary() | st.dictionaries(st.sampled_from(list(json.loads(LINES[-1]))), st.floats() | st.text()).map(json.dumps))
+@given(
+    st.binary() | st.dictionaries(st.sampled_from(list(json.loads(LINES[-1]))), st.floats() | st.text()).map(json.dumps)
+)
 def test_no_last_line_crashes_the_check(last):
     assert complaint(LINES[0] + (last if isinstance(last, bytes) else last.encode()))
 

@@ -71,7 +71,9 @@ class EraseView(ApiView):
         if warning := _ERASURE_WARNINGS.get(erased.compaction):
             self.warnings.append(warning)
         counts = {"threads": erased.threads, "executions": erased.executions, "contacts": erased.contacts}
-        return reply({"erased": erased.anything, **counts, "refusedRequests": erased.refusals, "warnings": self.warnings})
+        return reply(
+            {"erased": erased.anything, **counts, "refusedRequests": erased.refusals, "warnings": self.warnings}
+        )
 
 
 urlpatterns = routes({"export": ExportView, "erase": EraseView})

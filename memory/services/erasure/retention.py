@@ -97,12 +97,16 @@ def _idle_threads(project: Project, cutoff: datetime) -> QuerySet[Thread]:
 
 def _next_thread(project: Project, cutoff: datetime) -> int | None:
     oldest = Execution.objects.filter(project=project, at__lt=cutoff).order_by("at").values_list("thread", flat=True)
-    return oldest.first() or _idle_threads(project, cutoff).order_by("last_active_at").values_list("pk", flat=True).first()
+    return (
+        oldest.first() or _idle_threads(project, cutoff).order_by("last_active_at").values_list("pk", flat=True).first()
+    )
 
 
 def _age_thread(thread_pk: int, cutoff: datetime) -> int:
     with relocked_thread(thread_pk) as thread:
-        speakers = set(thread.executions.filter(at__lt=cutoff).order_by("turn").values_list("contact", flat=True)[:BATCH])
+        speakers = set(
+            thread.executions.filter(at__lt=cutoff).order_by("turn").values_list("contact", flat=True)[:BATCH]
+        )
         deleted = delete_some_executions(thread, Q(at__lt=cutoff))
         if not thread.executions.filter(at__lt=cutoff).exists():
             _drop_what_was_derived(thread, cutoff)

@@ -84,7 +84,9 @@ def clear_group(thread_pk: int, first_turn: int) -> None:
 
 def _ever_linked(project_pk: int, contact_pks: set[int]) -> set[int]:
     """These contacts and the ids linked to them, now or before an unlinking, which only the audit log remembers."""
-    logged = AuditEvent.objects.filter(project=project_pk, area=AuditEvent.Area.CONTACT).values_list("details", flat=True)
+    logged = AuditEvent.objects.filter(project=project_pk, area=AuditEvent.Area.CONTACT).values_list(
+        "details", flat=True
+    )
     links = [{details["contact"], details["other"]} for details in logged if "other" in details]
     aliases = Contact.objects.filter(project=project_pk).exclude(linked_to=None).values_list("pk", "linked_to")
     links += map(set, aliases)

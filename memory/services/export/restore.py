@@ -105,6 +105,16 @@ def _restore_other(project: Project, people: People, record: JsonObject) -> None
 def _reading(line: int) -> Iterator[None]:
     try:
         yield
-    except (LookupError, TypeError, ValueError, AttributeError, Collection.DoesNotExist, IntegrityError, DataError) as error:
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        Collection.DoesNotExist,
+        IntegrityError,
+        DataError,
+    ) as error:
         cause = "it contradicts itself" if isinstance(error, IntegrityError | DataError) else clip(repr(error), 200)
-        raise Refusal(f"Line {line} of the export cannot be restored: {cause}.", code="broken_export", field="file") from error
+        raise Refusal(
+            f"Line {line} of the export cannot be restored: {cause}.", code="broken_export", field="file"
+        ) from error

@@ -94,7 +94,9 @@ class RestoredThread:
     def _place(self, stored: JsonObject, *, turn: int | None) -> Thread:
         """The thread that the record came from, or else a new one. If its name is taken, in a namespace of its own."""
         given = read_row(Thread, stored, project=self._project)
-        name = ThreadName(given.external_id, given.scope, given.namespace, given.workflow_id, given.node_id, given.run_id)
+        name = ThreadName(
+            given.external_id, given.scope, given.namespace, given.workflow_id, given.node_id, given.run_id
+        )
         if turn is not None and turn > given.last_turn:
             raise ValueError("a turn is past its thread's last")
         while True:

@@ -13,7 +13,15 @@ from memory.engine.values import Json, JsonObject
 
 M = TypeVar("M", bound=models.Model)
 # What this server has counted, queued or cached is not true of the server that reads the file.
-_LOCAL_STATE = {"counted", "needs_counting", "counted_hour", "awaits_webhook", "summary_pending", "unindexed_from", "version"}
+_LOCAL_STATE = {
+    "counted",
+    "needs_counting",
+    "counted_hour",
+    "awaits_webhook",
+    "summary_pending",
+    "unindexed_from",
+    "version",
+}
 _INTEGER_BITS = {"SmallIntegerField": 15, "IntegerField": 31, "BigIntegerField": 63}
 
 

@@ -65,7 +65,9 @@ def select_execution(execution: Execution) -> Selection:
 
 def select_thread(thread: Thread) -> Selection:
     itself, named = Thread.objects.filter(pk=thread.pk), {"threadId": thread.label}
-    return Selection(thread.project, thread.executions.all(), itself, Contact.objects.none(), named, f"thread #{thread.pk}")
+    return Selection(
+        thread.project, thread.executions.all(), itself, Contact.objects.none(), named, f"thread #{thread.pk}"
+    )
 
 
 def select_contact(contact: Contact) -> Selection:

@@ -32,7 +32,9 @@ def audit_log(request: ProjectRequest) -> HttpResponseBase:
     form = AuditFilters(given)
     events = _matching(request, form.cleaned_data) if form.is_valid() else AuditEvent.objects.none()
     if "format" in given and form.is_valid():
-        export = export_audit_log(project=request.project, events=events, file_format=given["format"], actor=request.actor)
+        export = export_audit_log(
+            project=request.project, events=events, file_format=given["format"], actor=request.actor
+        )
         return StreamingHttpResponse(export.chunks, headers=export.headers)
     found, cursor = newest_page(events, "at", cursor=given.get("cursor", ""), limit=_PAGE)
     context = {"form": form, "rows": [(event, describe(event)) for event in found], "cursor": cursor}

@@ -22,7 +22,9 @@ class KeyForm(forms.Form):
 class NewKeyForm(KeyForm):
     permissions = forms.MultipleChoiceField(
         label=_("Permissions"),
-        choices=lambda: [(name, format_html("<span><code>{}</code> {}</span>", name, label)) for name, label in Permission.choices],
+        choices=lambda: [
+            (name, format_html("<span><code>{}</code> {}</span>", name, label)) for name, label in Permission.choices
+        ],
         initial=[Permission.MEMORY],
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": _("Choose at least one permission.")},
@@ -32,7 +34,13 @@ class NewKeyForm(KeyForm):
         required=False,
         coerce=int,
         empty_value=None,
-        choices=[("", _("Never")), (7, _("In 7 days")), (30, _("In 30 days")), (90, _("In 90 days")), (365, _("In a year"))],
+        choices=[
+            ("", _("Never")),
+            (7, _("In 7 days")),
+            (30, _("In 30 days")),
+            (90, _("In 90 days")),
+            (365, _("In a year")),
+        ],
     )
 
 

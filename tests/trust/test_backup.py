@@ -1,0 +1,81 @@
+import sqlite3
+import threading
+import zipfile
+from contextlib import closing
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.db import connection
+
+from tests.support.server import Deployment, wait_until
+
+
+def inputs(deployment):
+    return [text for (text,) in deployment.rows("SELECT input FROM memory_execution ORDER BY id")]
+
+
+@pytest.fixture(scope="module")
+def source():
+    """A server that was backed up while it took saves."""
+    with Deployment(embedded=True) as deployment:
+        deployment.token, deployment.server = deployment.key(), deployment.serve()
+        deployment.backup, statuses, done = deployment.folder / "monday.backup", [], threading.Event()
+
+        def keep_saving():
+            while not done.wait(0.02):
+                body = {"threadId": "1", "input": f"message {len(statuses)}", "output": "ok"}
+                statuses.append(deployment.server.post("/api/v1/save", body, key=deployment.token)[0])
+
+        (saver := threading.Thread(target=keep_saving)).start()
+        deployment.saved_before = wait_until(lambda: len(statuses))
+        deployment.run("backup", deployment.backup)
+        done.set()
+        saver.join()
+        assert set(statuses) == {200}
+        yield deployment
+
+
+def test_a_backup_restores_over_a_ruined_store_with_its_keys_and_signature(source):
+    source.run("export", "--project", "salon", "--output", source.folder / "signed.jsonl")
+    with Deployment(embedded=True) as target:
+        target.data_dir.mkdir()
+        (target.data_dir / "tembory.sqlite3").write_bytes(b"not a database" * 1000)
+        target.run("restore", source.backup)
+        restored = inputs(target)
+        assert len(restored) >= source.saved_before and restored == inputs(source)[: len(restored)]
+        assert target.rows("SELECT digest FROM memory_apikey") == source.rows("SELECT digest FROM memory_apikey")
+        target.run("verify", source.folder / "signed.jsonl")
+        private = [source.backup, target.data_dir / "secret", target.data_dir / "tembory.sqlite3"]
+        assert [path.stat().st_mode & 0o077 for path in private] == [0, 0, 0]
+
+
+def test_a_restore_while_serving_goes_back_and_keeps_what_it_replaced(source):
+    source.server.post("/api/v1/save", {"threadId": "1", "input": "zebrina", "output": "ok"}, key=source.token)
+    printed = source.run("restore", source.backup).stdout
+    status, loaded = source.server.post("/api/v1/load", {"threadId": "1"}, key=source.token)
+    assert status == 200 and "message" in loaded["context"] and "zebrina" not in loaded["context"]
+    [kept] = source.data_dir.glob("before-restore-*")
+    assert str(kept) in printed and b"zebrina" in zipfile.ZipFile(kept).read("tembory.sqlite3")
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="about the embedded store")
+def test_a_bad_file_is_refused_and_changes_nothing(source, project, tmp_path):
+    whole = source.backup.read_bytes()
+    (tmp_path / "cut").write_bytes(whole[: len(whole) // 2])
+    (tmp_path / "changed").write_bytes(whole[:2000] + b"oops" + whole[2004:])
+    with closing(sqlite3.connect(zipfile.ZipFile(source.backup).extract("tembory.sqlite3", tmp_path))) as copy, copy:
+        copy.execute("INSERT INTO django_migrations (app, name, applied) VALUES ('memory', '0999_later', '')")
+    with zipfile.ZipFile(tmp_path / "newer", "w") as archive:
+        archive.write(tmp_path / "tembory.sqlite3", "tembory.sqlite3")
+        archive.writestr("secret", "s")
+    for name, cause in (("cut", "damaged"), ("changed", "damaged"), ("newer", "newer version"), ("no", "No such file")):
+        with pytest.raises(CommandError, match=cause):
+            call_command("restore", str(tmp_path / name))
+    project.refresh_from_db()
+
+
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="about PostgreSQL")
+def test_on_postgresql_the_commands_point_to_pg_dump(db, tmp_path):
+    for command in ("backup", "restore"):
+        with pytest.raises(CommandError, match="pg_dump"):
+            call_command(command, str(tmp_path / "file"))

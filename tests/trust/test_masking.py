@@ -1,0 +1,43 @@
+from html import escape
+
+import pytest
+from django.http import HttpResponse
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memory.views.privacy.masking import mask_response
+
+
+def masked(html):
+    return mask_response(HttpResponse(html)).text
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<p>Ligue para +55 11 99887-7665</p>",
+        "<p>Ligue para +55 11 <mark>99887</mark>-7665</p>",
+        '<p><a class="id" href="?turn=1&amp;explain=u99887">u99887</a>@example.com</p>',
+        '<a href="/search?a=1&amp;q=u99887%40example.com">x</a>',
+        '<a href="/login?next=%2Fsearch%3Fq%3D%252B5511998877665">x</a>',
+        '<input name="next" value="/search?q=u99887%40example.com">',
+        '<time title="5511998877665">x</time>',
+        "<textarea>&quot;phone&quot;:&quot;5511998877665&quot;</textarea>",
+    ],
+)
+def test_personal_data_is_hidden_wherever_a_page_has_it(html):
+    assert "99887" not in masked(html)
+
+
+def test_a_pages_own_numbers_and_markup_stay():
+    html = (
+        '<svg viewBox="0 0 1000 200"><polyline points="100 200 300 400 500 600 700 800"/></svg>'
+        '<a href="?cursor=1798186020000000.15&amp;turn=3">Ol&aacute; <mark>&lt;b&gt;</mark></a>'
+    )
+    assert masked(html) == html
+
+
+@given(st.text("<>&\"'@. 0123456789abc=", max_size=40))
+def test_escaped_text_never_becomes_markup(text):
+    html = masked(f'<p title="{escape(text)}">{escape(text)} a@b.co</p>')
+    assert (html.count("<"), html.count(">"), html.count('"')) == (2, 2, 2)
