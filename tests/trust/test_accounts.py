@@ -1,6 +1,4 @@
 import io
-import os
-import subprocess
 import sys
 from datetime import timedelta
 
@@ -15,7 +13,7 @@ from memory.models.projects import Invitation, Member
 from memory.services.export.audit_log import describe
 from memory.services.members import prepare_first_account
 from tests.support.clients import PASSWORD, sign_in
-from tests.support.server import ROOT
+from tests.support.server import Deployment
 
 MEMBERS = "/p/salon/settings/members"
 
@@ -151,9 +149,6 @@ def test_pages_allow_no_inline_or_foreign_code_and_no_framing(db):
     assert "default-src 'self'" in policy and "frame-ancestors 'none'" in policy and "unsafe" not in policy
 
 
-def test_djangos_deployment_checks_pass_behind_https(tmp_path):
-    variables = {"TEMBORY_URL": "https://memory.example.com", "TEMBORY_DATA_DIR": str(tmp_path)}
-    environment = os.environ | variables | {"DJANGO_SETTINGS_MODULE": "tembory_admin.settings"}
-    command = [sys.executable, ROOT / "manage.py", "check", "--deploy", "--fail-level", "WARNING"]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+def test_djangos_deployment_checks_pass_behind_https():
+    with Deployment(embedded=True, URL="https://memory.example.com") as deployment:
+        assert "no issues" in deployment.run("check", "--deploy", "--fail-level", "WARNING").stdout

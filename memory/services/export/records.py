@@ -18,7 +18,7 @@ from memory.models.findings import Finding
 from memory.models.summaries import Summary
 from memory.models.threads import Conversation, Thread
 from memory.models.tool_events import FactEntry
-from memory.services.audit_payload import execution_json, with_payload_parts
+from memory.services.audit_payload import execution_json
 from memory.services.export.rows import dump_row
 from memory.services.export.selection import Selection, id_batches
 
@@ -29,13 +29,13 @@ _BATCH = 25
 
 def audit_payloads(selection: Selection) -> Iterator[JsonObject]:
     """By thread, then by turn."""
-    for ids in id_batches(selection.executions.order_by("thread_id", "turn"), _BATCH):
-        yield from map(execution_json, with_payload_parts(_in_order(ids)))
+    for executions in _batches(selection):
+        yield from map(execution_json, executions)
 
 
 def restorable_records(selection: Selection) -> Iterator[JsonObject]:
-    for ids in id_batches(selection.executions.order_by("thread_id", "turn"), _BATCH):
-        yield from _execution_records(ids)
+    for executions in _batches(selection):
+        yield from _execution_records(executions)
     yield from _thread_records(selection.threads)
     silent = selection.contacts.exclude(Exists(Execution.objects.filter(contact=OuterRef("pk"))))
     for ids in id_batches(silent.order_by("pk"), _BATCH):
@@ -44,16 +44,20 @@ def restorable_records(selection: Selection) -> Iterator[JsonObject]:
         yield from _collection_records(selection)
 
 
-def _in_order(ids: list[int]) -> QuerySet[Execution]:
-    return Execution.objects.filter(pk__in=ids).order_by("thread_id", "turn")
-
-
-def _execution_records(ids: list[int]) -> Iterator[JsonObject]:
+def _batches(selection: Selection) -> Iterator[list[Execution]]:
     findings = Prefetch("findings", Finding.objects.order_by("pk"))
     parts = ("thread__project", "thread__contact", "contact", "load", "tool_events", findings)
-    executions = list(_in_order(ids).prefetch_related(*parts))
-    if not executions:
-        return
+    for ids in id_batches(selection.executions.order_by("thread_id", "turn"), _BATCH):
+        executions = list(Execution.objects.filter(pk__in=ids).order_by("thread_id", "turn").prefetch_related(*parts))
+        if executions:
+            yield executions
+        # Prefetched rows point back at their execution, and such cycles pile up until a full garbage collection.
+        for execution in executions:
+            vars(execution).clear()
+
+
+def _execution_records(executions: list[Execution]) -> Iterator[JsonObject]:
+    ids = [execution.pk for execution in executions]
     turns = {pk: [execution.turn for execution in own] for pk, own in groupby(executions, lambda e: e.thread_id)}
 
     def within(condition: Callable[[list[int]], Q]) -> Q:
@@ -75,7 +79,8 @@ def _execution_records(ids: list[int]) -> Iterator[JsonObject]:
         restore = {
             "thread": _thread(thread, contacts, with_preview=turn == thread.last_turn),
             "contact": contacts.get(execution.contact_id),
-            "execution": dump_row(execution, without=("input", "output")),
+            "execution": dump_row(execution, without=("input", "output", "extras")),
+            "extras": list(execution.extras),
             "load": dump_row(load, without=("context", "manifest")) if load else None,
             "toolEvents": [dump_row(event, without=("input", "output")) for event in execution.tool_events.all()],
             "findings": [dump_row(finding) for finding in execution.findings.all()],

@@ -67,7 +67,8 @@ class RestoredThread:
     def _add_execution(self, record: JsonObject) -> Execution:
         stored = record["restore"]
         words = {"input": record["input"] or "", "output": record["output"] or ""}
-        execution = read_row(Execution, stored["execution"] | words, project=self._project)
+        extras = {"extras": {name: record[name] for name in stored["extras"]}}
+        execution = read_row(Execution, stored["execution"] | words | extras, project=self._project)
         known = self._identify(execution)
         if known and (known.is_saved or not execution.is_saved):
             self._counts["skipped"] += 1
