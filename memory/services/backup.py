@@ -41,7 +41,7 @@ def back_up(target: Path) -> None:
 
 
 def restore(source: Path) -> Restored:
-    """Nothing is touched until the archive has proved sound. The copy is one transaction, so a server may be running."""
+    """Nothing is touched until the archive has proved sound. The copy is one transaction, so a server may run."""
     live = _live_database()
     with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as scratch:
         copy = Path(scratch, DATABASE_NAME)

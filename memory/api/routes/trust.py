@@ -60,8 +60,8 @@ class EraseView(ApiView):
 
     @documented(
         "Erase a thread or a contact",
-        description="`threadId` alone erases every thread that bears it. `contactId` erases the contact, the ids linked "
-        "to it, their threads and their turns in groups. Earlier backups and exports are beyond its reach.",
+        description="`threadId` alone erases every thread that bears it. `contactId` erases the contact, the ids "
+        "linked to it, their threads and their turns in groups. Earlier backups and exports are beyond its reach.",
         tag="Manage",
         body=shape({name: schema for name, schema in shapes.THREAD_NAME.items() if name != "group"}),
         reply=_ERASED,

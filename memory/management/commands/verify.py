@@ -34,7 +34,7 @@ class Command(ServiceCommand):
         signer = "the given key" if public_key else "this server"
         if seal.signer != trusted:
             raise CommandError(
-                f"The file was not signed by {signer}, but by {key_text(seal.signer)}. If it comes from another "
-                "server, ask its administrator for the output of `tembory verify --show-key` and pass it as --public-key."
+                f"The file was not signed by {signer}, but by {key_text(seal.signer)}. For another server's file, "
+                "ask its administrator for the output of `tembory verify --show-key` and pass it as --public-key."
             )
         self.stdout.write(f"{file} is whole and unchanged: {seal.count} records, signed by {signer}.")

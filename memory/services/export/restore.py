@@ -1,4 +1,4 @@
-"""Reads a JSONL export into a project. A record that is already there changes nothing, so a cut-off run can be repeated."""
+"""Reads a JSONL export into a project. What is already there changes nothing, so a cut-off run can be repeated."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
