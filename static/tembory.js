@@ -85,12 +85,41 @@ function showCurrentTurn(centre) {
   const timeline = one(".timeline");
   const turn = one(`#turn-${one("#execution")?.dataset.turn} .turn`);
   markTurn(turn);
-  if (!turn) return;
+  if (!turn) {
+    if (timeline && centre) timeline.scrollTop = timeline.scrollHeight;
+    return;
+  }
   const above = turn.offsetTop - timeline.scrollTop;
   if (centre || above < 0 || above + turn.offsetHeight > timeline.clientHeight) {
     timeline.scrollTop = turn.offsetTop - (timeline.clientHeight - turn.offsetHeight) / 2;
   }
 }
+
+// Links and forms that stay on this thread replace the execution alone, so the timeline keeps its place.
+function openInPane(event, url) {
+  if (url.pathname !== location.pathname || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const address = url.pathname + url.search;
+  htmx.ajax("GET", address, { source: ".thread", target: "#execution", swap: "outerHTML", push: address }).then(() => {
+    const anchor = url.hash && document.getElementById(url.hash.slice(1));
+    if (!anchor) return;
+    anchor.open = true;
+    anchor.classList.add("pointed");
+    anchor.scrollIntoView({ block: "nearest" });
+  });
+}
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("#execution a[href]:not([target], [hx-get])");
+  if (link) openInPane(event, new URL(link.href));
+});
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!form.matches("[data-in-pane]")) return;
+  const filled = [...new FormData(form)].filter(([, value]) => value);
+  openInPane(event, new URL(`?${new URLSearchParams(filled)}`, form.action));
+});
 
 // Moving between turns keeps the open panel.
 document.addEventListener("htmx:configRequest", ({ detail }) => {

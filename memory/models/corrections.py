@@ -3,6 +3,7 @@
 from django.db import models
 from django.utils import timezone
 
+from memory.models.projects import Project
 from memory.models.threads import Thread
 
 
@@ -36,3 +37,16 @@ class Correction(models.Model):
     undone_revision = models.PositiveBigIntegerField(null=True)
     undone_by = models.CharField(max_length=200, default="")
     undone_at = models.DateTimeField(null=True)
+
+
+class ToolKindFix(models.Model):
+    """Who set a tool's kind, and when. `Project.tool_kinds` holds the fixes in force, for loads to read."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="tool_kind_fixes")
+    tool = models.CharField(max_length=255)
+    kind = models.CharField(max_length=12)
+    made_by = models.CharField(max_length=200)
+    made_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "tool"], name="one_fix_per_tool")]

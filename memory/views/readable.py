@@ -65,7 +65,7 @@ class _Drawing:
         if isinstance(value, list):
             return self._list(value, key, depth + 1)
         if _is_table(value):
-            return self._table(value["columns"], value["rows"], depth + 1) + self._rest(value, depth + 1)
+            return self._rows(value["columns"], value["rows"], depth + 1) + self._rest(value, depth + 1)
         return self._pairs(value, depth + 1)
 
     def _text(self, text: str, key: str) -> str:
@@ -91,6 +91,13 @@ class _Drawing:
         if _is_plain(items):
             return format_html("{}{}", format_html_join(", ", "{}", drawn), more)
         return format_html('<ul class="items">{}</ul>{}', format_html_join("", "<li>{}</li>", drawn), more)
+
+    def _rows(self, columns: list[str], rows: list[Json], depth: int) -> str:
+        """Many columns of nested values read better one row under another."""
+        regular = all(isinstance(row, list) and len(row) <= len(columns) for row in rows)
+        if regular and len(columns) > 3 and not all(_is_plain(cell) for row in rows for cell in row):
+            return self._list([dict(zip(columns, row, strict=False)) for row in rows], "", depth)
+        return self._table(columns, rows, depth)
 
     def _table(self, columns: Sequence[str], rows: list[Json], depth: int) -> str:
         drawn = [(self._cells(columns, row, depth),) for row in self._while_room(rows)]

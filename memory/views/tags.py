@@ -13,18 +13,28 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
 from memory.engine.values import Json
-from memory.views import navigation, readable
+from memory.views import navigation, readable, wording
 
 register = template.Library()
 register.filter(navigation.main_links)
 register.filter(navigation.settings_links)
 register.filter(readable.readable)
 register.filter(readable.with_ids)
+register.filter(wording.call_tone)
+register.filter(wording.call_outcome)
+register.filter(wording.origin_name)
+register.simple_tag(wording.export_formats)
 
 
 @register.simple_tag
 def icon(name: str) -> SafeString:
     return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
+
+
+@register.simple_tag
+def call_mark(status: str) -> SafeString:
+    mark = icon(wording.OUTCOMES[status][1])
+    return format_html('{}<span class="visually-hidden">{}</span>', mark, wording.call_outcome(status))
 
 
 @register.simple_tag

@@ -1,0 +1,72 @@
+"""The forms that change what a thread remembers."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from memory.engine.errors import Refusal
+from memory.engine.values import clean_text
+from memory.models.projects import Role
+from memory.services.corrections import Change, fix_tool_kind, make_correction, undo_correction
+from memory.services.project_settings import apply_settings
+from memory.views.access import ProjectRequest, back, page, project_view, query
+from memory.views.threads.sent import REPLAY_SETTINGS
+from memory.views.threads.timeline import get_thread, number
+
+
+class ChangeForm(forms.Form):
+    action = forms.CharField()
+    key = forms.CharField(required=False)
+    value = forms.CharField(required=False)
+    replacement = forms.CharField(required=False)
+    turn = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1)
+    role = forms.CharField(required=False, max_length=10)
+
+
+@project_view(read=Role.OPERATOR)
+def correct(request: ProjectRequest, pk: int) -> HttpResponse:
+    thread = get_thread(request, pk)
+    if request.method != "POST":
+        given = query(request)
+        if given.get("role"):
+            execution = get_object_or_404(thread.executions, turn=number(given.get("turn")))
+            given["value"] = "\n".join(message.text for message in execution.messages if message.role == given["role"])
+        return page(request, "threads/correct.html", {"thread": thread, "given": given})
+    form = ChangeForm(request.POST)
+    if not form.is_valid():
+        raise Refusal(" ".join(str(error) for errors in form.errors.values() for error in errors))
+    change = Change(**form.cleaned_data | {"turn": form.cleaned_data["turn"] or 0})
+    make_correction(thread=thread, change=change, actor=request.actor)
+    messages.success(request, _("Done. This is what the agent will get at its next load."))
+    return HttpResponseRedirect(f"{thread.get_absolute_url()}?turn=next")
+
+
+@project_view()
+@require_POST
+def undo(request: ProjectRequest, pk: int, correction_pk: int) -> HttpResponse:
+    thread = get_thread(request, pk)
+    undo_correction(correction=get_object_or_404(thread.corrections, pk=correction_pk), actor=request.actor)
+    messages.success(request, _("Undone. It takes effect at the next load."))
+    return back(request, thread.get_absolute_url())
+
+
+@project_view()
+@require_POST
+def tool_kind(request: ProjectRequest) -> HttpResponse:
+    tool, kind = clean_text(request.POST.get("tool", "")), request.POST.get("kind") or None
+    fix_tool_kind(project=request.project, tool=tool, kind=kind, actor=request.actor)
+    messages.success(request, _("The tool's kind is changed for the whole project, from the next load on."))
+    return back(request, reverse("threads", args=[request.project.slug]))
+
+
+@project_view()
+@require_POST
+def apply_replay(request: ProjectRequest) -> HttpResponse:
+    changes = {name: request.POST[name] for name in REPLAY_SETTINGS if request.POST.get(name)}
+    apply_settings(project=request.project, changes=changes, actor=request.actor)
+    messages.success(request, _("The project now uses these settings. A load that sends its own still overrides them."))
+    return back(request, reverse("threads", args=[request.project.slug]))

@@ -1,0 +1,96 @@
+"""The sentToAgent panel, and the preview of the next context."""
+
+from collections import defaultdict
+
+from django.utils.translation import gettext as _
+
+from memory.engine.context import BLOCK_NOTES
+from memory.engine.diff import blocks_of
+from memory.engine.errors import Refusal
+from memory.engine.settings import PRESETS, resolve_settings
+from memory.engine.values import JsonObject, compact
+from memory.models.threads import Thread
+from memory.services.explain import diff, left_out
+from memory.services.load import preview_load
+from memory.services.replay import replay
+from memory.views.threads.shown import Shown
+
+REPLAY_SETTINGS = ("preset", "maxChars", "lastTurns", "lastTools", "toolTtlSeconds")
+_COLOURS = {
+    "conversationFrame": "c1",
+    "toolEvidence": "c2",
+    "actionLedger": "c3",
+    "canonicalFacts": "c4",
+    "activeSummary": "c5",
+    "memoryCompression": "c5",
+    "knowledge": "c6",
+    "recentHighlights": "c6",
+    "profileFacts": "c7",
+}
+
+
+def sent_context(shown: Shown) -> JsonObject:
+    execution, load = shown.execution, shown.load
+    view = shown.given.get("view", "sent")
+    if view not in (("left-out", "changed", "replay", "raw") if load else ("replay",)):
+        view = "sent"
+    context: JsonObject = {"view": view, "sent": by_block(load.context, execution.max_chars) if load else None}
+    if load and view == "left-out":
+        by_reason = defaultdict(list)
+        for omission in left_out(load.manifest):
+            by_reason[omission["why"]].append(omission)
+        unlisted = load.manifest["leftOutCount"] - len(load.manifest["leftOut"])
+        context |= {"omissions": list(by_reason.items()), "unlisted": unlisted}
+    if view == "changed":
+        context["diff"] = diff(execution=execution)
+    if view == "replay":
+        context |= _replay_context(shown)
+    return context
+
+
+def preview_context(thread: Thread, given: dict[str, str]) -> JsonObject:
+    settings, _warnings = resolve_settings(thread.project.settings)
+    message = given.get("input", "")
+    load = preview_load(thread, None if thread.is_group else thread.contact, message, settings)
+    return {"sent": by_block(load.context, settings.budget), "message": message, "context": load.context, "here": ""}
+
+
+def by_block(context: str, budget: int) -> JsonObject:
+    blocks = []
+    start = 0.0
+    for name, value in blocks_of(context).items():
+        chars = len(compact(value))
+        width = 100 * chars / len(context)
+        blocks.append(
+            {
+                "name": name,
+                "note": _(BLOCK_NOTES[name]) if name in BLOCK_NOTES else "",
+                "value": value,
+                "chars": chars,
+                "share": round(100 * chars / budget, 1),
+                "colour": _COLOURS.get(name, "c8"),
+                "start": start,
+                "width": width,
+            }
+        )
+        start += width
+    for block in blocks:
+        block |= {"start": f"{100 * block['start'] / start:.2f}", "width": f"{100 * block['width'] / start:.2f}"}
+    return {
+        "blocks": blocks,
+        "chars": len(context),
+        "budget": budget,
+        "percent": round(100 * len(context) / budget),
+        "tokens": -(-len(context) // 4),
+    }
+
+
+def _replay_context(shown: Shown) -> JsonObject:
+    chosen = {name: shown.given[name] for name in REPLAY_SETTINGS if shown.given.get(name)}
+    context: JsonObject = {"presets": PRESETS, "chosen": chosen}
+    try:
+        result = replay(execution=shown.execution, settings=chosen)
+    except Refusal as refusal:
+        return context | {"replay_error": refusal.detail}
+    budget = resolve_settings(result["settings"])[0].budget
+    return context | {"replay": result, "replayed": by_block(result["context"], budget)}
