@@ -11,6 +11,7 @@ from memory.models.projects import Project
 from memory.models.threads import Thread
 from memory.services.audit import Area, audit
 from memory.services.snapshots import CORRECTIONS
+from memory.services.summaries.active import queue_rewrite
 from memory.services.threads import relocked_thread
 from memory.services.transactions import write_transaction
 
@@ -54,6 +55,7 @@ def make_correction(*, thread: Thread, change: Change, actor: str) -> Correction
         correction.after_turn, correction.revision = locked.last_turn, locked.next_revision()
         correction.made_by, locked.has_corrections = actor[:200], True
         correction.save()
+        _rewrite_summary(locked, correction)
         audit(thread.project, actor, Area.CORRECTION, _AUDITED[correction.action, correction.target], thread=thread.pk)
     return correction
 
@@ -65,6 +67,7 @@ def undo_correction(*, correction: Correction, actor: str) -> Correction:
             correction.undone_revision, correction.undone_at = locked.next_revision(), timezone.now()
             correction.undone_by = actor[:200]
             correction.save()
+            _rewrite_summary(locked, correction)
             undone = gettext_noop("Undid a correction in thread #%(thread)s")
             audit(locked.project, actor, Area.CORRECTION, undone, thread=locked.pk)
     return correction
@@ -86,6 +89,12 @@ def fix_tool_kind(*, project: Project, tool: str, kind: str | None, actor: str) 
         project.save(update_fields=["tool_kinds"])
         action = gettext_noop("Set the kind of the tool %(tool)s to %(kind)s")
         audit(project, actor, Area.CORRECTION, action, tool=tool, kind=kind or "auto")
+
+
+def _rewrite_summary(thread: Thread, correction: Correction) -> None:
+    """Loads already mask what was forgotten. A fresh summary reads better, and an undo needs one."""
+    if correction.action != Action.PIN:
+        queue_rewrite(thread)
 
 
 def _drafted(thread: Thread, change: Change) -> Correction:

@@ -18,16 +18,18 @@ _FEW = 500
 
 def filter_executions(project: Project, filters: Filters) -> QuerySet[Execution]:
     conditions = _execution_conditions(project, filters)
+    searched: list[int] = []
     if named := _thread_conditions(filters):
         threads = Thread.objects.filter(*named, project=project)
         conditions.append(_among(threads, "pk", "thread"))
+        searched = list(threads.values_list("pk", flat=True)[:_FEW]) if filters.q else []
     if filters.contact_id:
         person = _person(project, filters.contact_id)
         private = list(Thread.objects.filter(contact__in=person, is_group=False).values_list("pk", flat=True))
         conditions.append(Q(contact__in=person) | Q(thread__in=private))
     if filters.q:
         named_so = [thread.pk for thread in threads_named(project, filters.q)]
-        conditions.append(Q(thread__in=named_so) | executions_holding(project, filters.q))
+        conditions.append(Q(thread__in=named_so) | executions_holding(project, filters.q, searched))
     return _in_project(Execution.objects.filter(*conditions), project, narrowed=_is_narrow(conditions))
 
 

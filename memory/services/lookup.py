@@ -1,5 +1,7 @@
 """What the search box finds: threads by name, and executions by an id or by words."""
 
+from collections.abc import Sequence
+
 from django.db.models import Q
 
 from memory.engine.requests import read_uuid
@@ -9,6 +11,7 @@ from memory.models.executions import Execution
 from memory.models.projects import Project
 from memory.models.threads import Thread
 from memory.models.tool_events import FactEntry
+from memory.services.search.words import executions_matching
 
 MATCHES = 500
 # Part of a name cannot be indexed, so it is looked for among this many of the latest threads.
@@ -31,8 +34,13 @@ def threads_named(project: Project, text: str) -> list[Thread]:
     return list(Thread.objects.filter(pk__in=ids).select_related("contact").order_by("-last_active_at")[:MATCHES])
 
 
-def executions_holding(project: Project, text: str) -> Q:
-    return Q(pk__in=executions_with_id(project, text))
+def executions_holding(project: Project, text: str, thread_pks: Sequence[int] = ()) -> Q:
+    return Q(pk__in=[*executions_with_id(project, text), *executions_with_words(project, text, thread_pks)])
+
+
+def executions_with_words(project: Project, text: str, thread_pks: Sequence[int] = ()) -> list[int]:
+    matching = executions_matching(project, text, thread_pks=thread_pks, limit=MATCHES)
+    return list(Execution.objects.filter(matching).values_list("pk", flat=True))
 
 
 def executions_with_id(project: Project, text: str) -> list[int]:

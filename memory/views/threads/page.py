@@ -13,9 +13,9 @@ from memory.models.executions import Execution
 from memory.models.threads import Thread
 from memory.models.tool_events import ToolEvent
 from memory.services.explain import explain
-from memory.services.findings import finding_json
 from memory.services.listing import filter_executions
 from memory.views.access import ProjectRequest, page, project_view, query
+from memory.views.findings.cards import finding_card
 from memory.views.threads.listing import filter_values
 from memory.views.threads.panels import PANELS, tabs
 from memory.views.threads.sent import REPLAY_SETTINGS, preview_context
@@ -79,7 +79,7 @@ def _execution_context(execution: Execution, given: dict[str, str]) -> JsonObjec
         "panel": panel,
         "panel_template": PANELS[panel].template,
         "tabs": tabs(shown),
-        "findings": [finding_json(row) | {"row": row} for row in findings],
+        "cards": [finding_card(execution.thread.project, row) for row in findings],
         **_explanation(execution, given.get("explain", "")),
         **PANELS[panel].context(shown),
     }

@@ -26,7 +26,7 @@ INTENTS = {
     "general": gettext_noop("general"),
     "recall": gettext_noop("recall"),
     "status": gettext_noop("status"),
-    "tool": gettext_noop("may need a tool"),
+    "may_need_tool": gettext_noop("may need a tool"),
     "no_tools": gettext_noop("no tools"),
 }
 

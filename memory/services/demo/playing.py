@@ -1,0 +1,90 @@
+"""Plays the sample conversations into a project of their own."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from memory.engine.requests import read_load, read_save
+from memory.engine.settings import Settings
+from memory.engine.summaries.assignments import answered
+from memory.engine.values import JsonObject
+from memory.models.projects import Project
+from memory.models.summaries import Summary
+from memory.services.audit import SERVER
+from memory.services.collections import add_notes, ensure_collection
+from memory.services.conversations import close_conversation
+from memory.services.demo import salon, shop
+from memory.services.demo.script import Story, Turn
+from memory.services.feedback import rate_execution
+from memory.services.findings import mark_missing_saves
+from memory.services.load import load_context
+from memory.services.rollups import count_executions
+from memory.services.save import save_turn
+from memory.services.summaries.material import active_assignment
+from memory.services.summaries.versions import store_version
+from memory.services.threads import relocked_thread
+from memory.services.transactions import write_transaction
+
+SLUG = "demo"
+_BETWEEN_TURNS = timedelta(seconds=47)
+
+
+@dataclass(frozen=True, slots=True)
+class _Loaded:
+    turn: Turn
+    # What its save repeats.
+    names: JsonObject
+    at: datetime
+
+
+def add_demo() -> Project:
+    """Does nothing if the project exists. It is one transaction, so an interrupted start leaves no half of it."""
+    with write_transaction():
+        project, is_new = Project.objects.get_or_create(slug=SLUG, defaults={"name": "Demo"})
+        if is_new:
+            collection, _ = ensure_collection(project=project, name=salon.COLLECTION, actor=SERVER)
+            add_notes(collection=collection, drafts=salon.NOTES, actor=SERVER)
+            stories = sorted([*salon.stories(), *shop.stories()], key=lambda story: -story.hours_ago)
+            for number, story in enumerate(stories):
+                _play(project, story, first_run=8000 + 20 * number)
+            mark_missing_saves()
+            count_executions()
+    return project
+
+
+def _play(project: Project, story: Story, first_run: int) -> None:
+    started = timezone.now() - timedelta(hours=story.hours_ago)
+    late: list[_Loaded] = []
+    for number, turn in enumerate(story.turns):
+        at = started + number * _BETWEEN_TURNS
+        names = {"threadId": story.thread, "contactId": story.thread, "runId": first_run + number, "input": turn.said}
+        request = read_load(names | {"settings": story.settings, "collections": list(story.collections)})
+        execution = load_context(project=project, request=request, now=at).execution
+        for loaded in late:
+            _save(project, story, _Loaded(loaded.turn, loaded.names, at))
+        loaded = _Loaded(turn, names | {"id": str(execution.public_id)}, at)
+        late = [loaded] if turn.save == "late" else []
+        if turn.save == "yes":
+            _save(project, story, loaded)
+    if story.closed_as:
+        with relocked_thread(execution.thread_id) as thread:
+            close_conversation(thread, stage=story.closed_as, now=at + _BETWEEN_TURNS)
+
+
+def _save(project: Project, story: Story, loaded: _Loaded) -> None:
+    turn = loaded.turn
+    body = loaded.names | {"output": turn.reply, "error": turn.error, "tags": list(story.tags)}
+    body |= {"profile": {"name": story.name}} | ({} if turn.calls is None else {"toolCalls": list(turn.calls)})
+    now = loaded.at + timedelta(milliseconds=700 + 14 * len(turn.reply) + 900 * len(turn.calls or ()))
+    request = read_save(body, max_calls=settings.MAX_TOOL_CALLS)
+    # As an import, so that a sample never costs a call to the server's model.
+    execution = save_turn(project=project, request=request, imported=True, now=now).execution
+    if turn.rating:
+        rate_execution(project, execution.public_id, turn.rating, turn.comment)
+    with relocked_thread(execution.thread_id) as thread:
+        if assignment := active_assignment(thread, Settings()):
+            attempts = [answered(assignment, turn.summary_answer)] if turn.summary_answer else []
+            if version := store_version(thread, assignment, attempts, model="scripted sample"):
+                Summary.objects.filter(pk=version.pk).update(created_at=now)
