@@ -55,7 +55,6 @@ def make_correction(*, thread: Thread, change: Change, actor: str) -> Correction
         correction.after_turn, correction.revision = locked.last_turn, locked.next_revision()
         correction.made_by, locked.has_corrections = actor[:200], True
         correction.save()
-        _rewrite_summary(locked, correction)
         audit(thread.project, actor, Area.CORRECTION, _AUDITED[correction.action, correction.target], thread=thread.pk)
     return correction
 
@@ -67,7 +66,9 @@ def undo_correction(*, correction: Correction, actor: str) -> Correction:
             correction.undone_revision, correction.undone_at = locked.next_revision(), timezone.now()
             correction.undone_by = actor[:200]
             correction.save()
-            _rewrite_summary(locked, correction)
+            # Summaries written meanwhile lack what has now come back.
+            if correction.action != Action.PIN:
+                queue_rewrite(locked)
             undone = gettext_noop("Undid a correction in thread #%(thread)s")
             audit(locked.project, actor, Area.CORRECTION, undone, thread=locked.pk)
     return correction
@@ -89,12 +90,6 @@ def fix_tool_kind(*, project: Project, tool: str, kind: str | None, actor: str) 
         project.save(update_fields=["tool_kinds"])
         action = gettext_noop("Set the kind of the tool %(tool)s to %(kind)s")
         audit(project, actor, Area.CORRECTION, action, tool=tool, kind=kind or "auto")
-
-
-def _rewrite_summary(thread: Thread, correction: Correction) -> None:
-    """Loads already mask what was forgotten. A fresh summary reads better, and an undo needs one."""
-    if correction.action != Action.PIN:
-        queue_rewrite(thread)
 
 
 def _drafted(thread: Thread, change: Change) -> Correction:

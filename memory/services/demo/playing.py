@@ -70,7 +70,8 @@ def _play(project: Project, story: Story, first_run: int) -> None:
             _save(project, story, loaded)
     if story.closed_as:
         with relocked_thread(execution.thread_id) as thread:
-            close_conversation(thread, stage=story.closed_as, now=at + _BETWEEN_TURNS)
+            close_conversation(thread, stage=story.closed_as)
+            thread.conversations.update(closed_at=at + _BETWEEN_TURNS)
 
 
 def _save(project: Project, story: Story, loaded: _Loaded) -> None:
