@@ -1,0 +1,181 @@
+"""The thread list, the thread page and the search box."""
+
+import re
+from html import unescape
+from urllib.parse import urlsplit
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from memory.engine.findings.catalog import TITLES
+from memory.models.executions import Execution
+from memory.services.demo import add_demo
+from memory.views.threads import listing, panels, timeline
+from tests.support.clients import sign_in
+
+HOSTILE = "<script>alert(1)</script>"
+HTMX = {"HX-Request": "true"}
+PLACES = [
+    *(f"panel={panel}" for panel in panels.PANELS),
+    *(f"view={view}" for view in ("left-out", "changed", "raw", "replay&preset=productionNano", "replay&maxChars=x")),
+    "explain=svc_100",
+]
+
+
+def path_of(saved):
+    url = urlsplit(saved["url"])
+    return f"{url.path}?{url.query}"
+
+
+def text_of(response):
+    assert response.status_code == 200
+    return " ".join(unescape(re.sub(r"<[^>]+>", " ", response.text)).split())
+
+
+def test_the_demo_is_added_once_and_shows_every_kind_of_finding(db):
+    demo, count = add_demo(), Execution.objects.count()
+    assert (add_demo(), Execution.objects.count()) == (demo, count)
+    found = Execution.objects.exclude(findings=None).values_list("findings__code", "thread__person_name")
+    assert {code for code, _ in found} == set(TITLES)
+    assert {name for code, name in found if code == "unbacked_claim"} == {"Lúcia", "Uma"}
+
+    client = sign_in(demo, "owner")
+    for execution in Execution.objects.filter(thread__person_name__in=["Bia", "Rui"], turn__gte=2):
+        for place in PLACES:
+            assert f"Turn {execution.turn}" in text_of(client.get(f"{execution.get_absolute_url()}&{place}"))
+
+
+def test_what_people_write_stays_text_on_every_page(api, owner):
+    names = {"threadId": HOSTILE, "contactId": HOSTILE, "runId": HOSTILE}
+    call = {"name": HOSTILE, "input": {HOSTILE: HOSTILE}, "output": [{"id": HOSTILE, HOSTILE: 1}] * 2}
+    failed = {"name": "x", "error": HOSTILE}
+    api.save(
+        **names, input=HOSTILE, output=HOSTILE, toolCalls=[call, failed], tags=[HOSTILE], profile={"name": HOSTILE}
+    )
+    turn = path_of(api.save(**names, id=api.load(**names)["id"], input=HOSTILE, error=HOSTILE, toolCalls=[call]))
+    api.post("save", {**names, "at": HOSTILE})
+
+    pages = [f"{turn}&{place}" for place in (*PLACES, f"explain={HOSTILE}")]
+    pages += [f"/p/salon/{page}" for page in ("threads", "threads/refused", f"search?q={HOSTILE}")]
+    for page in pages:
+        response = owner.get(page)
+        assert HOSTILE in text_of(response) and "<script>alert" not in response.text, page
+
+
+def test_a_failed_save_never_looks_healthy(api, owner):
+    loaded = api.load(input="Oi")
+    assert "Not saved yet" in text_of(owner.get(path_of(loaded)))
+    api.post("save", {"threadId": "t1", "id": loaded["id"], "at": "soon"})
+    page = text_of(owner.get(path_of(loaded)))
+    assert "save refused" in page and "at must be a time" in page
+    assert "A turn was not saved" in text_of(owner.get("/p/salon/threads"))
+
+
+def test_a_long_result_is_whole_in_the_dashboard(api, owner, monkeypatch):
+    turn = path_of(api.turn("Oi", "Olá", ("run_sql", {}, "linha " * 7000 + "THE END")))
+    assert "THE END" in owner.get(f"{turn}&panel=tools").text
+
+    monkeypatch.setattr(panels, "_INLINE_CHARS", 100)
+    page = owner.get(f"{turn}&panel=tools").text
+    assert "THE END" not in page
+    assert "THE END" in owner.get(re.search(r'hx-get="([^"]+/calls/0)"', page)[1]).text
+
+
+def test_a_long_thread_loads_a_window_and_the_rest_on_demand(api, owner, monkeypatch):
+    monkeypatch.setattr(timeline, "WINDOW", 4)
+    saves = [api.save(input=f"m{number}", output="ok", toolCalls=[]) for number in range(12)]
+    seen, waiting = [], [path_of(saves[5])]
+    while waiting:
+        html = owner.get(waiting.pop()).text
+        seen += map(int, re.findall(r'id="turn-(\d+)"', html))
+        waiting += map(unescape, re.findall(r'hx-get="([^"]+)" hx-trigger="intersect', html))
+    assert sorted(seen) == list(range(1, 13))
+
+
+def test_polling_brings_new_turns_and_the_save_of_a_waiting_one(api, owner):
+    loaded = api.load(input="Oi")
+    poll = unescape(re.search(r'hx-get="([^"]+)" hx-trigger="every', owner.get(path_of(loaded)).text)[1])
+    assert owner.get(poll, headers=HTMX).status_code == 204
+
+    api.save(id=loaded["id"], output="Primeira resposta")
+    api.save(input="Segunda pergunta", output="ok")
+    response = owner.get(poll, headers=HTMX)
+    assert "Primeira resposta" in response.text and "Segunda pergunta" in response.text
+    assert "turn-1-changed" in response["HX-Trigger"]
+
+
+def test_a_filtered_list_opens_the_turn_that_matched(api, owner):
+    api.turn("Cancela", "Não deu", ("cancel_order", {}, {"error": "locked"}))
+    api.turn("Ok", "Até")
+    api.turn("Oi", "Olá", threadId="healthy")
+    page = owner.get("/p/salon/threads?finding=tool_failed").text
+    [link] = re.findall(r'class="list-row" href="([^"]+)"', page)
+    assert 'data-turn="1"' in owner.get(link).text
+
+
+def test_the_list_pages_by_cursor(api, owner, monkeypatch):
+    monkeypatch.setattr(listing, "PAGE_SIZE", 1)
+    api.save(threadId="older"), api.save(threadId="newer")
+    following = unescape(re.search(r'href="([^"]+)" rel="next"', owner.get("/p/salon/threads").text)[1])
+    assert text_of(owner.get(f"/p/salon/threads{following}", headers=HTMX)).startswith("older")
+
+
+def test_an_empty_project_offers_a_curl_line_that_works(api, owner):
+    body = re.search(r"-d '(.+?)'", text_of(owner.get("/p/salon/threads")))[1]
+    assert api.post("save", body, content_type="application/x-www-form-urlencoded").status_code == 200
+    assert owner.get("/p/salon/threads", headers=HTMX)["HX-Refresh"] == "true"
+
+
+@pytest.mark.parametrize("text", ["5511900", "000101", "crm-77", "8841", "BK_9001", "horario", "MARINA"])
+def test_the_search_box_finds_a_thread_by_anything_known_of_it(api, owner, text):
+    names = {"threadId": "5511900000101", "contactId": "crm-77", "runId": 8841}
+    api.turn("Sou a Marina. Tem horário?", "Agendado", ("create_booking", {}, {"bookingId": "bk_9001"}), **names)
+    api.turn("Oi", "Olá", threadId="other")
+    links = re.findall(r'class="list-row" href="([^"?]+)', owner.get("/p/salon/search", {"q": text}).text)
+    assert set(links) == {Execution.objects.get(run_id="8841").thread.get_absolute_url()}
+
+
+def test_replayed_settings_can_be_applied_to_the_project(api, owner):
+    owner.post("/p/salon/replay/apply", {"preset": "productionNano"})
+    assert api.load()["visual"]["sentToAgent"]["maxChars"] == 2000
+
+
+def test_the_preview_stores_nothing(api, owner):
+    turn = path_of(api.turn("Jabuticaba", "Ok"))
+    assert "Jabuticaba" in text_of(
+        owner.get(turn.replace("turn=1", "turn=next"), headers={"HX-Target": "execution", **HTMX})
+    )
+    assert Execution.objects.count() == 1
+
+
+def test_times_are_in_the_viewers_zone(api, owner):
+    turn = path_of(api.save(input="Oi", at="2026-03-01T12:00:00Z"))
+    for zone, time in (("America%2FSao_Paulo", "09:00:00"), ("../nowhere", "12:00:00")):
+        owner.cookies["tembory_zone"] = zone
+        assert time in text_of(owner.get(turn))
+
+
+@pytest.mark.parametrize(
+    ("page", "queries"),
+    [
+        ("/p/salon/threads", 8),
+        ("/p/salon/threads/refused", 4),
+        ("/p/salon/search?q=bk_1", 18),
+        ("", 11),
+        ("&panel=tools", 12),
+    ],
+)
+def test_a_page_takes_the_same_queries_however_much_is_stored(api, owner, page, queries):
+    counts = []
+    for turns in (2, 25):
+        for number in range(turns):
+            turn = path_of(
+                api.turn("Oi", "Ok", ("get_x", {}, {"id": "bk_1"}), threadId=max(3 - number, 0), contactId="ana")
+            )
+        address = page if page.startswith("/") else turn + page
+        owner.get(address)
+        with CaptureQueriesContext(connection) as captured:
+            assert owner.get(address).status_code == 200
+        counts.append(len(captured))
+    assert counts == [queries, queries]
