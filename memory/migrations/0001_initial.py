@@ -864,6 +864,22 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ToolKindFix",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("tool", models.CharField(max_length=255)),
+                ("kind", models.CharField(max_length=12)),
+                ("made_by", models.CharField(max_length=200)),
+                ("made_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="tool_kind_fixes", to="memory.project"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="WebhookDelivery",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -1147,5 +1163,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="toolevent",
             constraint=models.UniqueConstraint(fields=("execution", "position"), name="one_event_per_position"),
+        ),
+        migrations.AddConstraint(
+            model_name="toolkindfix",
+            constraint=models.UniqueConstraint(fields=("project", "tool"), name="one_fix_per_tool"),
         ),
     ]

@@ -19,10 +19,10 @@ from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
 from memory.engine.errors import Refusal
-from memory.engine.privacy import mask
 from memory.engine.values import Cleaner, JsonObject
 from memory.models.projects import Project, Role
 from memory.views.errors import error_page
+from memory.views.privacy.masking import mask_response
 
 View = Callable[..., HttpResponseBase]
 
@@ -56,9 +56,7 @@ def project_view(*, read: Role = Role.VIEWER, write: Role = Role.OPERATOR) -> Ca
                 response = _refused(request, refusal)
             add_never_cache_headers(response)
             masked = request.project.mask_personal_data and request.role == Role.VIEWER
-            if masked and isinstance(response, HttpResponse):
-                response.content = mask(response.content.decode())
-            return response
+            return mask_response(response) if masked else response
 
         return guarded
 
