@@ -38,9 +38,10 @@ class Needle:
     def __init__(self, value: str) -> None:
         self.text = _plain(value)
         word = "[a-z0-9_]" if "_" in self.text else "[a-z0-9]"
-        start = f"(?<!{word})" if re.match(word, self.text) else ""
+        # Looked back at from the end: a pattern that opens with plain text is searched for in linear time.
+        start = f"(?<!{word}.{{{len(self.text)}}})" if re.match(word, self.text) else ""
         end = f"(?!{word})" if re.match(word, self.text[-1:]) else ""
-        self._pattern = re.compile(start + re.escape(self.text) + end)
+        self._pattern = re.compile(re.escape(self.text) + end + start, re.DOTALL)
         self._telltale = max(re.findall("[a-z0-9]+", self.text), key=len, default="")
 
     def is_in(self, text: str) -> bool:
