@@ -1,11 +1,14 @@
 """A thread as of one moment: all that a context is built from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, TypeAlias
+from functools import wraps
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from memory.engine.values import Json
 
+T = TypeVar("T")
 Role: TypeAlias = Literal["user", "assistant", "attendant"]
 Kind: TypeAlias = Literal["read", "side_effect"]
 Status: TypeAlias = Literal["success", "error", "pending", "unknown"]
@@ -70,6 +73,20 @@ class PastCall:
     memo: CallMemo
     # The capped result, as JSON text. Only the newest `lastTools` calls carry it.
     evidence: str | None = None
+    derived: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
+
+
+def per_call(work: Callable[[PastCall], T]) -> Callable[[PastCall], T]:
+    """Keeps a pure function's answer on the call, since one load after another reads mostly the same calls."""
+
+    @wraps(work)
+    def remembering(call: PastCall) -> T:
+        if work not in call.derived:
+            call.derived[work] = work(call)
+        answer: T = call.derived[work]
+        return answer
+
+    return remembering
 
 
 @dataclass(frozen=True, slots=True)

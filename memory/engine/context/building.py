@@ -16,7 +16,7 @@ from memory.engine.context.views import Views
 from memory.engine.intent import Intent
 from memory.engine.settings import Settings
 from memory.engine.snapshot import Snapshot
-from memory.engine.values import JsonObject, clip
+from memory.engine.values import JsonObject
 
 # Raise it whenever the same snapshot and settings would give other bytes: a replay reports the difference.
 ENGINE_VERSION = 1
@@ -44,7 +44,10 @@ def build_context(snapshot: Snapshot, settings: Settings) -> Context:
     listed = sorted(omissions, key=lambda omission: omission.reason == "window")[:MAX_LEFT_OUT]
     manifest = {
         "blocks": {name: len(text) for name, text in blocks.items()},
-        "leftOut": [omission._asdict() | {"tool": clip(omission.tool, 80)} for omission in listed],
+        "leftOut": [
+            {"block": block, "what": what, "reason": reason, "turn": turn, "tool": tool, "shortened": shortened}
+            for block, what, reason, turn, tool, shortened in listed
+        ],
         "leftOutCount": len(omissions),
         "leftOutByReason": dict(Counter(omission.reason for omission in omissions)),
         "latestIds": builder.facts.latest(MAX_LATEST_IDS),
@@ -92,7 +95,7 @@ class _Builder:
         self.background.add_profile(max(share(0.1), 100))
         self.views.add_urgent(max(share(0.15), 200))
         self.facts.elsewhere = self.ledger.ids | self.conversation.shown_ids()
-        self.facts.add(max(share(0.2), 1_300))
+        self.facts.add(max(share(0.1), 1_300))
 
     def _add_substance(self) -> None:
         sheet, share = self.sheet, self.sheet.share

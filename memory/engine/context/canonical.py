@@ -104,8 +104,8 @@ class CanonicalFacts:
             yield Omission(BLOCK, f"id {clip(correction.value, 100)}", "superseded")
         for (turn, position), row in self.rows.items():
             if not row.covered and len(row.shown) < len(row.facts):
-                missing = {fact.value for fact in row.facts} - {fact.value for fact in row.shown}
-                if not missing <= self.elsewhere:
+                missing = [fact for fact in row.facts if fact.value not in self.elsewhere]
+                if len(missing) > len(row.shown) or not set(map(id, row.shown)).issuperset(map(id, missing)):
                     tool = row.source if position >= 0 else ""
                     yield Omission(BLOCK, "ids", self.sheet.why_not(BLOCK), turn, tool, shortened=bool(row.shown))
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 
 import msgspec
 
@@ -10,10 +11,10 @@ from memory.engine.context.canonical import CanonicalFacts
 from memory.engine.context.focus import Focus
 from memory.engine.context.sheet import Omission, Reason, Sheet
 from memory.engine.context.shortening import fair_shares, is_shortened, says_nothing, shorten
-from memory.engine.context.state import State, clock, given_ids, place_of
+from memory.engine.context.state import State, clock, given_ids, place_of, utc_day
 from memory.engine.settings import Settings
-from memory.engine.snapshot import PastCall, Snapshot
-from memory.engine.values import clip, compact
+from memory.engine.snapshot import PastCall, Snapshot, per_call
+from memory.engine.values import Json, clip, compact
 
 BLOCK = "toolEvidence"
 _LEAST_OUTPUT = 120
@@ -27,7 +28,7 @@ class _Result:
     call: PastCall
     output: str
     # The row up to its output.
-    opening: str = ""
+    opening: str
     weight: float = 1.0
 
     @property
@@ -58,12 +59,10 @@ class Evidence:
         self.sheet = sheet
         self.state = state
         self.focus = focus
-        self.now = snapshot.now
+        self.today = utc_day(snapshot.now)
         self.unusable = unusable_results(state, snapshot, settings)
         usable = [call for call in reversed(state.calls) if place_of(call) not in self.unusable]
-        self.results = [_Result(call, call.evidence or "null") for call in usable]
-        for result in self.results:
-            result.opening = self._opening(result.call, result.call.memo.input)
+        self.results = [_Result(call, call.evidence or "null", self._opening(call, _about(call))) for call in usable]
         self.shown: set[tuple[int, int]] = set()
         self.whole: set[tuple[int, int]] = set()
 
@@ -104,12 +103,16 @@ class Evidence:
             return self.results, []
         _weigh(self.results, self.state, self.focus)
         self.results.sort(key=lambda result: -result.weight)
-        results = self.results[: max(room // _LEAST_OUTPUT, 0)]
+        # With room to spare, a few results told well are worth more than many scraps.
+        least = max(_LEAST_OUTPUT, min(room // 10, 700))
+        # Even at their least, the results past this point would need the room twice over.
+        needs = accumulate(min(result.size, least) for result in self.results)
+        results = self.results[: sum([need <= 2 * room for need in needs])]
         sizes = [max(result.size - facts.cost_of(place_of(result.call)), 1) for result in results]
         while results:
             shares = fair_shares(sizes, room, [result.weight for result in results])
             cut = [at for at, share in enumerate(shares) if share < sizes[at]]
-            starved = [at for at in cut if shares[at] < min(len(results[at].opening), 220) + _LEAST_OUTPUT]
+            starved = [at for at in cut if shares[at] < min(len(results[at].opening), 220) + least]
             if not starved and len(cut) <= _MAX_SHORTENED:
                 return [r for at, r in enumerate(results) if at not in cut], [results[at] for at in reversed(cut)]
             surplus = starved or cut[_MAX_SHORTENED:]
@@ -117,8 +120,8 @@ class Evidence:
                 del results[at], sizes[at]
         return [], []
 
-    def _opening(self, call: PastCall, given: object) -> str:
-        return compact([call.turn, clock(call.at, self.now), clip(call.name, 80), given or {}, call.status])[:-1] + ","
+    def _opening(self, call: PastCall, about: str) -> str:
+        return f'[{call.turn},"{clock(call, self.today)}",{about},'
 
     def _put_whole(self, result: _Result, facts: CanonicalFacts) -> None:
         place = place_of(result.call)
@@ -131,15 +134,42 @@ class Evidence:
 
     def _put_shortened(self, result: _Result, share: int) -> None:
         call = result.call
-        opening = self._opening(call, shorten(call.memo.input, max(SHORT_INPUT_CHARS, share // 4)))
+        opening = self._opening(call, _about_with(call, shorten(call.memo.input, max(SHORT_INPUT_CHARS, share // 4))))
         output = shorten(msgspec.json.decode(result.output), share - len(opening) - 2, self.focus.terms)
         if not says_nothing(output) and self.sheet.put(BLOCK, place_of(call), f"{opening}{compact(output)}]"):
             self.shown.add(place_of(call))
 
 
+def _about_with(call: PastCall, given: Json) -> str:
+    return compact([clip(call.name, 80), given or {}, call.status])[1:-1]
+
+
+@per_call
+def _about(call: PastCall) -> str:
+    return _about_with(call, call.memo.input)
+
+
+@per_call
+def _searchable(call: PastCall) -> str:
+    return (_about(call) + (call.evidence or "")).lower()
+
+
+@per_call
+def _returned(call: PastCall) -> list[str]:
+    return [fact.value for fact in call.memo.facts if fact.origin == "output"]
+
+
+@per_call
+def _own_worth(call: PastCall) -> float:
+    """Prose has mostly been passed on in the reply; figures are what gets asked about later."""
+    output = call.evidence or "null"
+    is_barren = call.status == "error" or output in ('""', "null")
+    return (0.3 if is_barren else 1.0) / (1 + 20 * output.count(" ") / len(output))
+
+
 def _weigh(results: list[_Result], state: State, focus: Focus) -> None:
     """Newer results weigh more, as do those that hold the input's rarer words or concern an id just spoken of."""
-    texts = [(result.opening + result.output).lower() for result in results]
+    texts = [_searchable(result.call) for result in results]
     relevance = [0.0] * len(results)
     for term, weight in focus.terms.items():
         holders = [at for at, text in enumerate(texts) if term in text]
@@ -149,13 +179,10 @@ def _weigh(results: list[_Result], state: State, focus: Focus) -> None:
     used = Counter(value for call in state.calls[-30:] for value in given_ids(call))
     for result, bearing in zip(results, relevance, strict=True):
         call = result.call
-        spoken_of = max((focus.mentions.get(value, 0.0) for value in given_ids(call)), default=0.0)
+        spoken_of = max([0.0, *[focus.mentions.get(value, 0.0) for value in given_ids(call)]])
         # The record that other calls took their ids from, such as the customer's, stays useful as it ages.
-        drawn_on = sum([used[fact.value] for fact in call.memo.facts if fact.origin == "output"])
+        drawn_on = sum([used[value] for value in _returned(call) if value in used])
         result.weight = (0.1 + 0.1 * min(drawn_on, 3) + 0.6 ** ages[call.turn]) * (1 + min(bearing, 2) + spoken_of)
-        # Prose has mostly been passed on in the reply; figures are what gets asked about later.
-        result.weight /= 1 + 20 * result.output.count(" ") / len(result.output)
-        if call.status == "error" or result.output in ('""', "null"):
-            result.weight *= 0.3
+        result.weight *= _own_worth(call)
         if place_of(call) in state.outdated:
             result.weight *= 0.6

@@ -1,13 +1,15 @@
 """Which source each id is credited to, and which ids are likeliest to be needed."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from memory.engine.context.focus import Focus
 from memory.engine.context.state import State
 from memory.engine.facts import key_stem
-from memory.engine.snapshot import Fact
+from memory.engine.snapshot import Fact, PastCall, per_call
 from memory.engine.values import JsonObject, clip
 
 # A turn, and a call's position in it or one of the positions below.
@@ -37,32 +39,51 @@ class Batch(NamedTuple):
     facts: list[Fact]
 
 
+class _Offer(NamedTuple):
+    place: Place
+    source: str
+    origin: str
+    facts: dict[str, Fact]
+
+
 def fact_rows(state: State, stale: set[str]) -> dict[Place, Row]:
     """Gives each value to its best source: the newest result, else a person, else a call's input, else the agent."""
-    offers: dict[str, list[tuple[Place, str, Fact]]] = {origin: [] for origin in _TRUST}
+    offers: dict[str, list[_Offer]] = {origin: [] for origin in _TRUST}
     for call in reversed(state.calls):
-        if call.status != "error":
-            place = (call.turn, call.position)
-            for fact in call.memo.facts:
-                offers[fact.origin].append((place, call.name, fact))
+        for offer in _offers_of_call(call):
+            offers[offer.origin].append(offer)
     for turn in reversed(state.turns):
-        for fact in turn.memo.facts:
-            offers[fact.origin].append(((turn.turn, SPEAKERS[fact.origin]), fact.origin, fact))
+        for origin, facts in _by_origin(turn.memo.facts):
+            offers[origin].append(_Offer((turn.turn, SPEAKERS[origin]), origin, origin, facts))
     rows: dict[Place, Row] = {}
     taken = set(stale)
-    for offered in offers.values():
-        for place, source, fact in offered:
-            value = fact.value
-            # A short number such as 7 can be a room and a guest at once.
-            if len(value) <= 4 and value.isdigit() and value not in stale:
-                value = f"{key_stem(fact.key)} {value}"
-            if value not in taken:
-                taken.add(value)
-                if place in rows:
-                    rows[place].facts.append(fact)
-                else:
-                    rows[place] = Row(place, clip(source, 80), [fact])
+    for place, source, _, facts in chain.from_iterable(offers.values()):
+        if stale or not taken.isdisjoint(facts):
+            new = [fact for identity, fact in facts.items() if identity not in taken and fact.value not in stale]
+        else:
+            new = list(facts.values())
+        taken.update(facts)
+        if new and place in rows:
+            rows[place].facts += new
+        elif new:
+            rows[place] = Row(place, source, new)
     return rows
+
+
+@per_call
+def _offers_of_call(call: PastCall) -> list[_Offer]:
+    groups = _by_origin(call.memo.facts) if call.status != "error" else ()
+    return [_Offer((call.turn, call.position), clip(call.name, 80), origin, facts) for origin, facts in groups]
+
+
+def _by_origin(facts: Iterable[Fact]) -> Iterable[tuple[str, dict[str, Fact]]]:
+    groups: dict[str, dict[str, Fact]] = {}
+    for fact in facts:
+        # A short number such as 7 can be a room and a guest at once.
+        is_ambiguous = len(fact.value) <= 4 and fact.value.isdigit()
+        identity = f"{key_stem(fact.key)} {fact.value}" if is_ambiguous else fact.value
+        groups.setdefault(fact.origin, {}).setdefault(identity, fact)
+    return groups.items()
 
 
 def ranked_rows(rows: dict[Place, Row], focus: Focus, winners: set[str]) -> list[Batch]:
@@ -70,7 +91,7 @@ def ranked_rows(rows: dict[Place, Row], focus: Focus, winners: set[str]) -> list
     noted, recency = winners.union(focus.mentions), _recency(rows)
 
     def score(row: Row) -> float:
-        is_noted = not noted.isdisjoint([fact.value for fact in row.facts])
+        is_noted = bool(noted) and not noted.isdisjoint([fact.value for fact in row.facts])
         return _TRUST[row.facts[0].origin] * (recency[row.place[0]] / (1 + len(row.facts) / 20) + is_noted)
 
     return [Batch(row, row.facts) for row in sorted(rows.values(), key=score, reverse=True)]

@@ -1,6 +1,5 @@
 """The context while it is being filled: entries that are already JSON, and the room that is left."""
 
-from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
 from memory.engine.settings import BLOCKS, Settings
@@ -67,9 +66,6 @@ class Sheet:
     def get(self, block: str, place: Place) -> str:
         return self._entries[block].get(place, "") if block in self._entries else ""
 
-    def entries(self, block: str) -> Iterable[str]:
-        return self._entries.get(block, {}).values()
-
     def opening_cost(self, block: str) -> int:
         return 0 if self._entries.get(block) else _BLOCK_COST[block]
 
@@ -84,10 +80,16 @@ class Sheet:
 
     def put(self, block: str, place: Place, entry: str, floor: int = 0) -> bool:
         """Adds or replaces an entry, if that leaves at least `floor` characters."""
-        if len(entry) > self.space(block, place, floor):
+        entries = self._entries.get(block)
+        if entries is None:
             return False
-        entries = self._entries[block]
-        self.room -= len(entry) - len(entries[place]) if place in entries else len(entry) + 1 + self.opening_cost(block)
+        if place in entries:
+            cost = len(entry) - len(entries[place])
+        else:
+            cost = len(entry) + 1 + (0 if entries else _BLOCK_COST[block])
+        if cost > 0 and cost > self.room - floor:
+            return False
+        self.room -= cost
         entries[place] = entry
         return True
 

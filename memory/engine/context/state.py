@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from memory.engine.facts import Replacement, replacements
 from memory.engine.intent import Intent, read_intent
-from memory.engine.snapshot import PastCall, PastTurn, Snapshot
+from memory.engine.snapshot import PastCall, PastTurn, Snapshot, per_call
 
 # A preview that nobody confirmed within this many turns has been dropped.
 _OPEN_FOR_TURNS = 5
@@ -30,14 +30,23 @@ def place_of(call: PastCall) -> tuple[int, int]:
     return call.turn, call.position
 
 
-def given_ids(call: PastCall) -> list[str]:
-    return [fact.value for fact in call.memo.facts if fact.origin == "input"]
+@per_call
+def given_ids(call: PastCall) -> tuple[str, ...]:
+    return tuple(fact.value for fact in call.memo.facts if fact.origin == "input")
 
 
-def clock(moment: datetime, now: datetime) -> str:
+def utc_day(moment: datetime) -> str:
+    return moment.astimezone(UTC).date().isoformat()
+
+
+def clock(call: PastCall, today: str) -> str:
     """UTC to the minute, with the date only when it is not today's."""
-    text = moment.astimezone(UTC).isoformat(" ", "minutes")[:16]
-    return text[11:] if text[:10] == now.astimezone(UTC).date().isoformat() else text
+    return _minute(call).removeprefix(today).lstrip()
+
+
+@per_call
+def _minute(call: PastCall) -> str:
+    return call.at.astimezone(UTC).isoformat(" ", "minutes")[:16]
 
 
 def derive_state(snapshot: Snapshot) -> State:

@@ -6,7 +6,7 @@ from datetime import UTC
 
 from memory.engine.context.sheet import Omission, Sheet
 from memory.engine.context.shortening import shorten
-from memory.engine.context.state import State, clock, given_ids, place_of
+from memory.engine.context.state import State, clock, given_ids, place_of, utc_day
 from memory.engine.snapshot import PastCall, Snapshot
 from memory.engine.values import Json, JsonObject
 
@@ -97,10 +97,11 @@ class Views:
     def _add_counts(self, floor: int) -> None:
         if not self.state.calls:
             self._put("statusAnswerMaterial", "calls", "none recorded", floor)
+        today = utc_day(self.snapshot.now)
         for name in _names(self.state.calls):
             calls = [call for call in self.state.calls if call.name == name]
             counts: JsonObject = {"calls": len(calls), **Counter(call.status for call in calls)}
-            self._put("statusAnswerMaterial", name, counts | {"last": clock(calls[-1].at, self.snapshot.now)}, floor)
+            self._put("statusAnswerMaterial", name, counts | {"last": clock(calls[-1], today)}, floor)
 
     def _put(self, block: str, name: str, value: Json, floor: int = 0) -> None:
         if value and not self.sheet.put_field(block, name, value, floor):
@@ -112,5 +113,5 @@ def _names(calls: Iterable[PastCall]) -> list[str]:
 
 
 def _brief(call: PastCall) -> JsonObject:
-    ids = given_ids(call)[:2]
+    ids = list(given_ids(call)[:2])
     return {"turn": call.turn, "tool": call.name} | ({"ids": ids} if ids else {})

@@ -13,6 +13,7 @@ _LABEL_CHARS = 60
 _URL = re.compile(r"(?:https?://|data:)\S+")
 _TOKEN = re.compile(r"[#+]?\w[\w.@/+-]*|[\n,;!?$€£]")
 _LISTED_NAME = re.compile(r"(?::| [-–—|]) ([^\n.;|]{3,40})(?!\w)")
+_MAY_HOLD_AN_ID = re.compile(r"[\d@]|[A-Z]{5}")
 _CAPITALS = re.compile(r"[A-Z]{5,10}")
 _BETWEEN_KEY_AND_VALUE = word_set("is are was be e es era eh seria sao son sono o el il lo la it s should")
 _LINKS = word_set("de do da del della dell di of")
@@ -29,6 +30,8 @@ def text_facts(text: str, origin: Origin) -> tuple[Fact, ...]:
 
 
 def prose_facts(text: str, origin: Origin, path: str) -> tuple[Fact, ...]:
+    if not _MAY_HOLD_AN_ID.search(text, 0, SCANNED_CHARS):
+        return ()
     text = _URL.sub(" ", text[:SCANNED_CHARS])
     found: dict[str, Fact] = {}
     for key, value, start in _ids(text):

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from memory.engine.facts.payloads import tool_subject
 from memory.engine.facts.shapes import key_stem, key_words
-from memory.engine.snapshot import Fact, PastCall
+from memory.engine.snapshot import Fact, PastCall, per_call
 from memory.engine.values import Json, fold
 
 _Stated: TypeAlias = tuple[PastCall, Fact]
@@ -41,23 +41,17 @@ def replacements(calls: Sequence[PastCall]) -> tuple[Replacement, ...]:
     for call in calls:
         if call.status != "success":
             continue
-        outputs = []
-        for fact in call.memo.facts:
-            if fact.origin == "output":
-                outputs.append(fact)
-            elif fact.origin == "document":
-                documented[key_stem(fact.key)][fact.value] = (call, fact)
-        vouched = {fact.value for fact in outputs} - _given(call)
-        returned |= vouched
-        for value in vouched & replaced.keys():
+        said = _statements(call)
+        for fact in said.documented:
+            documented[key_stem(fact.key)][fact.value] = (call, fact)
+        returned |= said.vouched
+        for value in said.vouched.intersection(replaced) if replaced else ():
             del replaced[value]
-        if call.kind != "read" or not outputs:
-            continue
-        for stem, fact in _sole_answers(call, outputs):
+        for stem, fact, question in said.answers:
             older = _documents_about(call, fact, documented[stem], returned) if stem and stem in documented else []
-            if "[" not in fact.path and (question := _question(call, stem)):
+            if question:
                 slot = (question, stem or fact.path)
-                if slot in answered and all(answered[slot][1].value != other.value for other in outputs):
+                if slot in answered and answered[slot][1].value not in said.values:
                     older.append(answered[slot])
                 answered[slot] = (call, fact)
             for old_call, old in older:
@@ -66,6 +60,24 @@ def replacements(calls: Sequence[PastCall]) -> tuple[Replacement, ...]:
                     old_call.turn, old_call.name, old.path,
                 )  # fmt: skip
     return tuple(replaced.values())
+
+
+class _Statements(NamedTuple):
+    documented: list[Fact]
+    values: frozenset[str]
+    # The values that the call returned without having been given them.
+    vouched: frozenset[str]
+    # A read's sole values: the key's stem, the fact, and what was asked ("" for a member of a list).
+    answers: list[tuple[str, Fact, str]]
+
+
+@per_call
+def _statements(call: PastCall) -> _Statements:
+    outputs = [fact for fact in call.memo.facts if fact.origin == "output"]
+    values = frozenset(fact.value for fact in outputs)
+    sole = _sole_answers(call, outputs) if call.kind == "read" else ()
+    answers = [(stem, fact, "" if "[" in fact.path else _question(call, stem)) for stem, fact in sole]
+    return _Statements([f for f in call.memo.facts if f.origin == "document"], values, values - _given(call), answers)
 
 
 def _given(call: PastCall) -> set[str]:
