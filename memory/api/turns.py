@@ -8,9 +8,12 @@ from rest_framework.request import Request
 
 from memory.api import shapes
 from memory.api.base import ApiView, reply, routes
+from memory.api.longterm import SUMMARY_REQUEST
 from memory.api.openapi import documented, many, shape, typed
 from memory.engine.errors import Refusal
-from memory.engine.requests import LOAD_FIELDS, SAVE_FIELDS, read_load, read_save
+from memory.engine.requests import LOAD_FIELDS, SAVE_FIELDS, read_load, read_object, read_save
+from memory.engine.settings import resolve_settings
+from memory.engine.values import JsonObject
 from memory.services.audit_payload import event_json
 from memory.services.findings import finding_json
 from memory.services.load import load_context
@@ -48,6 +51,7 @@ _SAVE = shape(
         "usage": typed("object", "The agent's token counts."),
         "recordedPrompt": typed("any", "The prompt that the model really got."),
         "summarizer": typed("string", enum=["server", "caller"]),
+        "settings": shapes.SETTINGS,
     }
 )
 _SAVE["example"] = {"threadId": "5511900000101", "input": "Sim", "output": "Agendado!", "toolCalls": []}
@@ -58,6 +62,7 @@ _SAVED = {
     "matchedBy": typed("string", enum=["id", "messageId", "runId", "recentLoad", "new"]),
     "toolCalls": many(shapes.TOOL_CALL),
     "findings": many(shapes.FINDING),
+    "summaryRequest": SUMMARY_REQUEST,
 }
 
 
@@ -105,8 +110,9 @@ class SaveView(TurnView):
         body = self.body(SAVE_FIELDS)
         if body.get("messageId") in (None, ""):
             body["messageId"] = request.META.get("HTTP_IDEMPOTENCY_KEY")
+        overrides = self._settings(body)
         turn = read_save(body, max_calls=settings.MAX_TOOL_CALLS, warnings=self.warnings)
-        saved = save_turn(project=self.project, request=turn)
+        saved = save_turn(project=self.project, request=turn, settings=overrides)
         execution = saved.execution
         return reply(
             {
@@ -120,7 +126,18 @@ class SaveView(TurnView):
                 "visual": execution_visual(execution, stored_load_visual(execution), saved.events),
                 "warnings": saved.warnings,
             }
+            | ({"summaryRequest": saved.summary_request} if saved.summary_request else {})
         )
+
+    def _settings(self, body: JsonObject) -> JsonObject:
+        """They only shape the summary, so a bad one must not cost the turn."""
+        try:
+            given = read_object(body.get("settings"), "settings")
+            self.warnings += resolve_settings(given)[1]
+        except Refusal as refusal:
+            self.warnings.append(f"settings were ignored. {refusal.detail}")
+            return {}
+        return given
 
 
 urlpatterns = routes({"load": LoadView, "save": SaveView})

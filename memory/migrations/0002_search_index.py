@@ -18,6 +18,8 @@ SQLITE = [
 POSTGRESQL = [
     """CREATE INDEX memory_fulltext ON memory_passage
     USING gin (array_to_tsvector(array_remove(string_to_array(terms || words, ' '), '')))""",
+    """ALTER TABLE memory_embedding ADD CONSTRAINT embedding_goes_with_passage
+    FOREIGN KEY (passage_id) REFERENCES memory_passage (id) ON DELETE CASCADE""",
 ]
 
 
@@ -38,6 +40,7 @@ def drop(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
         editor.execute("DROP TABLE memory_fulltext")
     else:
         editor.execute("DROP INDEX memory_fulltext")
+        editor.execute("ALTER TABLE memory_embedding DROP CONSTRAINT embedding_goes_with_passage")
 
 
 class Migration(migrations.Migration):

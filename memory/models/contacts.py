@@ -1,6 +1,7 @@
 """End users and what is known of them."""
 
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
 from memory.models.fields import PackedField
@@ -18,6 +19,10 @@ class Contact(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "external_id"], name="one_contact_per_id")]
+        indexes = [models.Index(fields=["project", "created_at", "id"], name="contact_by_time")]
+
+    def get_absolute_url(self) -> str:
+        return reverse("contact", args=[self.project.slug, self.pk])
 
     @property
     def person_id(self) -> int:

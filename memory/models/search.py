@@ -76,5 +76,6 @@ class VectorField(_AnyField):
 
 
 class Embedding(models.Model):
-    passage = models.OneToOneField(Passage, models.CASCADE, primary_key=True, related_name="embedding")
+    # On PostgreSQL the migration adds the constraint, as one that cascades: a vector may arrive during an erasure.
+    passage = models.OneToOneField(Passage, models.CASCADE, primary_key=True, db_constraint=False, related_name="embedding")
     vector = VectorField()

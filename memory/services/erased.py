@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from memory.engine.errors import Refusal
+from memory.models.jobs import Job
+from memory.models.threads import Thread
+from memory.services.threads import no_such_thread, relocked_thread
 
 
 @contextmanager
@@ -14,3 +17,12 @@ def unless_erased() -> Iterator[None]:
     except Refusal as refusal:
         if refusal.status != 404:
             raise
+
+
+@contextmanager
+def thread_of(job: Job) -> Iterator[Thread]:
+    """The job's thread, locked. Erasing part of a thread deletes its jobs, so a job that is gone writes nothing."""
+    with relocked_thread(job.thread_id or 0) as thread:
+        if not Job.objects.filter(pk=job.pk).exists():
+            raise no_such_thread()
+        yield thread

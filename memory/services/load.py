@@ -1,6 +1,6 @@
 """Load: start an execution and build its context."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import msgspec
@@ -9,6 +9,7 @@ from django.utils import timezone
 from memory.engine.context import ENGINE_VERSION, build_context
 from memory.engine.memos import turn_memo
 from memory.engine.requests import Address, LoadRequest
+from memory.engine.search.query import read_message
 from memory.engine.settings import Settings, resolve_settings
 from memory.engine.snapshot import Message, Outside, PastTurn, Snapshot, TurnMemo
 from memory.engine.values import clip
@@ -18,6 +19,10 @@ from memory.models.executions import Execution, Load, SaveStatus
 from memory.models.projects import Project
 from memory.models.threads import Thread
 from memory.services import matching
+from memory.services.conversations import close_if_idle
+from memory.services.history import count_previous
+from memory.services.search.index import mark_unindexed
+from memory.services.search.recall import Recall, find_highlights, recall_for
 from memory.services.profiles import current_profile
 from memory.services.snapshots import Moment, Span, read_snapshot, span_now
 from memory.services.threads import admit_contact, locked_thread, start_execution
@@ -37,6 +42,8 @@ class Loaded:
 def load_context(*, project: Project, request: LoadRequest) -> Loaded:
     settings, warnings = resolve_settings(project.settings, request.settings)
     address = request.address
+    recall = recall_for(project, request, settings)
+    warnings += recall.warnings
     with locked_thread(project, address.thread) as thread:
         contact = admit_contact(thread, address.contact_id, group=address.group)
         if earlier := _same_turn(thread, request):
@@ -45,11 +52,12 @@ def load_context(*, project: Project, request: LoadRequest) -> Loaded:
             return Loaded(earlier, load, bool(earlier.output), warnings)
 
         now = timezone.now()
+        close_if_idle(thread, project, now)
         waiting = matching.unsaved(thread, _UNSAVED_TURNS)
         execution = start_execution(thread, contact, now)
         span = span_now(thread, execution.turn)
-        moment = Moment(now, request.input, _unsaved_turns(span, waiting, now), _outside(span, contact))
-        load = _build(span, moment, settings)
+        moment = Moment(now, request.input, _unsaved_turns(span, waiting, now), _outside(span, contact, recall))
+        load = _build(span, moment, settings, recall)
 
         identify(execution, address)
         execution.loaded_at, execution.input, execution.intent = now, request.input, load.visual["memory"]["intent"]
@@ -59,6 +67,7 @@ def load_context(*, project: Project, request: LoadRequest) -> Loaded:
         sql.insert(execution)
         load.execution = execution
         sql.insert(load)
+        mark_unindexed(thread, execution.turn)
     return Loaded(execution, load, warnings=warnings)
 
 
@@ -66,7 +75,8 @@ def preview_load(thread: Thread, contact: Contact | None, user_input: str, setti
     """What a load would be sent now. Nothing is stored."""
     now, span = timezone.now(), span_now(thread, thread.last_turn + 1)
     unsaved = _unsaved_turns(span, matching.unsaved(thread, _UNSAVED_TURNS), now)
-    return _build(span, Moment(now, user_input, unsaved, _outside(span, contact)), settings)
+    recall = Recall(read_message(user_input))
+    return _build(span, Moment(now, user_input, unsaved, _outside(span, contact, recall)), settings, recall)
 
 
 def identify(execution: Execution, address: Address) -> None:
@@ -87,17 +97,21 @@ def _same_turn(thread: Thread, request: LoadRequest) -> Execution | None:
     return None
 
 
-def _outside(span: Span, contact: Contact | None) -> Outside:
+def _outside(span: Span, contact: Contact | None, recall: Recall) -> Outside:
     thread = span.thread
     return Outside(
         profile=current_profile(thread, contact, reset_after_turn=span.reset_after_turn),
-        previous_conversations=thread.closed_conversations,
+        previous_conversations=count_previous(thread, contact),
+        knowledge=recall.knowledge,
         tool_kinds=thread.project.tool_kinds,
     )
 
 
-def _build(span: Span, moment: Moment, settings: Settings) -> Load:
+def _build(span: Span, moment: Moment, settings: Settings, recall: Recall) -> Load:
     snapshot: Snapshot = read_snapshot(span, moment, settings)
+    if highlights := find_highlights(recall, span, snapshot.turns, settings):
+        outside = replace(moment.outside, highlights=highlights)
+        moment, snapshot = replace(moment, outside=outside), replace(snapshot, outside=outside)
     context = build_context(snapshot, settings)
     return Load(
         revision=span.revision,

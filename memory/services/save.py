@@ -13,12 +13,17 @@ from memory.engine.privacy import redact
 from memory.engine.records import Exchange
 from memory.engine.requests import SaveRequest
 from memory.engine.snapshot import Fact, Message, TurnMemo
-from memory.engine.values import clip
+from memory.engine.values import JsonObject, clip
 from memory.models import sql
 from memory.models.executions import Execution, SaveStatus, Tag
 from memory.models.findings import Finding
 from memory.models.projects import Project
 from memory.models.tool_events import ToolEvent
+from memory.services.conversations import close_if_idle
+from memory.services.search.index import keep_up, mark_unindexed
+from memory.services.summaries.active import queue_summary
+from memory.services.summaries.caller import request_summary
+from memory.services.summaries.finished import queue_after_late_save
 from memory.services.findings import record_findings
 from memory.services.load import identify
 from memory.services.matching import match_save
@@ -38,10 +43,14 @@ class Saved:
     events: list[ToolEvent]
     findings: list[Finding]
     warnings: list[str]
+    summary_request: JsonObject | None = None
 
 
-def save_turn(*, project: Project, request: SaveRequest, imported: bool = False) -> Saved:
-    """An `imported` turn is history: it joins no load by guesswork, and announces nothing."""
+def save_turn(*, project: Project, request: SaveRequest, imported: bool = False, settings: JsonObject | None = None) -> Saved:
+    """An `imported` turn is history: it joins no load by guesswork, announces nothing and calls no model.
+
+    `settings` override the project's for the summary.
+    """
     started, address = time.perf_counter(), request.address
     incoming = judge_calls(project, request.exchange.calls or ())
     warnings = list(dict.fromkeys([*request.warnings, *(text for judged in incoming for text in judged.warnings)]))
@@ -49,6 +58,8 @@ def save_turn(*, project: Project, request: SaveRequest, imported: bool = False)
         now = timezone.now()
         contact = admit_contact(thread, address.contact_id, group=address.group)
         matched, matched_by = match_save(thread, request, now, imported=imported)
+        if matched is None:
+            close_if_idle(thread, project, request.at or now)
         execution = matched or start_execution(thread, contact, request.at or now)
         is_merge, may_have_findings = execution.is_saved, execution.save_status != SaveStatus.PENDING
         known_tags, known_messages = execution.tags, execution.messages if is_merge else ()
@@ -76,7 +87,21 @@ def save_turn(*, project: Project, request: SaveRequest, imported: bool = False)
         record_profile(execution, contact, request.profile, new_messages)
         _update_thread(execution, len(execution.messages) - len(known_messages))
         findings = record_findings(execution, events, announce=not imported, again=may_have_findings)
-    return Saved(execution, matched_by, events, findings, warnings)
+        mark_unindexed(thread, execution.turn)
+        keep_up(thread)
+        summary_request = _summarize(execution, request, settings or {}, imported=imported)
+    return Saved(execution, matched_by, events, findings, warnings, summary_request)
+
+
+def _summarize(execution: Execution, request: SaveRequest, settings: JsonObject, *, imported: bool) -> JsonObject | None:
+    thread = execution.thread
+    if execution.turn < thread.conversation_start:
+        queue_after_late_save(thread, execution.turn)
+    elif request.caller_summarizes and not imported:
+        return request_summary(thread, settings)
+    else:
+        queue_summary(thread, settings=settings, use_model=not imported)
+    return None
 
 
 def _absorb(execution: Execution, request: SaveRequest, warnings: list[str]) -> bool:

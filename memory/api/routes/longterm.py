@@ -1,3 +1,3 @@
-from django.urls import URLPattern
+from memory.api import collections, contacts, longterm
 
-urlpatterns: list[URLPattern] = []
+urlpatterns = [*longterm.urlpatterns, *contacts.urlpatterns, *collections.urlpatterns]

@@ -19,7 +19,7 @@ from memory.services.summaries.asking import ask_model
 from memory.services.summaries.finished import watch_for_quiet
 from memory.services.summaries.material import active_assignment, summary_settings
 from memory.services.summaries.versions import seconds_cached, store_version
-from memory.services.threads import relocked_thread
+from memory.services.erased import thread_of
 
 SUMMARY_JOB = "summarize"
 IN_A_BURST = gettext_noop("Waiting for a pause in the conversation.")
@@ -55,7 +55,7 @@ def summarize_thread(job: Job) -> None:
         except Exception:
             if job.attempts >= MAX_ATTEMPTS:
                 # The job is about to be given up, and the next save must be able to queue another.
-                with relocked_thread(job.thread_id) as thread:
+                with thread_of(job) as thread:
                     thread.summary_pending = False
             raise
 
@@ -78,7 +78,7 @@ def _summarize(job: Job, thread: Thread) -> None:
             raise RetryLater(seconds, CACHED)
         attempts, model = ask_model(job, assignment)
 
-    with relocked_thread(thread.pk) as current:
+    with thread_of(job) as current:
         changed_meanwhile = current.revision != thread.revision
         if assignment:
             store_version(current, replace(assignment, forced=afresh), attempts, model=model)

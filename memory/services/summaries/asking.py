@@ -17,7 +17,7 @@ from memory.providers.endpoint import Endpoint, Rejection
 from memory.providers.http import OutgoingError
 from memory.services.endpoints import Purpose, endpoint_for
 from memory.services.jobs import RetryLater, report_progress
-from memory.services.threads import relocked_thread
+from memory.services.erased import thread_of
 
 MAX_FAILED_CALLS = 4
 BUSY = gettext_noop("Waiting for the model to finish other summaries.")
@@ -70,8 +70,7 @@ def _ask(endpoint: Endpoint, assignment: Assignment, attempts: list[Attempt]) ->
 
 
 def _note_failure(job: Job, assignment: Assignment, failures: list[Attempt]) -> None:
-    assert job.thread_id is not None
-    with relocked_thread(job.thread_id) as thread:
+    with thread_of(job) as thread:
         report_progress(job, failures=msgspec.to_builtins(failures))
         if assignment.kind == "active":
             thread.summary_error = failures[-1].error_text

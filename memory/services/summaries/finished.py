@@ -10,7 +10,7 @@ from memory.models.jobs import Job
 from memory.models.summaries import QuietCheck, Summary
 from memory.models.threads import Conversation, Thread
 from memory.services.endpoints import Purpose, has_model
-from memory.services.erased import unless_erased
+from memory.services.erased import thread_of, unless_erased
 from memory.services.jobs import enqueue, handler, periodic
 from memory.services.scopes import own_threads
 from memory.services.summaries.asking import ask_model
@@ -70,7 +70,7 @@ def summarize_conversation(job: Job) -> None:
         same_input = latest and assignment and latest.trace.get("inputHash") == assignment.notes["inputHash"]
         if assignment and not (latest and same_input and (latest.source == Summary.Source.MODEL or not use_model)):
             attempts, model = ask_model(job, assignment) if use_model else ([], "")
-            with relocked_thread(conversation.thread_id) as thread:
+            with thread_of(job) as thread:
                 store_version(thread, assignment, attempts, model=model)
         if job.payload["fillIn"]:
             _fill_in_before(conversation, use_model=use_model)
