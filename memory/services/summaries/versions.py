@@ -13,6 +13,7 @@ from memory.engine.values import JsonObject
 from memory.models.summaries import Summary
 from memory.models.threads import Thread
 from memory.services.findings import raise_finding
+from memory.services.rollups import count_summary_tokens
 
 # A thread gets this many summaries from a model in `slmCacheSeconds`; after that the latest is reused.
 CALLS_PER_CACHE_PERIOD = 4
@@ -44,6 +45,8 @@ def store_version(
 ) -> Summary | None:
     """Call it with the thread locked. With no usable attempt, the extract is stored. None if it is outdated."""
     reading = attempts[-1].reading if attempts and attempts[-1].is_usable else None
+    if tokens := sum(attempt.input_tokens + attempt.output_tokens for attempt in attempts):
+        count_summary_tokens(thread.project_id, tokens)
     if _is_outdated(thread, assignment, by_model=reading is not None):
         return None
     error = "" if reading or not attempts else attempts[-1].error_text or UNUSABLE
@@ -64,7 +67,7 @@ def store_version(
         read_revision=assignment.read_revision,
         covers_turn=assignment.covers_turn,
         source=Summary.Source.MODEL if has_text else Summary.Source.EXTRACTIVE,
-        tokens=sum(attempt.input_tokens + attempt.output_tokens for attempt in attempts),
+        tokens=tokens,
         text=reading.text if reading and has_text else assignment.extract.text,
         trace=trace,
     )
