@@ -52,7 +52,9 @@ class _CollectionView(ApiView):
 
 
 class CollectionsView(_CollectionView):
-    @documented("List collections", tag=_TAG, query=_PAGING, reply=page_of(shape(_COLLECTION)), operation_id="collections_list")
+    @documented(
+        "List collections", tag=_TAG, query=_PAGING, reply=page_of(shape(_COLLECTION)), operation_id="collections_list"
+    )
     def get(self, request: Request) -> HttpResponse:
         return self.page(self.counted(), "changed_at", self.described)
 

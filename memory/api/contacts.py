@@ -50,7 +50,12 @@ class _ContactView(ApiView):
         person, facts = contact.same_person(), contacts.profile_with_sources(contact)
         threads = Thread.objects.filter(contact__in=person).order_by("-last_active_at")[:_THREADS_LISTED]
         sources = [
-            {"key": fact.key, "source": fact.source, "threadId": fact.thread and fact.thread.external_id, "turn": fact.turn or None}
+            {
+                "key": fact.key,
+                "source": fact.source,
+                "threadId": fact.thread and fact.thread.external_id,
+                "turn": fact.turn or None,
+            }
             for fact in facts
         ]
         return reply(
@@ -68,7 +73,9 @@ class _ContactView(ApiView):
         notes = body.get("notes")
         if not isinstance(notes, str | None):
             raise Refusal("notes must be text.", field="notes")
-        properties = {name: _property(given) for name, given in read_object(body.get("properties"), "properties").items()}
+        properties = {
+            name: _property(given) for name, given in read_object(body.get("properties"), "properties").items()
+        }
         profile = read_object(body.get("profile"), "profile")
         contacts.update_contact(contact=contact, actor=self.actor, notes=notes, properties=properties, profile=profile)
 

@@ -23,7 +23,9 @@ _CLOSED = {
     "id": typed("string?", "The conversation, as /history names it."),
     "closedAt": "string?",
 }
-_HISTORY = shape(shapes.THREAD_NAME | {"open": many("string", "Up to 5 ids to add `transcript` to."), "limit": "integer"})
+_HISTORY = shape(
+    shapes.THREAD_NAME | {"open": many("string", "Up to 5 ids to add `transcript` to."), "limit": "integer"}
+)
 _CONVERSATION = {
     "id": "string",
     "summary": typed("string", "Empty while `pending`."),
@@ -103,7 +105,9 @@ class HistoryView(ApiView):
         body = self.body(NAME_FIELDS | {"open", "limit"})
         scope = read_scope(body)
         if scope is None:
-            raise Refusal("Send contactId or threadId, to say whose history it is.", code="missing_id", field="contactId")
+            raise Refusal(
+                "Send contactId or threadId, to say whose history it is.", code="missing_id", field="contactId"
+            )
         opened, limit = read_labels(body.get("open"), "open"), _read_limit(body.get("limit"), MAX_LISTED, MAX_LISTED)
         results = read_history(project=self.project, scope=scope, opened=opened, limit=limit)
         return reply({"results": results, "next": None, "warnings": self.warnings})
@@ -121,7 +125,9 @@ class SearchView(ApiView):
     def post(self, request: Request) -> HttpResponse:
         body = self.body(NAME_FIELDS | {"query", "input", "chatInput", "collections", "tags", "limit"})
         asked = SearchRequest(
-            query=next(filter(None, (read_text(body.get(name)).strip() for name in ("query", "input", "chatInput"))), ""),
+            query=next(
+                filter(None, (read_text(body.get(name)).strip() for name in ("query", "input", "chatInput"))), ""
+            ),
             scope=read_scope(body),
             collections=read_labels(body.get("collections"), "collections"),
             tags=read_labels(body.get("tags"), "tags"),

@@ -200,6 +200,7 @@ class Migration(migrations.Migration):
                 (
                     "passage",
                     models.OneToOneField(
+                        db_constraint=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         primary_key=True,
                         related_name="embedding",
@@ -983,6 +984,10 @@ class Migration(migrations.Migration):
             options={
                 "constraints": [models.UniqueConstraint(fields=("project", "user"), name="one_role_per_project")],
             },
+        ),
+        migrations.AddIndex(
+            model_name="contact",
+            index=models.Index(fields=["project", "created_at", "id"], name="contact_by_time"),
         ),
         migrations.AddConstraint(
             model_name="contact",

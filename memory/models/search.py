@@ -77,5 +77,7 @@ class VectorField(_AnyField):
 
 class Embedding(models.Model):
     # On PostgreSQL the migration adds the constraint, as one that cascades: a vector may arrive during an erasure.
-    passage = models.OneToOneField(Passage, models.CASCADE, primary_key=True, db_constraint=False, related_name="embedding")
+    passage = models.OneToOneField(
+        Passage, models.CASCADE, primary_key=True, db_constraint=False, related_name="embedding"
+    )
     vector = VectorField()

@@ -21,9 +21,9 @@ from memory.models.threads import Thread
 from memory.services import matching
 from memory.services.conversations import close_if_idle
 from memory.services.history import count_previous
+from memory.services.profiles import current_profile
 from memory.services.search.index import mark_unindexed
 from memory.services.search.recall import Recall, find_highlights, recall_for
-from memory.services.profiles import current_profile
 from memory.services.snapshots import Moment, Span, read_snapshot, span_now
 from memory.services.threads import admit_contact, locked_thread, start_execution
 from memory.services.visual import load_visual
@@ -39,7 +39,7 @@ class Loaded:
     warnings: list[str] = field(default_factory=list)
 
 
-def load_context(*, project: Project, request: LoadRequest) -> Loaded:
+def load_context(*, project: Project, request: LoadRequest, now: datetime | None = None) -> Loaded:
     settings, warnings = resolve_settings(project.settings, request.settings)
     address = request.address
     recall = recall_for(project, request, settings)
@@ -51,7 +51,7 @@ def load_context(*, project: Project, request: LoadRequest) -> Loaded:
             load = stored[0] if stored else preview_load(thread, contact, request.input, settings)
             return Loaded(earlier, load, bool(earlier.output), warnings)
 
-        now = timezone.now()
+        now = now or timezone.now()
         close_if_idle(thread, project, now)
         waiting = matching.unsaved(thread, _UNSAVED_TURNS)
         execution = start_execution(thread, contact, now)
@@ -119,7 +119,7 @@ def _build(span: Span, moment: Moment, settings: Settings, recall: Recall) -> Lo
         engine_version=str(ENGINE_VERSION),
         settings=settings.as_json(),
         moment=msgspec.to_builtins(moment),
-        visual=load_visual(span.thread, snapshot, context, settings),
+        visual=load_visual(span.thread, context.snapshot, context, settings),
         manifest=context.manifest,
         context=context.text,
     )

@@ -20,14 +20,14 @@ from memory.models.findings import Finding
 from memory.models.projects import Project
 from memory.models.tool_events import ToolEvent
 from memory.services.conversations import close_if_idle
-from memory.services.search.index import keep_up, mark_unindexed
-from memory.services.summaries.active import queue_summary
-from memory.services.summaries.caller import request_summary
-from memory.services.summaries.finished import queue_after_late_save
 from memory.services.findings import record_findings
 from memory.services.load import identify
 from memory.services.matching import match_save
 from memory.services.profiles import record_profile
+from memory.services.search.index import keep_up, mark_unindexed
+from memory.services.summaries.active import queue_summary
+from memory.services.summaries.caller import request_summary
+from memory.services.summaries.finished import queue_after_late_save
 from memory.services.threads import admit_contact, locked_thread, start_execution
 from memory.services.tool_events import changed_calls, index_facts, judge_calls, stored_events, write_events
 
@@ -46,7 +46,14 @@ class Saved:
     summary_request: JsonObject | None = None
 
 
-def save_turn(*, project: Project, request: SaveRequest, imported: bool = False, settings: JsonObject | None = None) -> Saved:
+def save_turn(
+    *,
+    project: Project,
+    request: SaveRequest,
+    imported: bool = False,
+    settings: JsonObject | None = None,
+    now: datetime | None = None,
+) -> Saved:
     """An `imported` turn is history: it joins no load by guesswork, announces nothing and calls no model.
 
     `settings` override the project's for the summary.
@@ -55,7 +62,7 @@ def save_turn(*, project: Project, request: SaveRequest, imported: bool = False,
     incoming = judge_calls(project, request.exchange.calls or ())
     warnings = list(dict.fromkeys([*request.warnings, *(text for judged in incoming for text in judged.warnings)]))
     with locked_thread(project, address.thread) as thread:
-        now = timezone.now()
+        now = now or timezone.now()
         contact = admit_contact(thread, address.contact_id, group=address.group)
         matched, matched_by = match_save(thread, request, now, imported=imported)
         if matched is None:
@@ -93,7 +100,9 @@ def save_turn(*, project: Project, request: SaveRequest, imported: bool = False,
     return Saved(execution, matched_by, events, findings, warnings, summary_request)
 
 
-def _summarize(execution: Execution, request: SaveRequest, settings: JsonObject, *, imported: bool) -> JsonObject | None:
+def _summarize(
+    execution: Execution, request: SaveRequest, settings: JsonObject, *, imported: bool
+) -> JsonObject | None:
     thread = execution.thread
     if execution.turn < thread.conversation_start:
         queue_after_late_save(thread, execution.turn)

@@ -93,4 +93,4 @@ def _describe(event: ToolEvent, judged: JudgedCall) -> None:
     event.kind, event.status, event.error = judged.kind, judged.status, judged.error
     event.input_hash = judged.input_hash
     event.memo = msgspec.to_builtins(call_memo(call.input, judged.facts, judged.error, judged.parsed))
-    event.evidence = call_evidence(judged.parsed)
+    event.evidence = call_evidence(judged.parsed, judged.call.input)

@@ -58,7 +58,9 @@ def test_uploading_a_file_again_replaces_only_its_own_notes(api, faq):
 
 def test_search_ranks_notes_with_tag_filters_and_by_meaning(api, embedder, faq):
     def titles(query, **body):
-        return [row["title"] for row in ok(api.post("search", {"collections": ["faq"], "query": query, **body}))["results"]]
+        return [
+            row["title"] for row in ok(api.post("search", {"collections": ["faq"], "query": query, **body}))["results"]
+        ]
 
     assert titles("refunds and parking", tags=["place"]) == ["Parking"]
     run_jobs()

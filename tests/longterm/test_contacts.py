@@ -61,7 +61,9 @@ def test_a_group_and_its_members_private_threads_stay_apart(api, anas_conversati
 
 
 def test_two_ids_are_separate_until_linked_one_person_after_and_the_link_is_audited(api):
-    api.save(threadId=PHONE, contactId=PHONE, input="Quero um orçamento de bolo", output="R$ 90", profile={"name": "Bia"})
+    api.save(
+        threadId=PHONE, contactId=PHONE, input="Quero um orçamento de bolo", output="R$ 90", profile={"name": "Bia"}
+    )
     ok(api.post("close", {"threadId": PHONE}))
 
     def known():

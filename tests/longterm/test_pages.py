@@ -14,7 +14,13 @@ SCRIPT = "<script>alert(1)</script>"
 
 
 def model_form(url, action="save", purpose="summaries", key=""):
-    return {"purpose": purpose, "action": action, f"{purpose}-url": url, f"{purpose}-model": "mine", f"{purpose}-key": key}
+    return {
+        "purpose": purpose,
+        "action": action,
+        f"{purpose}-url": url,
+        f"{purpose}-model": "mine",
+        f"{purpose}-key": key,
+    }
 
 
 @pytest.fixture

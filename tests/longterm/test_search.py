@@ -75,7 +75,11 @@ def test_turns_older_than_those_ranked_whole_come_through_the_full_text_index(ap
 
 @pytest.mark.parametrize(
     ("body", "field"),
-    [({"threadId": "t1"}, "query"), ({"query": "x"}, "threadId"), ({"threadId": "t1", "query": "x", "limit": 0}, "limit")],
+    [
+        ({"threadId": "t1"}, "query"),
+        ({"query": "x"}, "threadId"),
+        ({"threadId": "t1", "query": "x", "limit": 0}, "limit"),
+    ],
 )
 def test_a_bad_search_names_the_field(api, body, field):
     assert api.post("search", body).json()["field"] == field
@@ -103,14 +107,15 @@ def test_highlights_stop_at_a_close_and_the_word_list_goes(api):
 
 def test_a_load_runs_the_same_queries_however_long_the_thread(api):
     api.save(input="My daughter is allergic to peanuts", output="Noted")
+    api.load()
     counts = []
     for _ in range(2):
-        chat(api, 30)
+        chat(api, 25)
         with CaptureQueriesContext(connection) as queries:
-            api.turn("Peanuts in this weather?", "No")
-        counts.append(sum("memory_threadword" in query["sql"] and "INSERT" not in query["sql"] for query in queries))
+            assert highlights(api, "Peanuts in this weather?")
+        counts.append(len(queries))
+    assert counts[0] == counts[1]
     assert max(len(row.turns) for row in ThreadWord.objects.all()) == 16
-    assert 0 < max(counts) <= 2
 
 
 def test_with_embeddings_a_synonym_is_found_and_no_save_calls_the_model(api, embedder):

@@ -10,7 +10,7 @@ from memory.engine.values import JsonObject, gettext_noop
 from memory.models.jobs import Job
 from memory.models.threads import Thread
 from memory.services.endpoints import Purpose, has_model
-from memory.services.erased import unless_erased
+from memory.services.erased import thread_of, unless_erased
 from memory.services.job_runner import MAX_ATTEMPTS
 from memory.services.jobs import RetryLater, enqueue, handler
 from memory.services.search.index import catch_up
@@ -19,7 +19,6 @@ from memory.services.summaries.asking import ask_model
 from memory.services.summaries.finished import watch_for_quiet
 from memory.services.summaries.material import active_assignment, summary_settings
 from memory.services.summaries.versions import seconds_cached, store_version
-from memory.services.erased import thread_of
 
 SUMMARY_JOB = "summarize"
 IN_A_BURST = gettext_noop("Waiting for a pause in the conversation.")

@@ -26,7 +26,9 @@ def contact_list(request: ProjectRequest) -> HttpResponse:
     matching = _matching(request.project, words)
     found, cursor = newest_page(matching, "created_at", cursor=given.get("cursor", ""), limit=PAGE_SIZE)
     context = {"rows": _rows(found), "cursor": cursor, "q": words}
-    return page(request, "contacts/rows.html" if request.htmx and given.get("cursor") else "contacts/list.html", context)
+    return page(
+        request, "contacts/rows.html" if request.htmx and given.get("cursor") else "contacts/list.html", context
+    )
 
 
 @project_view()
@@ -38,7 +40,11 @@ def contact_page(request: ProjectRequest, pk: int) -> HttpResponse:
     own = Conversation.objects.filter(thread__in=[thread for thread in threads if not thread.is_group])
     conversations = list(own.select_related("thread").order_by("-started_at")[:_SHOWN])
     summaries = conversation_summaries([conversation.pk for conversation in conversations])
-    sources = {"caller": _("Sent by the workflow"), "user": _("Said by the contact"), "operator": _("Set by an operator")}
+    sources = {
+        "caller": _("Sent by the workflow"),
+        "user": _("Said by the contact"),
+        "operator": _("Set by an operator"),
+    }
     context = {
         "contact": contact,
         "name": next((as_text(fact.value) for fact in profile if fact.key == "name"), ""),
@@ -62,7 +68,9 @@ def _matching(project: Project, words: str) -> QuerySet[Contact]:
 def _rows(contacts: list[Contact]) -> list[JsonObject]:
     threads = Thread.objects.filter(contact__in=contacts).values_list("contact")
     activity = {pk: (count, last) for pk, count, last in threads.annotate(Count("pk"), Max("last_active_at"))}
-    names = dict(ProfileFact.objects.filter(contact__in=contacts, key="name").order_by("pk").values_list("contact", "value"))
+    names = dict(
+        ProfileFact.objects.filter(contact__in=contacts, key="name").order_by("pk").values_list("contact", "value")
+    )
     heads = set(Contact.objects.filter(linked_to__in=contacts).values_list("linked_to", flat=True))
     return [
         {

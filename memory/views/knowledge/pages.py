@@ -97,7 +97,9 @@ def upload(request: ProjectRequest, pk: int) -> HttpResponse:
     for file in files:
         name, content = file.name or "", file.read(collections.MAX_UPLOAD_BYTES + 1)
         try:
-            count = len(collections.upload_notes(collection=collection, name=name, content=content, actor=request.actor))
+            count = len(
+                collections.upload_notes(collection=collection, name=name, content=content, actor=request.actor)
+            )
         except Refusal as refusal:
             messages.error(request, f"{clean_text(name)}: {_(refusal.detail)}")
         else:

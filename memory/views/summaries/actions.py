@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from memory.engine.requests import MAX_LABEL_CHARS, read_labels
-from memory.engine.values import clean_text, clip
+from memory.engine.values import clean_text, clip, gettext_noop
 from memory.models.threads import Thread
 from memory.services.audit import Area, audit
 from memory.services.conversations import close_conversation
@@ -15,7 +15,6 @@ from memory.services.summaries import editing
 from memory.services.threads import relocked_thread
 from memory.views.access import ProjectRequest, back, page, project_view, query
 from memory.views.summaries.panel import described, panel_context, state_of
-from memory.engine.values import gettext_noop
 
 
 @project_view()

@@ -32,8 +32,12 @@ class ModelForm(forms.Form):
     url = forms.CharField(
         label=gettext_lazy("Address"),
         max_length=500,
-        help_text=gettext_lazy("Any OpenAI-compatible service: OpenAI, OpenRouter, Ollama, llama.cpp. It usually ends in /v1."),
-        widget=forms.TextInput({"placeholder": "https://api.openai.com/v1", "list": "known-addresses", "autocomplete": "off"}),
+        help_text=gettext_lazy(
+            "Any OpenAI-compatible service: OpenAI, OpenRouter, Ollama, llama.cpp. It usually ends in /v1."
+        ),
+        widget=forms.TextInput(
+            {"placeholder": "https://api.openai.com/v1", "list": "known-addresses", "autocomplete": "off"}
+        ),
     )
     model = forms.CharField(label=gettext_lazy("Model"), max_length=200)
     key = forms.CharField(
@@ -45,12 +49,16 @@ class ModelForm(forms.Form):
     )
 
     def __init__(self, data: Any, *, purpose: Purpose, choice: ModelChoice | None) -> None:
-        super().__init__(data, prefix=purpose.value, initial={"url": choice.url, "model": choice.model} if choice else {})
+        super().__init__(
+            data, prefix=purpose.value, initial={"url": choice.url, "model": choice.model} if choice else {}
+        )
         self.choice = choice
         self.fields["model"].widget.attrs["placeholder"] = _EXAMPLES[purpose]
         if choice and choice.key_encrypted:
             self.fields["key"].widget.attrs["placeholder"] = "••••••••"
-            self.fields["key"].help_text = _("A key is stored. Leave this empty to keep it, unless the address changes.")
+            self.fields["key"].help_text = _(
+                "A key is stored. Leave this empty to keep it, unless the address changes."
+            )
 
     def clean_url(self) -> str:
         url: str = self.cleaned_data["url"].rstrip("/")

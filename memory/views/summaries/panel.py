@@ -28,7 +28,11 @@ def panel_context(execution: Execution) -> JsonObject:
     current = active_versions(thread).filter(covers_turn__gte=span.first_turn).first()
     conversation = thread.conversations.filter(first_turn__lte=execution.turn).order_by("-first_turn").first()
     finished = conversation.summaries.order_by("-revision").first() if conversation else None
-    job = thread.jobs.filter(kind=SUMMARY_JOB, status__in=[Job.Status.PENDING, Job.Status.RUNNING]).order_by("due_at").first()
+    job = (
+        thread.jobs.filter(kind=SUMMARY_JOB, status__in=[Job.Status.PENDING, Job.Status.RUNNING])
+        .order_by("due_at")
+        .first()
+    )
     earlier = thread.summaries.filter(conversation=None).exclude(pk=current.pk if current else 0).order_by("-revision")
     return {
         "slm": {
@@ -55,7 +59,11 @@ def described(version: Summary) -> JsonObject:
     trace = version.trace
     attempts = msgspec.convert(trace.get("attempts", []), list[Attempt])
     last = attempts[-1] if attempts else None
-    labels = {"model": _("Written by the model"), "extractive": _("Extractive"), "operator": _("Written by an operator")}
+    labels = {
+        "model": _("Written by the model"),
+        "extractive": _("Extractive"),
+        "operator": _("Written by an operator"),
+    }
     return {
         "row": version,
         "text": version.text,
@@ -80,7 +88,9 @@ def _sent(execution: Execution, current: Summary | None) -> JsonObject | None:
     load = Load.objects.filter(pk=execution.pk).only("revision", "conversation_start", "visual").first()
     if load is None:
         return None
-    span = span_as_of(execution.thread, execution.turn, revision=load.revision, conversation_start=load.conversation_start)
+    span = span_as_of(
+        execution.thread, execution.turn, revision=load.revision, conversation_start=load.conversation_start
+    )
     standing = Q(withdrawn_revision=None) | Q(withdrawn_revision__gt=load.revision)
     versions = execution.thread.summaries.filter(standing, conversation=None, revision__lte=load.revision)
     version = versions.filter(covers_turn__gte=span.first_turn).order_by("-revision").first()
