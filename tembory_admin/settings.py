@@ -20,6 +20,8 @@ DATABASE_URL = env.url("DATABASE_URL", "postgresql", "postgres")
 BROKER_URL = env.url("BROKER_URL", "redis", "rediss", "amqp", "amqps")
 REDIS_URL = env.url("REDIS_URL", "redis", "rediss") or (BROKER_URL if BROKER_URL.startswith("redis") else "")
 PUBLIC_URL = env.url("URL", "http", "https")
+# For links made outside a request. `serve` puts the address that it listens on here.
+SITE_URL = PUBLIC_URL or "http://127.0.0.1:8000"
 ADMIN_USER = env.text("ADMIN_USER")
 ADMIN_PASSWORD = env.text("ADMIN_PASSWORD")
 SLM_URL = env.url("SLM_URL", "http", "https")
@@ -54,6 +56,7 @@ if DATABASE_URL:
     DATABASES["default"] = dj_database_url.parse(DATABASE_URL, conn_health_checks=True)
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 3,
+        "prepare_threshold": 2 if env.choice("DATABASE_PREPARE", "on", "off") == "on" else None,
         "tcp_user_timeout": 10_000,
         # A short reconnect_timeout stops the pool from backing off for minutes while the database is away.
         "pool": {"min_size": 1, "max_size": env.number("DATABASE_POOL", 30), "timeout": 3, "reconnect_timeout": 3},

@@ -10,6 +10,7 @@ from memory.models import (  # noqa: F401
     imports,
     jobs,
     keys,
+    planner,
     projects,
     refusals,
     rollups,

@@ -3,16 +3,35 @@
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import cache
+from types import NoneType
 from typing import Any, TypeVar, cast
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
 M = TypeVar("M", bound=models.Model)
 _ROWS_PER_INSERT = 500
+# The values that each kind of field would hand to the driver unchanged.
+_AS_THEY_ARE: dict[type, tuple[type, ...]] = {
+    models.CharField: (str,),
+    models.TextField: (str,),
+    models.BooleanField: (bool,),
+    models.DateTimeField: (NoneType,),
+    **dict.fromkeys(
+        [models.ForeignKey, models.PositiveIntegerField, models.PositiveBigIntegerField, models.SmallIntegerField],
+        (int, NoneType),
+    ),
+}
 
 
 def rows(query: str, params: Sequence[object] = ()) -> list[tuple[Any, ...]]:
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+    connection = connections[DEFAULT_DB_ALIAS]
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql" and not connection.queries_logged:
+            # Django's own cursor writes the values into the text, so PostgreSQL would plan every query anew.
+            cursor.cursor = connection.Database.Cursor(connection.connection)  # type: ignore[attr-defined]
+            cursor.execute(query, tuple(params))  # type: ignore[arg-type]
+            with connection.wrap_database_errors:
+                return cursor.cursor.fetchall() if cursor.cursor.rownumber is not None else []
         cursor.execute(query, tuple(params))  # type: ignore[arg-type]
         return cursor.fetchall() if cursor.description else []
 
@@ -51,28 +70,37 @@ def insert(*objects: models.Model) -> None:
     for start in range(0, len(objects), _ROWS_PER_INSERT):
         batch = objects[start : start + _ROWS_PER_INSERT]
         meta = batch[0]._meta
-        fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
-        names = ",".join(f'"{field.column}"' for field in fields)
-        values = ",".join([f"({marks(fields)})"] * len(batch))
-        query = f'INSERT INTO {meta.db_table} ({names}) VALUES {values} RETURNING "{meta.pk.column}"'
-        ids = rows(query, [value for row in batch for value in _stored(row, fields)])
-        for row, (pk,) in zip(batch, sorted(ids), strict=True):
+        fields, names = _inserted_fields(type(batch[0]))
+        query = f"INSERT INTO {meta.db_table} ({names}) VALUES " + ",".join([f"({marks(fields)})"] * len(batch))
+        returning = f' RETURNING "{meta.pk.column}"' if meta.auto_field else ""
+        ids = sorted(rows(query + returning, [value for row in batch for value in _stored(row, fields)]))
+        for index, row in enumerate(batch):
             row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
-            if meta.auto_field:
-                row.pk = pk
+            if ids:
+                row.pk = ids[index][0]
 
 
 def update(row: models.Model, *names: str) -> None:
     """Write the named fields of a row, or all of them."""
     meta = row._meta
     fields = [field for field in meta.concrete_fields if (field.name in names or not names) and not field.primary_key]
-    assignments = ",".join(f'"{field.column}"=%s' for field in fields)
+    assignments = ",".join([f'"{field.column}"=%s' for field in fields])
     rows(f'UPDATE {meta.db_table} SET {assignments} WHERE "{meta.pk.column}"=%s', _stored(row, [*fields, meta.pk]))
 
 
 def _stored(row: models.Model, fields: Sequence["models.Field[Any, Any]"]) -> list[object]:
     connection = connections[DEFAULT_DB_ALIAS]
-    return [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
+    values = [getattr(row, field.attname) for field in fields]
+    return [
+        value if type(value) in _AS_THEY_ARE.get(type(field), ()) else field.get_db_prep_save(value, connection)
+        for field, value in zip(fields, values, strict=True)
+    ]
+
+
+@cache
+def _inserted_fields(model: type[models.Model]) -> tuple[list["models.Field[Any, Any]"], str]:
+    fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
+    return fields, ",".join(f'"{field.column}"' for field in fields)
 
 
 @cache

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
+from typing import TypeVar
 
 from django.db import transaction
 from django.utils import timezone
@@ -17,6 +18,7 @@ from memory.services.transactions import write_transaction
 
 Handler = Callable[[Job], None]
 Chore = Callable[[], object]
+C = TypeVar("C", bound=Chore)
 HANDLERS: dict[str, Handler] = {}
 CHORES: dict[str, tuple[Chore, int]] = {}
 
@@ -39,10 +41,10 @@ def handler(kind: str) -> Callable[[Handler], Handler]:
     return register
 
 
-def periodic(*, seconds: int) -> Callable[[Chore], Chore]:
+def periodic(*, seconds: int) -> Callable[[C], C]:
     """Registers a function for beat to run. Runs may overlap, and each should do a bounded amount of work."""
 
-    def register(function: Chore) -> Chore:
+    def register(function: C) -> C:
         CHORES[function.__name__] = (function, seconds)
         return function
 

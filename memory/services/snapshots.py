@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, cast
 
 import msgspec
@@ -24,6 +25,7 @@ SIDE_EFFECTS = 60
 IDS_LOOKED_UP = 8
 CORRECTIONS = 200
 
+_KEPT_BYTES = 1500
 _turn_memo = msgspec.json.Decoder(TurnMemo).decode
 _call_memo = msgspec.json.Decoder(CallMemo).decode
 _text = msgspec.json.Decoder(str).decode
@@ -104,12 +106,7 @@ def read_turns(span: Span, count: int) -> tuple[PastTurn, ...]:
         f"UNION ALL SELECT id FROM ({newest.format('has_facts')}) with_facts) ORDER BY turn",
         [*span.params, count, *span.params, OLDER_TURNS_WITH_FACTS],
     )
-    turns = []
-    for turn, at, packed, captured, error, answered in found:
-        memo = _turn_memo(unpack(packed))
-        unanswered = not answered and bool(error or all(message.role == "user" for message in memo.messages))
-        turns.append(PastTurn(turn, sql.aware(at), "failed" if unanswered else "saved", memo, bool(captured), error))
-    return tuple(turns)
+    return tuple([(_kept_turn if len(row[2]) < _KEPT_BYTES else _past_turn)(*row) for row in found])
 
 
 def read_calls(span: Span, *, with_evidence: int, holding: Sequence[str] = ()) -> tuple[PastCall, ...]:
@@ -132,7 +129,7 @@ def read_calls(span: Span, *, with_evidence: int, holding: Sequence[str] = ()) -
         f"FROM memory_toolevent WHERE id IN ({union}) ORDER BY turn, position",
         params,
     )
-    return tuple(past_call(*row) for row in found)
+    return tuple([(_kept_call if len(row[7]) + len(row[8] or b"") < _KEPT_BYTES else past_call)(*row) for row in found])
 
 
 def read_summary(span: Span) -> ActiveSummary | None:
@@ -154,6 +151,17 @@ def past_call(
 ) -> PastCall:
     text = None if evidence is None else _text(unpack(evidence))
     return PastCall(turn, position, sql.aware(at), name, kind, status, digest, _call_memo(unpack(memo)), text)
+
+
+def _past_turn(turn: int, at: datetime, packed: bytes, captured: bool, error: str, answered: bool) -> PastTurn:
+    memo = _turn_memo(unpack(packed))
+    unanswered = not answered and bool(error or all(message.role == "user" for message in memo.messages))
+    return PastTurn(turn, sql.aware(at), "failed" if unanswered else "saved", memo, bool(captured), error)
+
+
+# A thread's next load reads nearly the same rows. The whole row is the key, so nothing here can be out of date.
+_kept_turn = lru_cache(maxsize=1024)(_past_turn)
+_kept_call = lru_cache(maxsize=4096)(past_call)
 
 
 def _as_record(row: Correction) -> engine.Correction:

@@ -160,7 +160,7 @@ def _entry(project: Project, row: Finding) -> JsonObject:
 
 
 def _site() -> str:
-    return str(settings.PUBLIC_URL)
+    return str(settings.SITE_URL)
 
 
 def _post(project: Project, delivery: WebhookDelivery, payload: JsonObject) -> None:

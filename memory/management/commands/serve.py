@@ -34,6 +34,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, host: str, port: int, demo: bool, **options: Any) -> None:
         listener = listen(host, port)
+        settings.SITE_URL = settings.PUBLIC_URL or address_of(listener)
         schema.prepare(if_old="migrate")
         # Nothing that starts a thread may run before the web processes are forked.
         with nudges.withheld():
@@ -50,7 +51,7 @@ class Command(BaseCommand):
         serve(application, listener, started=_started, stopping=_stopping)
 
     def _announce(self, listener: socket.socket, first_account_path: str | None) -> None:
-        address = settings.PUBLIC_URL or address_of(listener)
+        address = settings.SITE_URL
         store = "PostgreSQL" if settings.DATABASE_URL else settings.DATA_DIR
         lines = [f"Tembory Admin {__version__} is at {address}", f"Data is kept in {store}."]
         if settings.PUBLIC_URL:
