@@ -11,6 +11,7 @@ from django.db import connection
 from django.urls import get_resolver
 
 from memory.services import job_runner, members, metrics, nudges
+from memory.services.demo import add_demo
 from tembory_admin import __version__, schema
 from tembory_admin.serving import background
 from tembory_admin.serving.listener import address_of, listen
@@ -39,6 +40,8 @@ class Command(BaseCommand):
         # Nothing that starts a thread may run before the web processes are forked.
         with nudges.withheld():
             first_account_path = members.prepare_first_account()
+            if demo:
+                add_demo()
             if not settings.BROKER_URL:
                 job_runner.release_leases()
         metrics.prepare()
