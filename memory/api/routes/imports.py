@@ -1,3 +1,4 @@
-from django.urls import URLPattern
+from memory.api.base import routes
+from memory.api.imports import ImportView, JobView
 
-urlpatterns: list[URLPattern] = []
+urlpatterns = routes({"import": ImportView, "jobs/<str:id>": JobView})

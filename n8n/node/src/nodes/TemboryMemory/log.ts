@@ -7,8 +7,8 @@ export async function logged(context: Context, entry: IDataObject, request: () =
   const { index } = context.addInputData("ai_memory", [[{ json: entry }]]);
   try {
     const reply = await request();
-    const { id, url, turn, visual, findings, warnings } = reply;
-    const json = { action: entry.action, url, id, turn, visual, findings, warnings };
+    const { id, url, turn, visual, findings, warnings, alreadyAnswered } = reply;
+    const json = { action: entry.action, url, id, turn, visual, findings, warnings, alreadyAnswered };
     context.addOutputData("ai_memory", index, [[{ json }]]);
     return reply;
   } catch (error) {

@@ -1,0 +1,138 @@
+"""The records in JSON or JSON Lines, out of whatever lists and envelopes hold them."""
+
+import io
+from collections.abc import Iterable, Iterator
+from itertools import chain, count, islice
+
+from memory.engine.values import Json, JsonObject, gettext_noop, loads
+from memory.formats.imports.columns import columns, kind_of, opened
+from memory.formats.imports.results import MAX_RECORD_CHARS, Place, Record, Report, Unreadable
+from memory.formats.imports.scanner import Scanner
+from memory.formats.imports.text import Text
+
+_SNIFFED_CHARS = 2_000_000
+_BROKEN_LINE = gettext_noop("The line is not whole JSON.")
+_LONG_LINE = gettext_noop("Line %(line)s is too long to read.")
+# Lists that are a part of one message or conversation, and never a list of records.
+_PARTS = frozenset({"content", "parts", "tool_calls", "invalid_tool_calls", "tools", "functions", "tags", "id"})
+
+
+def is_json(text: Text) -> bool:
+    scanner = Scanner(text.read)
+    try:
+        # A row of `redis-cli --json` output is a string that holds JSON; a quoted CSV header is not.
+        first = scanner.peek()
+        return first in ("{", "[") or (first == '"' and isinstance(opened(scanner.value()), dict))
+    except Unreadable:
+        return False
+    finally:
+        text.rewind()
+
+
+def json_records(text: Text, report: Report) -> Iterator[Record]:
+    if _has_a_value_a_line(text):
+        yield from _line_records(text, report)
+        return
+    numbers = count(1)
+    for key, value in _values(Scanner(text.read)):
+        yield Record(Place("item", str(next(numbers))), value, key)
+
+
+def lines_of(text: Text) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: text.readline(MAX_RECORD_CHARS), ""), 1):
+        if len(line) == MAX_RECORD_CHARS:
+            raise Unreadable(_LONG_LINE, line=number)
+        yield line
+
+
+def _has_a_value_a_line(text: Text) -> bool:
+    """True of JSON Lines even when its first line is broken, and not of a list with one item a line."""
+    pieces = islice(iter(lambda: text.readline(_SNIFFED_CHARS), ""), 20)
+    lines = list(islice((line for line in pieces if line.strip() and not line.startswith(("//", "```"))), 2))
+    text.rewind()
+    if len(lines) < 2 or not lines[0].endswith("\n"):
+        return False
+    return _is_whole(lines[0]) or (lines[0].startswith('{"') and lines[1].startswith("{") and _is_whole(lines[1]))
+
+
+def _is_whole(line: str) -> bool:
+    try:
+        loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _line_records(text: Text, report: Report) -> Iterator[Record]:
+    for number, line in enumerate(lines_of(text), 1):
+        place = Place("line", str(number))
+        try:
+            values = list(_values(Scanner(io.StringIO(line).read)))
+        except Unreadable:
+            report.skipped.add(_BROKEN_LINE, place)
+            continue
+        if line.lstrip().startswith("[") and values and all(kind_of(value) == "message" for _, value in values):
+            values = [("", [value for _, value in values])]
+        yield from (Record(place, value, key) for key, value in values)
+
+
+def _values(scanner: Scanner) -> Iterator[tuple[str, Json]]:
+    while first := scanner.peek():
+        if first == "[":
+            for item in map(opened, scanner.items()):
+                yield from _envelope(item)
+        elif first == "{":
+            yield from _object(_members(scanner))
+        else:
+            yield "", opened(scanner.value())
+
+
+def _members(scanner: Scanner) -> Iterator[tuple[str, Json]]:
+    for key in scanner.keys():  # noqa: SIM118 (a scanner is not a dict)
+        yield key, scanner.items() if scanner.peek() == "[" else scanner.value()
+
+
+def _envelope(value: Json) -> Iterator[tuple[str, Json]]:
+    if isinstance(value, dict) and kind_of(value) is None:
+        yield from _object((key, iter(part) if isinstance(part, list) else part) for key, part in value.items())
+    else:
+        yield "", value
+
+
+def _object(members: Iterable[tuple[str, Json]]) -> Iterator[tuple[str, Json]]:
+    """An object is one record, an envelope such as n8n's `{"data": […]}`, or lists of messages by session."""
+    rest: JsonObject = {}
+    is_envelope = False
+    for key, value in members:
+        if not isinstance(value, Iterator):
+            rest[key] = value
+            continue
+        head = list(islice(value, 1))
+        kind = kind_of(opened(head[0])) if head and key not in _PARTS else None
+        is_own_list = "messages" in columns((key,))
+        if kind in ("execution", "conversation", "row") and not (is_own_list and _names_a_thread(rest)):
+            is_envelope = True
+            yield from (("", opened(item)) for item in chain(head, value))
+        elif kind == "message" and not is_own_list:
+            is_envelope = True
+            yield from _keyed(key, [*head, *value], rest)
+        else:
+            rest[key] = [*head, *value]
+    record = opened(rest)
+    inner = rest.get("data")
+    if kind_of(record) is None and isinstance(inner, dict) and kind_of(inner):
+        yield "", inner
+    elif not is_envelope and inner != []:
+        yield "", record
+
+
+def _keyed(key: str, messages: list[Json], rest: JsonObject) -> Iterator[tuple[str, Json]]:
+    """Under a general word such as `value`, a list is named by the key beside it, if at all."""
+    if key not in ("data", "value", "values", "items", "rows", "results", "input", "propertyName"):
+        yield key, messages
+    else:
+        yield str(rest.get("key") or ""), {**rest, "messages": messages}
+
+
+def _names_a_thread(fields: JsonObject) -> bool:
+    return bool(columns(tuple(fields)).keys() & {"session", "id"})

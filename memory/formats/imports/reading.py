@@ -1,0 +1,92 @@
+"""Reads a whole file before anything is saved, so that a broken file or an open question changes nothing."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import IO
+
+from memory.engine.values import gettext_noop, is_deeper_than, read_time
+from memory.formats.imports.columns import kind_of
+from memory.formats.imports.json_files import is_json, json_records
+from memory.formats.imports.n8n.executions import execution_turns
+from memory.formats.imports.results import Options, Record, Report, Unreadable
+from memory.formats.imports.sessions import Sessions
+from memory.formats.imports.spool import Spool
+from memory.formats.imports.tables import table_records
+from memory.formats.imports.text import Text
+
+_MAX_DEPTH = 150
+_EMPTY = gettext_noop("The file is empty.")
+_TOO_DEEP = gettext_noop("It is nested too deeply.")
+_WINDOWS_1252 = gettext_noop("The file is not UTF-8, so it was read as Windows-1252.")
+_UNKNOWN = gettext_noop(
+    "The format was not recognised. The JSON must hold n8n executions, chat memory rows, lists of messages "
+    "with a role and content, or a Tembory export in JSONL."
+)
+_WORKFLOW = gettext_noop("This is an n8n workflow, which holds no history. Import its executions instead.")
+_NOT_A_RECORD = gettext_noop("This is not a message, a list of messages or an n8n execution.")
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    format: str
+    report: Report
+    spool: Spool
+
+
+@contextmanager
+def read_file(file: IO[bytes], options: Options) -> Iterator[Reading]:
+    """The same file and options always give the same turns in the same order, so an import can resume by count."""
+    report = Report()
+    with closing(Spool()) as spool:
+        text = Text(file)
+        try:
+            name = _gather(_records(text, options, report), spool, options, report)
+        finally:
+            text.release()
+        if text.is_windows_1252:
+            report.notes.add(_WINDOWS_1252)
+        yield Reading(name, report, spool)
+
+
+def _records(text: Text, options: Options, report: Report) -> Iterator[Record]:
+    start = text.read(10_000)
+    text.rewind()
+    if not start.strip():
+        raise Unreadable(_EMPTY, code="empty_file")
+    if is_json(text):
+        return json_records(text, report)
+    return table_records(text, report, needs_session=not options.thread)
+
+
+def _gather(records: Iterable[Record], spool: Spool, options: Options, report: Report) -> str:
+    """Fills the spool with turns, and returns the name of the format."""
+    sessions = Sessions(spool, options, report)
+    executions = 0
+    is_recognised = False
+    complaint = _UNKNOWN
+    for record in records:
+        kind = kind_of(record.value)
+        is_recognised |= kind is not None
+        if kind == "execution":
+            executions += 1
+            for turn in execution_turns(record.value, record.place, report, thread=options.thread):
+                moment = read_time(turn.body.get("at"))
+                spool.add_turn(turn, moment.timestamp() if moment else 0)
+        elif kind is None:
+            is_workflow = isinstance(record.value, dict) and "connections" in record.value
+            complaint = _WORKFLOW if is_workflow else complaint
+            report.skipped.add(_NOT_A_RECORD, record.place)
+        elif is_deeper_than(record.value, _MAX_DEPTH):
+            report.skipped.add(_TOO_DEEP, record.place)
+        elif kind == "conversation":
+            sessions.add_conversation(record)
+        else:
+            sessions.add_row(record)
+    if report.skipped.count and not is_recognised:
+        raise Unreadable(complaint, code="unknown_format")
+    for turn, at in sessions.turns():
+        spool.add_turn(turn, at)
+    formats = sessions.formats + Counter(n8n_executions=executions)
+    return max(formats, key=formats.__getitem__, default="")

@@ -1,0 +1,85 @@
+"""What a reader is told, and what it gives back."""
+
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from typing import Literal, TypeAlias
+
+from memory.engine.errors import Refusal
+from memory.engine.values import Json, JsonObject
+
+DateOrder: TypeAlias = Literal["dmy", "mdy"]
+Unit: TypeAlias = Literal["line", "item", "execution"]
+
+MAX_RECORD_CHARS = 64_000_000
+MAX_PLACES = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """Answers to what a file can leave open. Times with no zone are UTC unless `zone` is given."""
+
+    date_order: DateOrder | None = None
+    zone: tzinfo | None = None
+    thread: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where something stands in the source. Never its content, since reports outlive erasure."""
+
+    unit: Unit
+    number: str
+
+    def __str__(self) -> str:
+        return f"{self.unit} {self.number}"
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """One value of a file. `key` is the name that it stood under, which for a Redis list is its session."""
+
+    place: Place
+    value: Json
+    key: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    place: Place
+    body: JsonObject
+
+
+@dataclass(slots=True)
+class Remarks:
+    """How often each reason applied, with its first few places."""
+
+    entries: list[JsonObject] = field(default_factory=list)
+
+    def add(self, reason: str, place: Place | None = None) -> None:
+        entry = next((entry for entry in self.entries if entry["reason"] == reason), None)
+        if entry is None:
+            self.entries.append(entry := {"reason": reason, "count": 0, "places": []})
+        entry["count"] += 1
+        if place and len(entry["places"]) < MAX_PLACES:
+            entry["places"].append(str(place))
+
+    @property
+    def count(self) -> int:
+        return sum(entry["count"] for entry in self.entries)
+
+
+@dataclass(slots=True)
+class Report:
+    """`skipped` was left out. `notes` is about what was read, but on an assumption."""
+
+    skipped: Remarks = field(default_factory=Remarks)
+    notes: Remarks = field(default_factory=Remarks)
+
+
+class Unreadable(Refusal):
+    """A file that cannot be imported. `message` takes `details` as `%(name)s`, so it can be translated."""
+
+    def __init__(self, message: str, *, code: str = "unreadable_file", field: str = "file", **details: object) -> None:
+        super().__init__(message % details if details else message, code=code, field=field)
+        self.message = message
+        self.details = details

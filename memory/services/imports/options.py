@@ -1,0 +1,23 @@
+"""The answers that a caller gives about a file."""
+
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from memory.engine.errors import Refusal
+from memory.engine.names import read_id
+from memory.engine.values import JsonObject, gettext_noop
+from memory.formats.imports.results import Options
+
+OPTION_FIELDS = ("dateOrder", "timeZone", "threadId")
+_BAD_ORDER = gettext_noop("The date order must be dmy (day first) or mdy (month first).")
+_BAD_ZONE = gettext_noop("The time zone is not known. Give a name such as America/Sao_Paulo or UTC.")
+
+
+def read_options(given: JsonObject) -> Options:
+    order, zone_name = (str(given.get(name) or "").strip() for name in ("dateOrder", "timeZone"))
+    if order.lower() not in ("", "dmy", "mdy"):
+        raise Refusal(_BAD_ORDER, field="dateOrder")
+    try:
+        zone = ZoneInfo(zone_name) if zone_name else None
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise Refusal(_BAD_ZONE, field="timeZone") from None
+    return Options(None if not order else "dmy" if order.lower() == "dmy" else "mdy", zone, read_id(given, "threadId"))
