@@ -23,6 +23,8 @@ _NAMES = {
     "tool_calls": "toolcalls",
 }
 _NULLS = ("", "NULL", "\\N")
+# What a message may have in the place of content.
+_WORDLESS = frozenset({"data", "kwargs", "tool_calls", "function_call", "arguments", "output", "summary"})
 _TEXT_FIELDS = ("content", "message")
 
 
@@ -76,6 +78,8 @@ def kind_of(value: Json) -> Literal["execution", "conversation", "row", "message
     found = columns(tuple(value))
     if "messages" in found and isinstance(opened(value[found["messages"]]), list):
         return "conversation"
-    if "role" in found or "message" in found:
-        return "row" if "session" in found or "contact" in found else "message"
+    if "session" in found or "contact" in found:
+        return "row" if "role" in found or "message" in found else None
+    if "message" in found or ("role" in found and ("content" in found or not _WORDLESS.isdisjoint(value))):
+        return "message"
     return None

@@ -86,14 +86,16 @@ class Sessions:
         entries = self._spool.messages(order, by_number=self._all_numbered)
         for session, group in groupby(entries, key=lambda entry: entry.session):
             thread = session or self._options.thread or f"import-{self._unnamed}"
-            ordered = group if session else self._unnamed_entries(group)
+            ordered = self._in_order(group, is_named=bool(session))
             latest = 0.0
             for turn in session_turns(ordered, thread, self._report, has_calls=self._has_calls):
                 moment = read_moment(turn.body.get("at"), None)
                 latest = max(latest, moment and moment.dmy or 0)
                 yield turn, latest
 
-    def _unnamed_entries(self, entries: Iterable[Entry]) -> Iterable[Entry]:
+    def _in_order(self, entries: Iterable[Entry], *, is_named: bool) -> Iterable[Entry]:
+        if is_named:
+            return entries
         if self._has_named_rows and not self._options.thread:
             for entry in entries:
                 self._report.skipped.add(_NO_SESSION, entry.place)
