@@ -1,0 +1,89 @@
+"""From nothing to a first execution."""
+
+import re
+
+from django.conf import settings
+from django.db.models import Max
+from django.http import Http404, HttpResponse, JsonResponse
+from django.utils.translation import gettext_lazy as _
+
+from memory.engine.values import JsonObject
+from memory.models.executions import Execution
+from memory.models.projects import Role
+from memory.services.connect import WORKFLOWS, workflow_for
+from memory.services.keys import create_key
+from memory.views.access import ProjectRequest, page, project_view, query
+
+# Nothing that a shell or an n8n expression would act on.
+_ADDRESS = re.compile(
+    r"https?://(\[[0-9a-f:]+\]|[\w.-]{1,200})(:\d{1,5})?(/[\w./~-]{0,200})?", re.ASCII | re.IGNORECASE
+)
+_LOOPBACK = re.compile(r"//(localhost|127\.0\.0\.1|\[::1\])(?![\w.-])")
+_OFFERS = {
+    "chat-agent": (_("Chat agent"), _("Loads memory, answers, and saves the turn with its tool calls. Start here.")),
+    "chat-agent-with-history": (
+        _("Chat agent with history tools"),
+        _("The same, and the agent can search the customer's earlier conversations."),
+    ),
+    "save-failed-executions": (
+        _("Error workflow"),
+        _("Saves what an agent did before it crashed. It needs a second key, with the manage permission."),
+    ),
+}
+
+
+@project_view(write=Role.OWNER)
+def connect(request: ProjectRequest) -> HttpResponse:
+    token = ""
+    if request.method == "POST":
+        token = create_key(project=request.project, name="n8n", permissions=["memory"], actor=request.actor)[1]
+    address, is_rejected = _address(request)
+    context = {
+        "token": token,
+        "address": address,
+        "is_rejected": is_rejected,
+        "docker_address": _LOOPBACK.sub("//host.docker.internal", address) if _LOOPBACK.search(address) else "",
+        "offers": [(name, *_OFFERS[name], workflow_for(name, address)) for name in WORKFLOWS],
+        "curl": _curl(_own_address(request), token or "YOUR_KEY"),
+    }
+    return page(request, "connect/connect.html", context | _status(request))
+
+
+@project_view()
+def status(request: ProjectRequest) -> HttpResponse:
+    return page(request, "connect/status.html", _status(request))
+
+
+@project_view()
+def workflow(request: ProjectRequest, name: str) -> JsonResponse:
+    if name not in WORKFLOWS:
+        raise Http404
+    return JsonResponse(
+        workflow_for(name, _address(request)[0]),
+        json_dumps_params={"indent": 2},
+        headers={"Content-Disposition": f'attachment; filename="tembory-{name}.json"'},
+    )
+
+
+def _status(request: ProjectRequest) -> JsonObject:
+    project = request.project
+    used_at = project.keys.aggregate(latest=Max("last_used_at"))["latest"]
+    latest = Execution.objects.filter(project=project).select_related("thread__project").order_by("-at").first()
+    refused = project.refused_requests.order_by("-at").first()
+    is_news = refused is not None and (latest is None or refused.at > latest.at)
+    return {"used_at": used_at, "latest": latest, "refused": refused if is_news else None}
+
+
+def _own_address(request: ProjectRequest) -> str:
+    return str(settings.PUBLIC_URL or request.build_absolute_uri("/")).rstrip("/")
+
+
+def _address(request: ProjectRequest) -> tuple[str, bool]:
+    """Where n8n reaches this server, and whether the one that the user typed was unusable."""
+    typed = query(request).get("address", "").strip().rstrip("/").removesuffix("/api/v1")
+    return (typed, False) if _ADDRESS.fullmatch(typed) else (_own_address(request), bool(typed))
+
+
+def _curl(address: str, token: str) -> str:
+    body = '{"threadId": "test", "input": "Hello", "output": "Hi there!", "toolCalls": []}'
+    return f"curl {address}/api/v1/save \\\n  -H 'Authorization: Bearer {token}' \\\n  -d '{body}'"
