@@ -271,6 +271,28 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="N8nSource",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("url", models.CharField(max_length=500)),
+                ("encrypted_key", models.TextField()),
+                ("workflow_id", models.CharField(default="", max_length=100)),
+                ("may_be_private", models.BooleanField(default=False)),
+                ("every_minutes", models.PositiveIntegerField(null=True)),
+                ("next_pull_at", models.DateTimeField(null=True)),
+                ("pulled_at", models.DateTimeField(null=True)),
+                ("error", memory.models.fields.PackedField(default=dict)),
+                ("last_id", models.PositiveBigIntegerField(default=0)),
+                ("unfinished_ids", memory.models.fields.PackedField(default=list)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="n8n_sources", to="memory.project"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Invitation",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -289,6 +311,57 @@ class Migration(migrations.Migration):
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="invitations",
+                        to="memory.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Import",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("source_url", models.CharField(default="", max_length=500)),
+                ("actor", models.CharField(max_length=200)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                        ],
+                        default="pending",
+                        max_length=10,
+                    ),
+                ),
+                ("format", models.CharField(default="", max_length=30)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("total", models.PositiveBigIntegerField(null=True)),
+                ("done", models.PositiveBigIntegerField(default=0)),
+                ("saved", models.PositiveBigIntegerField(default=0)),
+                ("merged", models.PositiveBigIntegerField(default=0)),
+                ("duplicate", models.PositiveBigIntegerField(default=0)),
+                ("skips", memory.models.fields.PackedField(default=list)),
+                ("notes", memory.models.fields.PackedField(default=list)),
+                ("error", memory.models.fields.PackedField(default=dict)),
+                ("options", memory.models.fields.PackedField(default=dict)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="imports",
+                        to="memory.n8nsource",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="imports",
                         to="memory.project",
                     ),
                 ),
@@ -881,6 +954,19 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="UploadPiece",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("encrypted", models.TextField()),
+                (
+                    "upload",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="pieces", to="memory.import"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="WebhookDelivery",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -984,6 +1070,14 @@ class Migration(migrations.Migration):
             options={
                 "constraints": [models.UniqueConstraint(fields=("project", "user"), name="one_role_per_project")],
             },
+        ),
+        migrations.AddIndex(
+            model_name="import",
+            index=models.Index(fields=["project", "created_at"], name="import_by_time"),
+        ),
+        migrations.AddIndex(
+            model_name="import",
+            index=models.Index(fields=["status", "updated_at"], name="import_by_status"),
         ),
         migrations.AddIndex(
             model_name="contact",

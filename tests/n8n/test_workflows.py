@@ -10,6 +10,15 @@ pytestmark = pytest.mark.n8n
 THREE = ["check_availability", "Calculator", "create_booking"]
 
 
+def with_several_items(build, name):
+    """The workflow behind another trigger, as its note tells users to do."""
+    workflow, trigger = build.shipped(name), build.blank()
+    workflow["nodes"].remove(workflow.node("Chat"))
+    workflow["nodes"] += trigger["nodes"]
+    workflow["connections"] |= {**trigger["connections"], "Items": workflow["connections"].pop("Chat")}
+    return workflow
+
+
 @pytest.fixture(scope="module")
 def chat(n8n, build):
     return n8n.publish(build.shipped("chat-agent"))
@@ -24,6 +33,7 @@ def test_the_first_of_three_rounds_reaches_the_next_prompt(n8n, build, tembory, 
     first, second = tembory.turns(thread)
     assert [(call["name"], call["status"]) for call in first["toolCalls"]] == [(name, "success") for name in THREE]
     assert (second["output"], first["findings"], second["findings"]) == ("Resposta a Com quem?", [], [])
+    assert second["runUrl"] == f"{n8n.url}/workflow/{chat.id}/executions/{second['runId']}"
 
 
 def test_a_redelivered_message_is_answered_once(chat, tembory, world, thread):
@@ -64,18 +74,14 @@ def test_a_wrong_key_fails_the_run_instead_of_passing_for_an_outage(n8n, build, 
 
 
 def test_two_items_never_mix_customers(n8n, build, tembory, world, thread):
-    workflow, trigger = build.shipped("chat-agent"), build.blank()
-    workflow["nodes"].remove(workflow.node("Chat"))
-    workflow["nodes"] += trigger["nodes"]
-    workflow["connections"] |= {**trigger["connections"], "Items": workflow["connections"].pop("Chat")}
-    items = [{"sessionId": f"{thread}a", "chatInput": "#check A"}, {"sessionId": f"{thread}b", "chatInput": "#book B"}]
+    workflow = with_several_items(build, "chat-agent")
+    items = [{"sessionId": f"{thread}a", "chatInput": "#three A"}, {"sessionId": f"{thread}b", "chatInput": "#book B"}]
     status, replies = n8n.publish(workflow).send({"items": items})
-    assert (status, replies) == (200, [{"output": "Resposta a #check A"}, {"output": "Resposta a #book B"}])
-    for suffix, said, tool in (("a", "#check A", "check_availability"), ("b", "#book B", "create_booking")):
+    assert (status, replies) == (200, [{"output": "Resposta a #three A"}, {"output": "Resposta a #book B"}])
+    for suffix, said, tools in (("a", "#three A", THREE), ("b", "#book B", ["create_booking"])):
         (turn,) = tembory.turns(thread + suffix)
-        assert (turn["input"], [call["name"] for call in turn["toolCalls"]]) == (said, [tool])
+        assert (turn["input"], [call["name"] for call in turn["toolCalls"]]) == (said, tools)
     assert "prv_27" not in "".join(world.prompts_for("#book B"))
-    assert "bk_9001" not in "".join(world.prompts_for("#check A"))
 
 
 def test_the_tools_reach_only_this_customers_history(n8n, build, tembory, world, thread):
@@ -83,13 +89,14 @@ def test_the_tools_reach_only_this_customers_history(n8n, build, tembory, world,
         tembory.call("save", {"threadId": name, "contactId": name, "input": words, "output": "Anotado"})
         tembory.call("close", {"threadId": name})
     wait_until(lambda: tembory.call("search", {"contactId": thread, "query": "alergia"})["results"], "the index")
-    chat = n8n.publish(build.shipped("chat-agent-with-history"))
-    assert [chat.say(thread, words)[0] for words in ("#search", "#history")] == [200, 200]
+    chat = n8n.publish(with_several_items(build, "chat-agent-with-history"))
+    messages = [("someone-else", "Oi"), (thread, "#search"), (thread, "#history")]
+    assert chat.send({"items": [{"sessionId": name, "chatInput": words} for name, words in messages]})[0] == 200
     searched, listed = (turn["toolCalls"][0] for turn in tembory.turns(thread)[1:])
     assert (searched["status"], listed["status"]) == ("success", "success")
     assert "amônia" in json.dumps(searched["output"], ensure_ascii=False)
     assert "summary" in json.dumps(listed["output"])
-    assert "camarão" not in "".join(prompt.text for prompt in world.prompts)
+    assert "camarão" not in "".join(world.prompts_for("#search") + world.prompts_for("#history"))
     offered = {tool["function"]["name"]: tool["function"] for tool in json.loads(world.prompts[0].text)["tools"]}
     assert offered["search_memory"]["parameters"]["properties"].keys() == {"query"}
     assert offered["earlier_conversations"]["parameters"]["properties"].keys() == {"open"}

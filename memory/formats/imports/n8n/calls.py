@@ -52,6 +52,13 @@ def requested_steps(agent: Run) -> list[JsonObject]:
     return [*objects_at(rounds, "metadata", "previousRequests"), *({"action": action} for action in latest)]
 
 
+def own_steps(agent: Run, steps: Sequence[JsonObject]) -> list[JsonObject]:
+    """With several items, Agent 3 puts the earlier rounds of one of them in the steps of all."""
+    shared = objects_at(agent.fields, "metadata", "subNodeExecutionData", "metadata", "previousRequests")
+    ids = {text_at(step, "action", "toolCallId") for step in shared}
+    return [step for step in steps if text_at(step, "action", "toolCallId") not in ids]
+
+
 def prompt_of(run: Run) -> str:
     messages = run.received(MODEL).get("messages")
     return "\n".join(text for text in messages if isinstance(text, str)) if isinstance(messages, list) else ""

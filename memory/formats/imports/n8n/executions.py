@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from memory.engine.values import JsonObject, gettext_noop, is_deeper_than, iso, read_time
-from memory.formats.imports.n8n.calls import MODEL, prompt_of, requested_steps, tool_calls, usage_of
+from memory.formats.imports.n8n.calls import MODEL, own_steps, prompt_of, requested_steps, tool_calls, usage_of
 from memory.formats.imports.n8n.expressions import Scope
 from memory.formats.imports.n8n.run_data import (
     Execution,
@@ -30,7 +30,7 @@ _REDELIVERED = gettext_noop("The message had been answered before, so the agent 
 _TOO_DEEP = gettext_noop("It is nested too deeply.")
 _SEVERAL_ITEMS = gettext_noop(
     "The agent got several items at once. n8n does not record which one a prompt or a tool run was for, "
-    "so only each item's own words and steps were read."
+    "so only what is surely each item's own was read."
 )
 _MAX_DEPTH = 100
 _LOGGED_INPUT = ("values", "input")
@@ -150,7 +150,7 @@ def _body(execution: Execution, agent: _AgentRun, item: int, *, is_alone: bool) 
         if steps and not body["toolCalls"]:
             body["intermediateSteps"] = steps
     elif "intermediateSteps" in result or not agent.on("ai_tool"):
-        body["intermediateSteps"] = steps
+        body["intermediateSteps"] = own_steps(run, steps)
     return {name: value for name, value in body.items() if value not in (None, "")}
 
 
