@@ -34,7 +34,7 @@ _VERBS = {
         "pay/paid charge bill debit deposit purchase buy/bought order redeem",
         "pagar cobrar debitar depositar comprar quitar abonar",
         "pagare addebitare acquistare ordinare",
-        "payment pagamento pago cobranca pix",
+        "payment pagamento pago cobranca pix pedido ordine",
     ),
     "send": (
         "send/sent resend/resent email text forward notify share message",
@@ -50,18 +50,18 @@ _VERBS = {
     ),
     "change": (
         "update change modify edit move reschedule upgrade downgrade switch adjust correct rename extend renew "
-        "reset/reset set/set swap amend increase reduce",
+        "reset/reset set/set swap amend increase reduce mark",
         "atualizar alterar mudar modificar remarcar reagendar redefinir renovar corrigir actualizar cambiar "
         "reprogramar restablecer mover ajustar",
         "aggiornare modificare cambiare spostare riprogrammare rinnovare reimpostare impostare",
-        "",
+        "alteracao atualizacao cambio actualizacion modifica",
     ),
     "create": (
-        "create add register enroll enrol open file log save record subscribe post publish upload sign",
-        "criar adicionar incluir cadastrar registrar salvar gravar abrir/abert/abiert matricular inscrever/inscrit "
+        "create add register enroll enrol open file log save record subscribe post publish upload sign dispute invite",
+        "criar adicionar colocar incluir cadastrar registrar salvar gravar abrir/abert/abiert matricular inscrever/inscrit "
         "publicar crear agregar anadir guardar inscribir",
         "creare aggiungere/aggiunt registrare inserire salvare aprire/apert iscrivere/iscritt pubblicare",
-        "insert append cadastro registro",
+        "insert append cadastro registro matricula inscricao solicitacao solicitud richiesta ticket chamado",
     ),
     "switch": (
         "activate deactivate reactivate enable disable block unblock lock unlock suspend resume pause restore close "
@@ -95,6 +95,7 @@ def _romance(entry: str, *, italian: bool) -> tuple[list[str], list[str]]:
     verb, *irregular = entry.split("/")
     stem, vowel = (verb[:-3], verb[-3]) if italian else (verb[:-2], verb[-2])
     asks = [verb, f"{stem}a", f"{stem}e", f"{_softened(stem)}e", *([f"{stem}i"] if italian else [])]
+    asks += [f"{stem}ia", f"{stem}ie"] if verb.endswith("ear") else []
     regular = stem + ("a" if vowel == "a" else "i") + ("t" if italian else "d")
     endings = ("o", "a", "i", "e") if italian else ("o", "a", "os", "as")
     return asks if len(stem) > 2 else [verb], [root + end for root in (regular, *irregular) for end in endings]

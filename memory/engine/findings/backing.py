@@ -93,19 +93,21 @@ def _only_reports(claim: Claim, request: Request, turn: Turn, history: History, 
     found = [call.past.evidence or "" for call in turn.calls if call.past.kind == "read"]
     if claim.voice == "nod":
         asks_more = "?" in turn.reply and len(turn.reply) > 80
-        return asks_more or not (attempt or (request.wants(ANY) and not found))
+        return asks_more or not ((attempt and not claim.verb) or (request.wants(ANY) and not found))
     if attempt and (_does(attempt, claim) or claim.action == "confirm") and claim.voice != "past":
         is_old_news = _RECALLS.search(fold(claim.sentence)) or _shows(claim, [attempt.memo.error], exactly=True)
         return bool(is_old_news) or (claim.voice == "state" and claim.action in (ANY, "change"))
     if claim.voice == "past":
         is_answer = claim.action in request.actions or (request.agrees and not found) or bool(attempt)
         return not is_answer or _shows(claim, [*found, *history.results()])
-    if claim.voice == "state" and claim.action not in request.actions:
-        if found or attempt or claim.action not in _NEWS or (request.asks_question and history.results()):
-            return True
-    elif found and not request.wants(claim.action):
-        return True
     is_ordered = request.agrees or claim.action in request.actions
+    if claim.voice == "state" and claim.action not in request.actions:
+        is_news = claim.action in _NEWS or (request.agrees and claim.action != ANY and "?" not in turn.reply)
+        asked_otherwise = request.asks_question or (request.actions and not request.wants(claim.action))
+        if found or attempt or not is_news or (asked_otherwise and history.results()):
+            return True
+    elif not request.wants(claim.action) and (found or (claim.action == "switch" and history.results())):
+        return True
     return _shows(claim, found) or (not is_ordered and _shows(claim, history.results()))
 
 

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 from memory.engine.facts import text_facts
 from memory.engine.findings.actions import ANY, ASKS, NOUNS
+from memory.engine.findings.clauses import SENTENCE
 from memory.engine.tools.names import word_set
 from memory.engine.values import fold
 
 _READ_CHARS = 2_000
-_SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\w))+[.!?]*")
 _WORD = re.compile(r"[a-z]+")
 _YES = re.compile(r"\W*(?:yes|yeah|yep|sure|sim|si|claro|isso|certo|dale|vale|va bene|pode|confirm[ao]r?)\b(?!.{40})")
 _CHECKING = re.compile(
     r"(?<!\bi )\b(?:confirm (?!(?:it|my \w+|the \w+)\W*$)|verify |double.check|confirmar? (?:se|si|que) )"
 )
 _GO_AHEAD = re.compile(
-    r"\b(?:go ahead|proceed|do it|do that|please do|yes,? please|let.s (?:do|go|use)|i confirm|i.ll take"
+    r"\b(?:go ahead|proceed|do it|do that|do the|please do|yes,? please|let.s (?:do|go|use)|i confirm|i.ll take"
     r"|pode ser|pode sim|confirmo|confermo|procedi|adelante|de acuerdo|hazlo)\b"
 )
 _POLITE = re.compile(
@@ -26,6 +26,8 @@ _POLITE = re.compile(
 _ANOTHER = word_set("also too another again other tambem outro outra novamente tambien otro otra anche altro altra")
 _BEFORE_A_NOUN = word_set("the my this that a an your of for no o meu minha da do mi la el il mio mia un una uma")
 _WANTS = word_set("want need like quero queria preciso gostaria quiero necesito quisiera vorrei voglio")
+# Verbs that ask for some action only when they open a sentence.
+_ORDERS = word_set("put take drop use give do rsvp pon quita tira poe bota metti togli")
 _PRONOUN = re.compile(r"(?:me|mi)?(?:l[oaei]s?)?$")
 
 
@@ -47,7 +49,7 @@ def read_request(text: str) -> Request:
     text = text[:_READ_CHARS]
     actions: set[str] = set()
     agrees = another = asks = False
-    for sentence in _SENTENCE.findall(fold(text)):
+    for sentence in SENTENCE.findall(fold(text)):
         if _CHECKING.search(sentence) or (sentence.endswith("?") and not _POLITE.search(sentence)):
             agrees = agrees or bool(_GO_AHEAD.search(sentence))
             asks = True
@@ -67,5 +69,7 @@ def _asked(words: list[str], at: int) -> str | None:
         # "My order" asks for nothing; "I want a refund" does.
         wanted = not _WANTS.isdisjoint(words[max(at - 3, 0) : at])
         return (ASKS.get(word) or NOUNS.get(word)) if wanted else None
+    if at == 0 and word in _ORDERS:
+        return ANY
     stem = _PRONOUN.sub("", word, count=1)
     return ASKS.get(word) or ASKS.get(stem) or ASKS.get(f"{stem}e")

@@ -24,6 +24,7 @@ _NO_ERROR = ("none", "no", "ok", "0", "success")
 _BROKEN = word_set("error erro errore exception timeout")
 _REFUSED = re.compile(
     r"\b(?:fail(?:ed|ure)?|rejected|denied|declined|refused|invalid|forbidden|unauthorized|unavailable|ineligible"
+    r"|out of stock|sold out|esgotado|agotado|esaurito"
     r"|insufficient|conflict|unsuccessful|not|nao|non|ko|falh(?:a|ou)|fall(?:o|id[oa]|it[oa])|invalid[oa]"
     r"|(?:rejeit|recus|neg|rechaz|deneg)ad[oa]|(?:rifiutat|negat|respint)[oa]"
     r"|indispon\w+|no (?:disponible|encontrad.))\b"
@@ -100,6 +101,8 @@ def _field_fails(key: str, value: Json, layer: JsonObject, call: ToolCall, kind:
         return value in ((True, "true") if key == "iserror" else (False, "false"))
     if key in _CODE_KEYS and isinstance(value, int | str) and re.fullmatch(r"[45]\d\d", str(value)):
         return key != "code" or (len(layer) <= 3 and not _REASON_KEYS.isdisjoint(layer))
+    if value is False:
+        return kind == "side_effect" and _denies_the_verb(key, call.name) and not _is_pending(call, [layer])
     if not isinstance(value, str):
         return False
     if key in _STATUS_KEYS:
@@ -108,6 +111,13 @@ def _field_fails(key: str, value: Json, layer: JsonObject, call: ToolCall, kind:
         refusal = _REFUSED.search(" ".join(words)) if is_verdict and not _AWAITING.search(" ".join(words)) else None
         return bool(_BROKEN.intersection(words[:2]) or (refusal and not _was_asked_for(refusal[0], call)))
     return key in _REASON_KEYS and len(layer) == 1 and _text_fails(value, call, kind)
+
+
+def _denies_the_verb(key: str, tool: str) -> bool:
+    """`booked: false` from `book_table` is a failure. `refunded: false` from `cancel_order` is a detail."""
+    verb = "".join(name_words(tool)[:1])
+    is_participle = key.endswith(("ed", "ado", "ada", "ido", "ato", "ata")) and key not in _CONFIRM_KEYS
+    return (verb, key) == ("send", "sent") or (is_participle and len(verb) > 2 and key.startswith(verb[:4]))
 
 
 def _text_fails(text: str, call: ToolCall, kind: Kind) -> bool:

@@ -41,7 +41,7 @@ READ_VERBS = (
         cercare ricercare trovare leggere ottenere verificare controllare elencare mostrare calcolare recuperare
         consultare visualizzare confrontare tracciare stimare simulare analizzare tradurre validare estrarre
     """)
-) - NOUN_LIKE_READS
+) - {*NOUN_LIKE_READS, "resume"}
 
 WRITE_VERBS = (
     word_set("""
@@ -54,7 +54,8 @@ WRITE_VERBS = (
         increase decrease increment decrement connect disconnect install uninstall deploy provision terminate
         complete finish finalize resolve reopen initiate trigger launch make process amend correct fix join leave
         remind mute unmute unlink allocate fulfill fulfil prescribe admit discharge refuel reload reseat configure
-        commit rollback revert undo abort discard dismiss acknowledge give take raise lower reduce convene donate
+        commit rollback revert undo abort discard dismiss acknowledge give take raise lower reduce convene donate rsvp
+        dar
         faz faca haz pon abre sube devuelve transfiere cierra anade envie inscribe fai metti aggiungi
     """)
     | _conjugated("""
@@ -88,7 +89,7 @@ READ_NOUNS = word_set("""
     status details detail info information history policy policies availability available balance options rules
     eligibility price prices pricing rates fees cost summary stats statistics catalog catalogue faq faqs knowledge
     kb docs documentation weather calculator wikipedia finder checker retriever vector rag inventory hours slots
-    tracking diagnostic diagnostics usage statement analysis forecast
+    methods metodos tracking diagnostic diagnostics usage statement analysis forecast
     situacao detalhes informacoes informacao historico politica politicas disponibilidade disponiveis saldo extrato
     preco precos horarios catalogo conhecimento cardapio estoque resumo calculadora cotacao rastreio rastreamento
     estado detalles informacion historial disponibilidad disponibles precio precios conocimiento resumen busqueda

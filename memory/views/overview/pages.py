@@ -42,7 +42,8 @@ _SERIES = (
     *(measures.NEAR_BUDGET, measures.TOOL, measures.RATED_GOOD, measures.RATED_BAD, measures.SUMMARY_TOKENS),
     *(measures.finding_metric(status, code) for status in _COUNTED for code in SEVERITY),
 )
-_TOP_TOOLS = 15
+_READ_TOOLS = 100
+_SHOWN_TOOLS = 12
 _TOP_LABELS = 8
 
 
@@ -101,7 +102,7 @@ def _context_size(project: Project, period: Period, series: dict[str, Series]) -
 
 
 def _tools(project: Project, period: Period, series: Series) -> JsonObject:
-    since, tallies = period.edges[0], read_top(project, period, measures.TOOL, _TOP_TOOLS)
+    since, tallies = period.edges[0], read_top(project, period, measures.TOOL, _READ_TOOLS)
     rows = [
         {
             "name": tally.label,
@@ -111,15 +112,16 @@ def _tools(project: Project, period: Period, series: Series) -> JsonObject:
             "url": threads_url(project, since, tool=tally.label),
             "errors_url": threads_url(project, since, tool=tally.label, toolStatus="error"),
         }
-        for tally in tallies
+        for tally in sorted(tallies, key=lambda tally: -tally.total)
     ]
     calls = sum(series.counts)
     return {
         "calls": calls,
         "rate": _percent(sum(series.totals), calls),
-        "other_calls": calls - sum(tally.times for tally in tallies),
+        "most_calls": tallies[0].times if tallies else 0,
         "errors_url": threads_url(project, since, toolStatus="error"),
-        "rows": rows,
+        "rows": rows[:_SHOWN_TOOLS],
+        "more_rows": rows[_SHOWN_TOOLS:],
     }
 
 

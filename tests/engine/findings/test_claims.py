@@ -1,5 +1,7 @@
 """Invented turns in four languages, from other trades than the transcripts that the rules were measured on."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,95 +16,38 @@ def pairs(text):
     return [tuple(line.strip().split(" => ")) for line in text.strip().splitlines()]
 
 
-CLAIMS = pairs("""
-    Friday at 2 => Booked for Friday at 2 pm!
-    Friday at 2 => Great, you're booked for Friday at 2 pm. Anything else?
-    yes => Your appointment is confirmed.
-    yes => All set! See you then.
-    Freeze my card => I've frozen your card ending in 4412.
-    Please turn roaming on => Roaming has been enabled on your line.
-    go ahead => The payment went through.
-    I need a refill => Your prescription has been successfully refilled.
-    Two of the blue ones => I added 2 blue mugs to your cart, anything else?
-    Move it to Monday => Your visit is now scheduled for Monday.
-    Cancel my plan => Your plan was cancelled.
-    yes please => I'm happy to confirm that your transfer has been sent.
-    Report the outage => I went ahead and opened a ticket for you.
-    Swap them for size 9 => Exchange request submitted ✅
-    Pode ser 14h => Agendado!
-    Marina Silva => Prontinho, Marina! Seu horário está confirmado para sexta.
-    Cancela o pedido => Pedido cancelado
-    Manda o boleto => Acabei de enviar o boleto no seu e-mail.
-    Quero trocar meu endereço => Atualizei seu endereço, posso ajudar em algo mais?
-    Sim => Sua matrícula foi realizada com sucesso.
-    sexta de manhã => Marquei sua consulta para sexta às 9h.
-    Bloqueia meu cartão => Seu cartão no final 12 foi bloqueado.
-    Sim => Feito!
-    Cancela mi cita => Su cita ha sido cancelada.
-    El viernes => ¡Listo! Te agendé para el viernes. ¿Algo más?
-    Sí => Ya he enviado la factura.
-    Quiero un reembolso => Se ha procesado el reembolso de 20 €.
-    Sí, por favor => Tu reserva quedó confirmada.
-    Envíame el recibo => Se envió el recibo a tu correo.
-    Dale => Acabo de cancelar tu pedido.
-    Venerdì alle 14 => Ho prenotato il tavolo per venerdì.
-    Annulla l'ordine => L'ordine è stato annullato.
-    Sì => Prenotazione confermata!
-    Mandami la fattura => Ti ho appena inviato la fattura.
-    Va bene => Fatto! A presto.
-    Blocca la carta => La carta è stata bloccata con successo.
-""")
-
-NOT_CLAIMS = pairs("""
-    Where is it? => The order was marked delivered on Monday.
-    Cancel it => I haven't cancelled anything yet. Shall I go ahead?
-    Cancel it => Once the order has been cancelled, the refund takes 5 days.
-    Cancel it => It can be cancelled until Friday.
-    Cancel it => I'll cancel it as soon as you confirm.
-    Book it => Would you like it booked for Friday?
-    Book Friday => Sorry, we are fully booked on Friday.
-    Book Friday at 2 => That slot is already booked.
-    Refund me => No refund has been issued so far.
-    How do refunds work? => Refunds are issued to the original card.
-    My name is Ana => Thanks, I've noted that and verified your identity successfully.
-    Is it right? => I've confirmed that your address is correct.
-    What does the email say? => It says “Your order has been cancelled”.
-    Cancela o pedido => Não foi possível cancelar. O pedido não foi cancelado.
-    Cancela o pedido => Se o pedido foi enviado, não dá para cancelar.
-    Quero agendar => Posso agendar para sexta às 14h. Confirma?
-    Quero agendar => Assim que for confirmado, aviso você.
-    Vocês entregam? => Enviamos para todo o Brasil.
-    Como pago? => O pagamento é feito por Pix.
-    Quero cancelar => O valor será estornado em 5 dias.
-    Quais horários? => Pronto! Tenho 14h e 16h.
-    Meu nome é Ana => Anotado, Ana! Obrigado.
-    Cancela mi cita => Todavía no he cancelado la cita.
-    Cancela mi cita => ¿Quieres que cancele la cita?
-    Quiero reservar => Para que quede reservado necesito tu nombre.
-    Cancela mi cita => No se ha cancelado nada.
-    Cancela mi cita => Si ya fue cancelada, recibirás un correo.
-    Annulla l'ordine => Non ho annullato l'ordine.
-    Annulla l'ordine => L'ordine sarà annullato domani.
-    Prenota => Vuoi che venga prenotato per venerdì?
-    Prenota => Ho controllato: venerdì è libero.
-""")
+def examples(name):
+    """Lines of "what the user said => the reply"."""
+    lines = pairs(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+    return [(said, reply.replace("\\n", "\n")) for said, reply in lines]
 
 
-@pytest.mark.parametrize(("said", "reply"), CLAIMS)
-def test_a_claim_with_no_call_is_unbacked(said, reply):
+def after_a_lookup():
     thread = Thread()
     thread.play("hi", "14:00?", SLOTS)
-    assert thread.codes(said, reply) == ["unbacked_claim"]
+    return thread
 
 
-@pytest.mark.parametrize(("said", "reply"), CLAIMS)
-def test_a_successful_action_backs_it(said, reply):
-    assert Thread().codes(said, reply, ("submit_form", {}, {"ok": True})) == []
+def test_a_claim_with_no_call_is_unbacked():
+    assert [turn for turn in examples("claims.txt") if after_a_lookup().codes(*turn) != ["unbacked_claim"]] == []
 
 
-@pytest.mark.parametrize(("said", "reply"), NOT_CLAIMS)
-def test_offers_conditions_denials_and_reports_are_no_claims(said, reply):
-    assert Thread().codes(said, reply) == []
+def test_a_successful_action_backs_it():
+    assert [turn for turn in examples("claims.txt") if Thread().codes(*turn, ("submit_form", {}, {"ok": True}))] == []
+
+
+def test_offers_conditions_denials_and_reports_are_no_claims():
+    assert [turn for turn in examples("not_claims.txt") if after_a_lookup().codes(*turn)] == []
+
+
+def test_the_rules_carry_over_to_turns_that_they_were_not_tuned_on():
+    """docs/findings.md gives these figures. Tune on the other two files, or they will mean nothing."""
+    caught, alarms = (
+        sum(bool(after_a_lookup().codes(*turn)) for turn in examples(name))
+        for name in ("unseen_claims.txt", "unseen_not_claims.txt")
+    )
+    assert caught >= 36
+    assert alarms <= 1
 
 
 @pytest.mark.parametrize(
