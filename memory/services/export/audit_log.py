@@ -24,7 +24,7 @@ def describe(event: AuditEvent) -> str:
     details = event.details
     if event.area == Area.MEMBER and "role" in details:
         details = details | {"role": Role(details["role"]).label.lower()}
-    return gettext(event.action) % details
+    return str(gettext(event.action) % details)
 
 
 def export_audit_log(*, project: Project, events: QuerySet[AuditEvent], file_format: str, actor: str) -> Export:

@@ -100,7 +100,9 @@ def _thread_records(threads: QuerySet[Thread]) -> Iterator[JsonObject]:
         summaries = of_a_missing_turn(Summary.objects.filter(thread__in=ids), "covers_turn")
         corrections = of_a_missing_turn(Correction.objects.filter(thread__in=ids), "after_turn")
         profile = ProfileFact.objects.filter(thread__in=ids, execution=None).select_related("contact")
-        loose = [_by(rows, "thread_id") for rows in (summaries.select_related("conversation"), corrections, profile)]
+        loose: list[Any] = [
+            _by(rows, "thread_id") for rows in (summaries.select_related("conversation"), corrections, profile)
+        ]
         is_empty = ~Exists(Execution.objects.filter(thread=OuterRef("pk")))
         found = list(Thread.objects.filter(is_empty | Q(pk__in={pk for rows in loose for pk in rows}), pk__in=ids))
         contacts = _contacts({thread.contact_id for thread in found if thread.contact_id})

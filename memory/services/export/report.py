@@ -9,6 +9,8 @@ from django.utils import translation
 
 from memory.engine.values import Json, JsonObject, embedded_json, read_time
 
+_ONE_LINE = 100
+
 
 def report_parts(header: JsonObject, payloads: Iterable[JsonObject], *, language: str) -> Iterator[bytes]:
     def part(name: str, **context: object) -> bytes:
@@ -31,4 +33,7 @@ def report_parts(header: JsonObject, payloads: Iterable[JsonObject], *, language
 
 def _readable(value: Json) -> str:
     value = embedded_json(value) if isinstance(value, str) else value
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+    if isinstance(value, str):
+        return value
+    line = json.dumps(value, ensure_ascii=False)
+    return line if len(line) <= _ONE_LINE else json.dumps(value, ensure_ascii=False, indent=2)
