@@ -12,7 +12,7 @@ from memory.services.threads import relocked_thread
 from tests.support.clients import Api, ok
 from tests.trust.helpers import everything_stored, export, fill, records, restore, settle
 
-NOT_EXPORTED = ("Project", "ApiKey", "KeyUse", "AuditEvent", "Job", "Rollup")
+NOT_EXPORTED = ("Project", "ApiKey", "KeyUse", "AuditEvent", "Job", "Rollup", "QuietCheck")
 LOCAL_COLUMNS = ("id", "version", "counted", "needs_counting", "counted_hour", "words")
 
 

@@ -19,6 +19,7 @@ from memory.services.erasure.deleting import BATCH, delete_some_executions, dele
 from memory.services.jobs import enqueue, handler, periodic
 from memory.services.search.index import reindex_thread
 from memory.services.summaries.active import queue_rewrite
+from memory.services.summaries.finished import queue_conversation_summary, watch_for_quiet
 from memory.services.threads import relocked_thread
 from memory.services.transactions import write_transaction
 
@@ -128,6 +129,9 @@ def _drop_what_was_derived(thread: Thread, cutoff: datetime) -> None:
     # Each version of the active summary continues the one before, so all of that conversation's may quote what went.
     begun = thread.conversations.filter(first_turn__lt=first_kept).first()
     quoting = first_kept - 1 if begun is None else begun.last_turn or thread.last_turn
-    thread.summaries.filter(conversation=None, covers_turn__lte=quoting).delete()
-    if begun and begun.last_turn is None:
+    thread.summaries.filter(covers_turn__lte=quoting).delete()
+    if begun and begun.last_turn:
+        queue_conversation_summary(thread, begun.pk, use_model=False)
+    elif begun:
         queue_rewrite(thread)
+        watch_for_quiet(thread, use_model=False)

@@ -18,7 +18,7 @@ from memory.services.erased import unless_erased
 from memory.services.erasure.deleting import BATCH
 from memory.services.search.index import reindex_thread
 from memory.services.summaries.active import queue_rewrite
-from memory.services.summaries.finished import queue_conversation_summary
+from memory.services.summaries.finished import queue_conversation_summary, watch_for_quiet
 from memory.services.threads import relocked_thread
 from memory.services.transactions import write_transaction
 
@@ -74,6 +74,7 @@ def clear_group(thread_pk: int, first_turn: int) -> None:
             thread.summary_error, thread.refusal, thread.person_name = "", "", ""
             reindex_thread(thread)
             queue_rewrite(thread)
+            watch_for_quiet(thread, use_model=False)
             for conversation in thread.conversations.filter(last_turn__gte=first_turn):
                 queue_conversation_summary(thread, conversation.pk, use_model=False)
         later = sorted(turn for turn in turns if turn > first_turn)
