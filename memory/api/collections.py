@@ -20,10 +20,10 @@ from memory.services.transactions import write_transaction
 
 _TAG = "Collections"
 _PAGING = {"limit": typed("integer"), "cursor": typed("string")}
-_DRAFT = {"title": "string", "text": "string", "tags": many("string")}
+_DRAFT: JsonObject = {"title": "string", "text": "string", "tags": many("string")}
 _NOTE = shape({"id": "integer", **_DRAFT, "source": typed("string?", "The uploaded file."), "changedAt": "string"})
-_ADDED = _DRAFT | {"notes": many(shape(_DRAFT, required=["text"]), "Several at once.")}
-_COLLECTION = {"name": "string", "notes": "integer", "changedAt": "string", "url": "string"}
+_ADDED: JsonObject = _DRAFT | {"notes": many(shape(_DRAFT, required=["text"]), "Several at once.")}
+_COLLECTION: JsonObject = {"name": "string", "notes": "integer", "changedAt": "string", "url": "string"}
 _STORED = shape(_COLLECTION | {"added": many(_NOTE), "warnings": shapes.WARNINGS})
 _DELETED = shape({"deleted": "boolean"})
 

@@ -10,7 +10,7 @@ from memory.engine.errors import Refusal
 from memory.engine.names import NAME_FIELDS, read_flag, read_id, read_thread_name
 from memory.engine.payloads.messages import read_text
 from memory.engine.requests import MAX_LABEL_CHARS, read_labels, read_uuid
-from memory.engine.values import Json, as_text, compact, iso
+from memory.engine.values import Json, JsonObject, as_text, compact, iso
 from memory.services.conversations import close_named
 from memory.services.history import MAX_LISTED, read_history
 from memory.services.scopes import read_scope
@@ -18,7 +18,7 @@ from memory.services.search.finding import MAX_RESULTS, SearchRequest, search
 from memory.services.summaries.caller import accept_summary
 
 _CLOSE = shape(shapes.THREAD_NAME | {"stage": typed("string", "Such as won or lost."), "tags": many("string")})
-_CLOSED = {
+_CLOSED: JsonObject = {
     "closed": typed("boolean", "False when no conversation was open."),
     "id": typed("string?", "The conversation, as /history names it."),
     "closedAt": "string?",
@@ -26,7 +26,7 @@ _CLOSED = {
 _HISTORY = shape(
     shapes.THREAD_NAME | {"open": many("string", "Up to 5 ids to add `transcript` to."), "limit": "integer"}
 )
-_CONVERSATION = {
+_CONVERSATION: JsonObject = {
     "id": "string",
     "summary": typed("string", "Empty while `pending`."),
     "source": typed("string", enum=["model", "extractive", "none"]),
@@ -49,7 +49,7 @@ _SEARCH = shape(
     },
     required=["query"],
 )
-_RESULT = {
+_RESULT: JsonObject = {
     "text": "string",
     "score": typed("number", "Comparable within one reply only."),
     "threadId": "string?",
@@ -61,7 +61,7 @@ _RESULT = {
     "title": "string",
 }
 SUMMARY_REQUEST = shape({"id": "string", "messages": many(shapes.MESSAGE, "Send these to your model.")})
-_ACCEPTED = {
+_ACCEPTED: JsonObject = {
     "status": typed("string", enum=["saved", "retry", "failed", "superseded", "duplicate"]),
     "summary": "string?",
     "source": "string?",
@@ -71,7 +71,7 @@ _ACCEPTED = {
     "dropped": many("string", "Bullets that stated an id absent from the prompt."),
     "summaryRequest": SUMMARY_REQUEST,
 }
-_WARNINGS = {"warnings": shapes.WARNINGS}
+_WARNINGS: JsonObject = {"warnings": shapes.WARNINGS}
 
 
 class CloseView(ApiView):

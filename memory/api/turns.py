@@ -55,9 +55,15 @@ _SAVE = shape(
     }
 )
 _SAVE["example"] = {"threadId": "5511900000101", "input": "Sim", "output": "Agendado!", "toolCalls": []}
-_REPLY = {"id": "string", "turn": "integer", "url": "string", "visual": shapes.VISUAL, "warnings": shapes.WARNINGS}
-_LOADED = {"context": "string", "messages": many(shapes.MESSAGE), "alreadyAnswered": "boolean"}
-_SAVED = {
+_REPLY: JsonObject = {
+    "id": "string",
+    "turn": "integer",
+    "url": "string",
+    "visual": shapes.VISUAL,
+    "warnings": shapes.WARNINGS,
+}
+_LOADED: JsonObject = {"context": "string", "messages": many(shapes.MESSAGE), "alreadyAnswered": "boolean"}
+_SAVED: JsonObject = {
     "status": typed("string", enum=["saved", "merged", "duplicate"]),
     "matchedBy": typed("string", enum=["id", "messageId", "runId", "recentLoad", "new"]),
     "toolCalls": many(shapes.TOOL_CALL),

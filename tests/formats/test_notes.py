@@ -35,3 +35,12 @@ def test_other_and_empty_files_are_refused(name, content):
 def test_any_file_gives_storable_notes_or_a_refusal(name, content):
     with suppress(Refusal):
         assert all(note.text and "\x00" not in note.text for note in read_notes(name, content))
+
+
+@pytest.mark.parametrize(
+    "above", ["", "Price list, 2026\n\n", "Price list;\n", "sep=;\n", "# From: a; b\n", "```csv\n"]
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_the_header_is_found_under_a_title_and_decimal_commas_stay_in_their_cell(above, newline):
+    content = f"{above}item;price\nCut;80,50\nDye;9,90\n".replace("\n", newline).encode()
+    assert [note.text for note in read_notes("p.csv", content)] == ["item: Cut\nprice: 80,50", "item: Dye\nprice: 9,90"]
