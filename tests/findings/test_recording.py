@@ -91,6 +91,16 @@ def test_another_threads_ids_and_actions_count_for_nothing(api):
     assert codes(api.turn("More", "Booked.", ("book", {"providerId": "prv_999"}, {"ok": True}))) == ["unknown_id"]
 
 
+def test_an_id_is_stale_within_one_turn_and_current_again_once_a_tool_returns_it(api):
+    def quote(number):
+        return ("get_quote", {"plan": "gold"}, {"quoteId": f"qt_{number}"})
+
+    accept = ("accept_quote", {"quoteId": "qt_1"}, {"error": "busy"})
+    assert "stale_id" in codes(api.turn("Gold", "Sorry.", quote(1), quote(2), accept))
+    assert "stale_id" in codes(api.turn("Again", "Sorry.", accept))
+    assert "stale_id" not in codes(api.turn("Again", "Sorry.", quote(1), accept))
+
+
 def test_booking_again_after_cancelling_is_no_repeat(api):
     api.turn("Book", "Booked.", SLOTS, BOOK)
     api.turn("Cancel", "Cancelled.", ("cancel_booking", {"bookingId": "bk_1"}, {"ok": True}))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from memory.engine.findings.actions import ANY, ASKS, IMPERSONAL_PAST, NOUNS, OWN_PAST, PARTICIPLES, action_of
@@ -17,8 +18,9 @@ Voice: TypeAlias = Literal["own", "event", "state", "past", "nod"]
 
 _SUCCESSFULLY = re.compile(r"\b(?:successfully|com sucesso|con exito|exitosamente|correctamente|con successo)\b")
 _PHRASES = re.compile(
-    r"\b(?:(?:was|were|is) (?:successful|complete)|went through|deu certo|a buon fine|(?:re|ve|have) checked (?:you )?in"
-    r"|now in your (?:cart|basket)|in your (?:cart|basket) now|dad[oa] de (?:alta|baja))\b|^(?:done|feito|hecho|fatto)$"
+    r"\b(?:(?:was|were|is) (?:successful|complete)|went through|deu certo|a buon fine|dad[oa] de (?:alta|baja)"
+    r"|(?:re|ve|have) checked (?:you )?in|now in your (?:cart|basket)|in your (?:cart|basket) now)\b"
+    r"|^(?:done|feito|hecho|fatto)$"
 )
 _NOD = re.compile(
     r"(?:(?:it s|that s|all|you re|you are|tudo|todo|tutto|esta|ya esta|ecco) )*"
@@ -81,12 +83,23 @@ def _claims_in(clause: Clause) -> Iterator[Claim]:
         yield Claim(clause.sentence, ANY, "nod")
         return
     successfully = bool(_SUCCESSFULLY.search(text))
+    has_infinitives = not _MANAGED_TO.isdisjoint(clause.plain)
     for at, word in enumerate(clause.plain):
+        if not has_infinitives and not _may_be_past(clause.words[at]):
+            continue
         action, voice = _read_verb(clause, at)
         if voice and not action and not word.startswith(_NOT_ACTIONS) and (successfully or voice == "own"):
             yield Claim(clause.sentence, ANY, "own" if successfully else "nod", word)
         elif voice and action and _is_deed(clause.plain, at, action, voice):
             yield Claim(clause.sentence, action, "own" if successfully else voice, word)
+
+
+@lru_cache(maxsize=8192)
+def _may_be_past(accented: str) -> bool:
+    """Spares most words the closer look."""
+    word = fold(accented)
+    is_known = word in PARTICIPLES or accented.partition("-")[0] in OWN_PAST or accented in IMPERSONAL_PAST
+    return is_known or word.endswith("amos") or bool(_ANY_PAST.fullmatch(word))
 
 
 def _read_verb(clause: Clause, at: int) -> tuple[str | None, Voice | None]:

@@ -28,6 +28,7 @@ _UNREAL = word_set("""
     quando apos depois antes porque quer deseja disse consta parece vejo cuando despues hasta quieres quiere dice
     veo dopo prima perche vuoi vuole vedo risulta sembra
 """)
+_DOUBTFUL = _NEGATIONS | _UNREAL | _CONDITIONS | word_set("no that que che d since as")
 _ANNOUNCING = ("confirm", "conferm", "inform", "know", "avis", "comunic")
 
 
@@ -51,10 +52,11 @@ def asserted_clauses(reply: str) -> Iterator[Clause]:
         for part in parts[:-1] if statement.endswith("?") and not inverted else parts:
             words = _WORD.findall(part.lower())[:_MAX_WORDS]
             plain = [word if word in ("è", "é") else fold(word) for word in words]
-            end = next((at for at in range(len(words)) if _ends_assertion(words, plain, at)), len(words))
+            doubtful = [at for at, word in enumerate(plain) if word in _DOUBTFUL]
+            end = next((at for at in doubtful if _ends_assertion(words, plain, at)), len(words))
             is_labelled = ":" in statement.partition(part or " ")[0] or f"({part}" in statement
             yield Clause(sentence, words[:end], plain[:end], opens_reply and end == len(words) and not is_labelled)
-            if any(_is_condition(words, at) for at in range(len(words))):
+            if any(_is_condition(words, at) for at in doubtful):
                 break
 
 

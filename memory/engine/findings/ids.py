@@ -9,7 +9,7 @@ from memory.engine.facts.shapes import key_words, word_set
 from memory.engine.findings.catalog import at_call, finding
 from memory.engine.findings.review import History, MadeCall, Turn
 from memory.engine.records import Finding
-from memory.engine.snapshot import Fact, PastCall
+from memory.engine.snapshot import Fact, Origin, PastCall
 from memory.engine.values import Json, as_text, fold
 
 # Ids that the caller is meant to make up.
@@ -48,18 +48,26 @@ def unknown_ids(turn: Turn, history: History) -> Iterator[Finding]:
 
 
 def stale_ids(turn: Turn, history: History) -> Iterator[Finding]:
-    replaced: dict[str, Replacement] = {}
-    replays, is_current = 0, False
+    returned: set[str] = set()
+    # The replacements since the turn's latest read: with the thread's history, and within the turn alone.
+    known: dict[bool, dict[str, Replacement]] = {}
+    replays = 0
     for at, call in enumerate(turn.calls):
-        used = _ids_used(call, turn)
-        if used and not is_current and replays < _MAX_REPLAYS:
-            before = [*history.calls(), *(other.past for other in turn.calls[:at])]
-            replaced = {change.old: change for change in replacements(before)}
-            replays, is_current = replays + 1, True
-        for fact in used:
-            if (change := replaced.get(fact.value)) and _is_same_thing(fact, change):
+        for fact in _ids_used(call, turn):
+            # An id that this turn fetched was current then, whatever came before.
+            is_old = fact.value not in returned
+            if is_old not in known and replays < _MAX_REPLAYS:
+                before = [*(history.calls() if is_old else ()), *(other.past for other in turn.calls[:at])]
+                known[is_old], replays = {change.old: change for change in replacements(before)}, replays + 1
+            if (change := known.get(is_old, {}).get(fact.value)) and _is_same_thing(fact, change):
                 yield _stale(call.past, fact, change)
-        is_current = is_current and call.past.kind != "read"
+        returned |= _values(call.past, "output") - _values(call.past, "input")
+        if call.past.kind == "read":
+            known.clear()
+
+
+def _values(call: PastCall, origin: Origin) -> set[str]:
+    return {fact.value for fact in call.memo.facts if fact.origin == origin}
 
 
 def _stale(call: PastCall, fact: Fact, change: Replacement) -> Finding:
