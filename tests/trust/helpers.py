@@ -4,14 +4,19 @@ import json
 from io import BytesIO
 
 from django.apps import apps
+from django.contrib.auth.models import User
+from django.urls import reverse
 
 from memory.formats.notes import NoteDraft
 from memory.models.contacts import Contact
+from memory.models.projects import Role
 from memory.services.collections import add_notes, ensure_collection
 from memory.services.contacts import Property, link_contacts, update_contact
 from memory.services.export.restore import restore_export
+from memory.services.members import invite
 from memory.services.search.index import index_waiting_threads
 from tests.support.clients import ok, run_jobs
+from tests.trust.route_rules import PAGES, SHARED_WORDS
 
 SLOTS = ("check_slots", {"day": "friday"}, {"slots": [{"providerId": "prv_481"}]})
 WRONG_BOOKING = ("create_booking", {"providerId": "prv_123"}, {"error": "no such provider"})
@@ -68,3 +73,34 @@ def everything_stored(*, but=()):
 
 def tables_holding(word):
     return [table for table, rows in everything_stored().items() if word.lower() in repr(rows).lower()]
+
+
+def one_of_everything(api, project):
+    """Fills the project, and names an object of each kind as an address does."""
+    fill(api, project)
+    thread = project.threads.get(external_id="5511900000101")
+    ok(api.post("facts", {"threadId": thread.external_id, "action": "pin", "key": "providerId", "value": "prv_481"}))
+    assert api.post("save", {"threadId": thread.external_id, "contactId": "caio@example.com"}).status_code == 409
+    invite(project=project, role=Role.VIEWER, actor="ana")
+    collection, colleague = project.collections.get(), User.objects.create_user("colleague")
+    return SHARED_WORDS | {
+        "thread": thread.pk,
+        "execution": thread.executions.get(turn=2).public_id,
+        "summary": thread.summaries.filter(conversation=None).latest("pk").pk,
+        "correction": thread.corrections.get().pk,
+        "finding": thread.executions.get(turn=2).findings.first().pk,
+        "contact": thread.contact_id,
+        "contact_id": thread.contact.external_id,
+        "collection": collection.pk,
+        "collection_name": collection.name,
+        "note": collection.notes.get().pk,
+        "key": project.keys.first().pk,
+        "member": project.members.create(user=colleague, role=Role.VIEWER).pk,
+        "invitation": project.invitations.get().pk,
+        "import": project.imports.create(actor="ana", status="done").pk,
+        "n8n_source": project.n8n_sources.create(url="http://127.0.0.1:9", every_minutes=60).pk,
+    }
+
+
+def page_address(name, objects, slug="salon"):
+    return reverse(name, args=[slug, *(objects[kind] for kind in PAGES[name].split()[2:])])
