@@ -15,6 +15,7 @@ from memory.services.contacts import Property, link_contacts, update_contact
 from memory.services.export.restore import restore_export
 from memory.services.members import invite
 from memory.services.search.index import index_waiting_threads
+from memory.services.summaries.editing import edit_summary
 from tests.support.clients import ok, run_jobs
 from tests.trust.route_rules import PAGES, SHARED_WORDS
 
@@ -86,7 +87,7 @@ def one_of_everything(api, project):
     return SHARED_WORDS | {
         "thread": thread.pk,
         "execution": thread.executions.get(turn=2).public_id,
-        "summary": thread.summaries.filter(conversation=None).latest("pk").pk,
+        "summary": edit_summary(thread_pk=thread.pk, text="Quer um corte.", actor="ana").pk,
         "correction": thread.corrections.get().pk,
         "finding": thread.executions.get(turn=2).findings.first().pk,
         "contact": thread.contact_id,
@@ -98,7 +99,7 @@ def one_of_everything(api, project):
         "member": project.members.create(user=colleague, role=Role.VIEWER).pk,
         "invitation": project.invitations.get().pk,
         "import": project.imports.create(actor="ana", status="done").pk,
-        "n8n_source": project.n8n_sources.create(url="http://127.0.0.1:9", every_minutes=60).pk,
+        "n8n_source": project.n8n_sources.create(url="https://n8n.invalid", every_minutes=60).pk,
     }
 
 

@@ -19,7 +19,12 @@ REAL_NAMES = {"threadId": "5511900000101", "contactId": "marina"}
 
 
 @pytest.fixture
-def schema(db):
+def objects(api, project):
+    return one_of_everything(api, project)
+
+
+@pytest.fixture
+def schema(objects):
     # As Django's own test client does: closing the connection would end the test's transaction.
     for signal in (signals.request_started, signals.request_finished):
         signal.disconnect(close_old_connections)
@@ -37,8 +42,7 @@ def aim_at_real_objects(case, objects):
         case.body |= {name: value for name, value in REAL_NAMES.items() if name in case.body or name == "threadId"}
 
 
-def test_no_request_gets_a_server_error_or_an_undocumented_reply(schema, api, project):
-    objects = one_of_everything(api, project)
+def test_no_request_gets_a_server_error_or_an_undocumented_reply(schema, api, objects):
     operations = sorted((result.ok() for result in schema.get_all_operations()), key=lambda o: o.method == "delete")
     assert len(operations) > 30
     for operation in operations:
