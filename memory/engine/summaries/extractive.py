@@ -15,6 +15,7 @@ _QUOTE_CHARS = 150
 _OPENING_CHARS = 80
 _SCANNED_CHARS = 1_200
 _FEWEST_SUBJECTS = 2
+_TELLING_WORTH = 6
 _WISHES = word_set(
     """want need like prefer cannot never always allergic must cancel change book return quero queria preciso gostaria
     prefiro nunca sempre alergia alergica alergico quiero quisiera necesito prefiero siempre voglio vorrei bisogno
@@ -50,7 +51,8 @@ def extractive_summary(material: Material, limit: int) -> Extract:
     is_active = material.kind == "active"
     quotes = [quote for quote in _quotes(material, language) if not is_active or quote.role != "assistant"]
     if is_active:
-        quotes = [quote for quote in quotes if quote.states_wish or quote.worth >= 6]
+        telling = [quote for quote in quotes if quote.states_wish or quote.worth >= _TELLING_WORTH]
+        quotes = telling or sorted(quotes, key=lambda quote: -len(quote.subjects))[:1]
     limit = min(limit, ACTIVE_CHARS if is_active else CONVERSATION_CHARS)
     chosen = _chosen(quotes, room=limit, most=3 if is_active else 7) or _opening(material)[: 1 if is_active else 2]
     bullets = [f"{LABELS[language][quote.role]}: “{quote.text}”" for quote in chosen]

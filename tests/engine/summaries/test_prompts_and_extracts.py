@@ -22,6 +22,11 @@ def test_small_talk_gives_only_its_opening():
     assert extractive_summary(material(SMALL_TALK * 5), 3500).text == "- Cliente: “Oi, tudo bem?”"
 
 
+def test_a_plain_question_is_quoted_rather_than_a_greeting():
+    exchanges = [("Oi, bom dia!", "Olá"), ("Tem horário para corte na sexta?", "Tenho"), ("Sim", "Certo")]
+    assert extractive_summary(material(exchanges), 110).text == "- Cliente: “Tem horário para corte na sexta?”"
+
+
 def test_the_active_summary_quotes_the_customer_once_and_concludes_nothing():
     summary = extractive_summary(material([*SMALL_TALK, QUOTE, QUOTE, *SMALL_TALK]), 3500).text
     assert summary == "- Cliente: “Quero um orçamento para pintar a sala.”"
