@@ -1,11 +1,10 @@
 """The list of threads."""
 
-from collections import Counter
+from collections import defaultdict
 from datetime import timedelta
 from urllib.parse import urlencode
 
 from django.conf import settings
-from django.db.models import Count
 from django.http import HttpResponse
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -60,10 +59,10 @@ def filter_values(request: ProjectRequest) -> dict[str, str]:
 
 def thread_rows(request: ProjectRequest, threads: list[Thread]) -> list[JsonObject]:
     ids = [thread.pk for thread in threads]
-    open_findings = Finding.objects.filter(thread__in=ids, status=Finding.Status.OPEN).exclude(severity="info")
-    counts: Counter[tuple[int, str]] = Counter()
-    for thread_pk, severity, count in open_findings.values_list("thread", "severity").annotate(Count("pk")):
-        counts[thread_pk, severity] = count
+    open_findings = Finding.objects.filter(thread__in=ids, status=Finding.Status.OPEN).exclude(code="never_saved")
+    faults = defaultdict(list)
+    for thread_pk, severity, code in open_findings.values_list("thread", "severity", "code").distinct():
+        faults[thread_pk].append((severity, _(TITLES[code])))
     unsaved = Execution.objects.filter(thread__in=ids, saved_at=None).exclude(save_status=SaveStatus.PENDING)
     with_lost_turns = set(unsaved.values_list("thread", flat=True).distinct())
     for thread in threads:
@@ -71,8 +70,7 @@ def thread_rows(request: ProjectRequest, threads: list[Thread]) -> list[JsonObje
     return [
         {
             "thread": thread,
-            "findings": counts[thread.pk, "error"] + counts[thread.pk, "warning"],
-            "tone": "error" if counts[thread.pk, "error"] else "warning",
+            "findings": sorted(faults[thread.pk]),
             "lost_turn": bool(thread.refusal) or thread.pk in with_lost_turns,
         }
         for thread in threads

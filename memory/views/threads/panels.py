@@ -12,6 +12,7 @@ from memory.engine.values import JsonObject, as_text
 from memory.models.executions import SaveStatus
 from memory.services.known_facts import known_facts
 from memory.services.visual import slm_visual
+from memory.views.summaries.panel import panel_context
 from memory.views.tags import duration, short_number
 from memory.views.threads.sent import sent_context
 from memory.views.threads.shown import Shown
@@ -104,6 +105,10 @@ def _conversation_state(shown: Shown) -> State:
     return _("up to turn %(turn)s") % {"turn": shown.execution.turn}, ""
 
 
+def _slm_context(shown: Shown) -> JsonObject:
+    return panel_context(shown.execution)
+
+
 def _tools_context(shown: Shown) -> JsonObject:
     fixes = shown.execution.thread.project.tool_kind_fixes.filter(tool__in={event.name for event in shown.events})
     fix_of = {fix.tool: fix for fix in fixes}
@@ -160,7 +165,7 @@ PANELS = {
     "sentToAgent": Panel(
         "threads/panels/sent.html", gettext_noop("What the agent was sent"), _sent_state, sent_context
     ),
-    "slm": Panel("threads/panels/slm.html", gettext_noop("The summary"), _slm_state),
+    "slm": Panel("summaries/panel.html", gettext_noop("The summary"), _slm_state, _slm_context),
     "tools": Panel("threads/panels/tools.html", gettext_noop("The tool calls"), _tools_state, _tools_context),
     "io": Panel("threads/panels/io.html", gettext_noop("The message and the reply"), _io_state, _io_context),
     "save": Panel("threads/panels/save.html", gettext_noop("Whether the turn was stored"), _save_state),
