@@ -161,9 +161,9 @@ def test_times_are_in_the_viewers_zone(api, owner):
     [
         ("/p/salon/threads", 8),
         ("/p/salon/threads/refused", 4),
-        ("/p/salon/search?q=bk_1", 18),
-        ("", 11),
-        ("&panel=tools", 12),
+        ("/p/salon/search?q=bk_1", 16),
+        ("", 10),
+        ("&panel=tools", 11),
     ],
 )
 def test_a_page_takes_the_same_queries_however_much_is_stored(api, owner, page, queries):
