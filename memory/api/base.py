@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeVar
 import msgspec
 from django.conf import settings
 from django.db.models import Model, QuerySet
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from rest_framework.exceptions import MethodNotAllowed
 from rest_framework.request import Request
@@ -128,7 +128,7 @@ class ApiView(APIView):
     def refused(self, refusal: Refusal) -> None:
         """Called for every request that is turned away."""
 
-    def options(self, request: Request, *args: Any, **kwargs: Any) -> Any:
+    def options(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         return reply({"methods": self.allowed_methods})
 
     def _host(self) -> str:

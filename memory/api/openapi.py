@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 
-from memory.engine.values import JsonObject
+from memory.engine.values import Json, JsonObject
 
 F = TypeVar("F", bound=Callable[..., Any])
 _ERRORS = {
@@ -27,7 +27,7 @@ def typed(kind: str, description: str = "", **keywords: object) -> JsonObject:
     return schema | ({"description": description} if description else {}) | keywords
 
 
-def shape(properties: Mapping[str, JsonObject | str], *, required: Iterable[str] = ()) -> JsonObject:
+def shape(properties: Mapping[str, Json], *, required: Iterable[str] = ()) -> JsonObject:
     """An object. A property is a schema, or the `kind` of one."""
     schemas = {name: typed(value) if isinstance(value, str) else value for name, value in properties.items()}
     return {"type": "object", "properties": schemas} | ({"required": names} if (names := list(required)) else {})

@@ -19,4 +19,4 @@ def audit(project: Project | None, actor: str, area: Area, action: str, /, **det
 
 
 def describe_event(event: AuditEvent) -> str:
-    return gettext(event.action) % event.details
+    return str(gettext(event.action) % event.details)

@@ -84,7 +84,7 @@ def execution_json(execution: Execution, *, whole: bool = True) -> JsonObject:
         "manifest": load.manifest if load else None,
         "engineVersion": load.engine_version if load else None,
     }
-    return payload | sent | {"metadata": None, "recordedPrompt": None, "warnings": []} | execution.extras
+    return {**payload, **sent, "metadata": None, "recordedPrompt": None, "warnings": [], **execution.extras}
 
 
 def event_json(event: ToolEvent, *, whole: bool) -> JsonObject:

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from django.views.i18n import set_language
 
 from memory.views import projects
@@ -19,7 +19,7 @@ _PROJECT_AREAS = (
     "privacy",
     "summaries",
 )
-_PROJECT_PAGES = [
+_PROJECT_PAGES: list[URLPattern | URLResolver] = [
     path("", projects.project_home, name="project"),
     *(path("", include(f"memory.views.{area}.urls")) for area in _PROJECT_AREAS),
 ]

@@ -39,8 +39,8 @@ def correct(request: ProjectRequest, pk: int) -> HttpResponse:
     form = ChangeForm(request.POST)
     if not form.is_valid():
         raise Refusal(" ".join(str(error) for errors in form.errors.values() for error in errors))
-    change = Change(**form.cleaned_data | {"turn": form.cleaned_data["turn"] or 0})
-    make_correction(thread=thread, change=change, actor=request.actor)
+    form.cleaned_data["turn"] = form.cleaned_data["turn"] or 0
+    make_correction(thread=thread, change=Change(**form.cleaned_data), actor=request.actor)
     messages.success(request, _("Done. This is what the agent will get at its next load."))
     return HttpResponseRedirect(f"{thread.get_absolute_url()}?turn=next")
 

@@ -31,7 +31,7 @@ def thread_list(request: ProjectRequest) -> HttpResponse:
     threads = filter_threads(request.project, read_filters(given)).prefetch_related("contact")
     cursor = query(request).get("cursor", "")
     found, following = newest_page(threads, "last_active_at", cursor=cursor, limit=PAGE_SIZE)
-    context = {"rows": thread_rows(request, found), "cursor": following, "filter_query": urlencode(given)}
+    context: JsonObject = {"rows": thread_rows(request, found), "cursor": following, "filter_query": urlencode(given)}
     if request.htmx and cursor:
         return page(request, "threads/rows.html", context)
     if request.htmx:

@@ -47,7 +47,7 @@ def _turns(request: ProjectRequest, ids: list[int], text: str) -> list[JsonObjec
         .select_related("thread")
         .prefetch_related(Prefetch("findings", Finding.objects.filter(status=Finding.Status.OPEN)))
     )
-    places = defaultdict(list)
+    places: defaultdict[int, list[JsonObject]] = defaultdict(list)
     for pk, tool, memo in ToolEvent.objects.filter(execution__in=executions).values_list("execution", "name", "memo"):
         holding = (fact for fact in memo["facts"] if FactEntry.indexed(fact["value"]) == FactEntry.indexed(text))
         places[pk] += [{"tool": tool, **fact} for fact in holding][:1]

@@ -90,7 +90,7 @@ def _rows(thread: Thread, which: Q, *, newest: bool) -> list[JsonObject]:
     calls: defaultdict[int, Counter[tuple[str, str]]] = defaultdict(Counter)
     for pk, name, status in ToolEvent.objects.filter(execution__in=ids).values_list("execution", "name", "status"):
         calls[pk][name, status] += 1
-    severities = defaultdict(list)
+    severities: defaultdict[int, list[str]] = defaultdict(list)
     for pk, severity, status in Finding.objects.filter(execution__in=ids).values_list(
         "execution", "severity", "status"
     ):
