@@ -1,0 +1,101 @@
+"""`make bench`: prints every figure of docs/performance.md as Markdown."""
+
+import argparse
+import os
+import platform
+import sys
+import tempfile
+from contextlib import ExitStack
+
+import django
+
+from tests.benchmarks import footprint, growth, latency, pages
+from tests.benchmarks.report import HEADER
+from tests.benchmarks.stores import SEED_EXECUTIONS, Store, multiply, play_seed
+
+SMALL = 10_000
+
+
+def speed(options, postgres, _seed):
+    with Store(postgres) as store:
+        key = store.key()
+        store.add_baseline_table()
+        target = latency.Target(store, key)
+        yield from latency.against_baseline(target, rounds=options.rounds, long_turns=options.turns)
+        yield from latency.concurrent(target, turns=10 * options.rounds)
+        yield from pages.script_size(target)
+        target.server.stop()
+        yield from footprint.start_and_rest(store, key)
+
+
+def size(options, postgres, seed):
+    source, key = seed()
+    with Store(postgres) as small_store, Store(postgres) as large_store:
+        multiply(small_store.copy_of(source), SMALL)
+        multiply(large_store.copy_of(source), options.executions)
+        small, large = latency.Target(small_store, key), latency.Target(large_store, key)
+        label = f"{options.executions:,} over {SMALL:,}"
+        yield from latency.against_small_store(small, large, rounds=options.rounds, label=label)
+        yield from pages.pages_against_small_store(small, large, repeats=options.rounds, label=label)
+
+
+def memory(options, postgres, seed):
+    peaks = []
+    for executions in (SMALL, options.exported):
+        with Store(postgres) as store, Store(postgres) as empty:
+            peaks.append(footprint.export_and_import(multiply(store.copy_of(seed()[0]), executions), empty))
+    label = f"{options.exported:,} over {SMALL:,}"
+    yield from footprint.compare_peaks(*peaks, executions=options.exported, label=label)
+
+
+def bodies(_options, postgres, _seed):
+    with Store(postgres) as store:
+        yield from growth.long_bodies(latency.Target(store, store.key()))
+
+
+PARTS = {part.__name__: part for part in (speed, size, memory, bodies)}
+
+
+def read_options():
+    def whole_copies(text):
+        return max(int(text) // SEED_EXECUTIONS, 1) * SEED_EXECUTIONS
+
+    parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--databases", nargs="+", choices=["sqlite", "postgresql"], default=["sqlite", "postgresql"])
+    parser.add_argument("--postgres", default=os.environ.get("TEMBORY_TEST_DATABASE_URL", ""), help="a superuser's URL")
+    parser.add_argument("--rounds", type=int, default=20, help="each is 10 samples of load and of save")
+    parser.add_argument("--turns", type=int, default=10_000, help="in the long thread")
+    parser.add_argument("--executions", type=whole_copies, default=1_000_000, help="in the large store, at 15 KB each")
+    parser.add_argument("--exported", type=whole_copies, default=100_000, help="executions to export and import")
+    return parser.parse_args()
+
+
+def main():
+    options = read_options()
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    django.setup()
+    print(
+        f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores, in {tempfile.gettempdir()}"
+    )
+    with ExitStack() as stack:
+        played = []
+
+        def seed():
+            if not played:
+                store = stack.enter_context(Store())
+                played.extend([store, play_seed(store)])
+            return played
+
+        for database in options.databases:
+            if database == "postgresql" and not options.postgres:
+                print("\nPostgreSQL was not measured. Give --postgres URL.", file=sys.stderr)
+                continue
+            for name in options.parts:
+                print(f"\n## {database}: {name}\n\n{HEADER}", flush=True)
+                for figure in PARTS[name](options, options.postgres if database == "postgresql" else "", seed):
+                    print(figure.row, flush=True)
+
+
+if __name__ == "__main__":
+    main()

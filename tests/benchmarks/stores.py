@@ -1,0 +1,143 @@
+"""Stores to measure. A seed is played through the real server; larger stores are copies of its rows, made in SQL."""
+
+import os
+import shutil
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+from django.apps import apps
+from django.db import models
+
+from tests.benchmarks.workload import Client, make_turn
+from tests.support.server import ROOT, Deployment, wait_until
+
+ADMIN = {"ADMIN_USER": "bench", "ADMIN_PASSWORD": "correct horse battery"}
+SEED_THREADS, SEED_TURNS = 100, 20
+SEED_EXECUTIONS = SEED_THREADS * SEED_TURNS
+# Work that is waiting, as opposed to history.
+_NOT_COPIED = {"Job", "QuietCheck", "SummaryRequest"}
+
+
+class Store(Deployment):
+    """A deployment with the baseline route and no rate limit to speak of."""
+
+    def __init__(self, postgres="", broker=""):
+        super().__init__(postgres=postgres, broker=broker, RATE_LIMIT=10**7, **ADMIN)
+
+    def environment(self, **variables):
+        environment = super().environment(**variables)
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        return environment | {"DJANGO_SETTINGS_MODULE": "tests.benchmarks.settings", "PYTHONPATH": str(ROOT)}
+
+    def add_baseline_table(self):
+        key = "bigserial" if self.postgres else "integer"
+        self.rows(f"CREATE TABLE IF NOT EXISTS baseline_row (id {key} PRIMARY KEY, body text)")
+
+    def copy_of(self, seed):
+        shutil.copytree(seed.data_dir, self.data_dir)
+        if self.postgres:
+            self.run("transfer")
+        self.add_baseline_table()
+        return self
+
+    def settle(self):
+        """Waits for what saves leave to the background: summaries, the search index and the roll-ups."""
+        self.wait_for_jobs()
+        behind = (
+            "SELECT 1 FROM memory_thread WHERE unindexed_from IS NOT NULL "
+            "UNION ALL SELECT 1 FROM memory_execution WHERE needs_counting LIMIT 1"
+        )
+        wait_until(lambda: not self.rows(behind), "the index and the roll-ups", seconds=600)
+
+    def bytes_used(self):
+        if self.postgres:
+            self.rows("VACUUM")
+            return self.rows("SELECT pg_database_size(current_database())")[0][0]
+        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        return os.path.getsize(self.data_dir / "tembory.sqlite3")
+
+
+def play_seed(store):
+    """Fills an empty store with a month of threads, and returns its key."""
+    key, server = store.key("salon"), store.serve()
+    client, now = Client(server.port, key), datetime.now(UTC)
+    for thread in range(SEED_THREADS):
+        began = now - timedelta(days=30) * (1 - thread / SEED_THREADS)
+        for number in range(SEED_TURNS):
+            more = {"contactId": f"contact-{thread}", "at": (began + timedelta(minutes=number)).isoformat()}
+            client.play(f"seed-{thread}", number, tags=["vip"] if thread % 10 == 0 else [], **more)
+    store.settle()
+    server.stop()
+    return key
+
+
+def play_thread(client, thread, turns):
+    """Saves alone are quicker, and leave the same thread behind for the next load."""
+    for number in range(turns):
+        client.post("save", make_turn(thread, number))
+
+
+def multiply(store, executions):
+    """Grows a copy of the seed to this many executions. Each copy has its own threads, contacts and ids."""
+    copied = _copied_models()
+    highest = {model: store.rows(f"SELECT max({model._meta.pk.column}) FROM {_table(model)}")[0][0] for model in copied}
+    statements = [_copy_statement(model, highest, bool(store.postgres)) for model in copied if highest[model]]
+    copies = executions // SEED_EXECUTIONS
+    with closing(store.connect()) as connection:
+        # The copies are whole by construction, and a crash here costs only a rerun.
+        fast = ["SET session_replication_role=replica", "SET synchronous_commit=off"]
+        for setting in fast if store.postgres else ["PRAGMA synchronous=OFF", "PRAGMA cache_size=-2000000"]:
+            connection.execute(setting)
+        for first in range(1, copies, 25):
+            connection.execute("BEGIN")
+            for copy in range(first, min(first + 25, copies)):
+                for statement in statements:
+                    connection.execute(statement.format(copy=copy))
+            connection.execute("COMMIT")
+        connection.execute(f"UPDATE memory_rollup SET count=count*{copies}, total=total*{copies}")
+        if store.postgres:
+            for model in copied:
+                if model._meta.auto_field and highest[model]:
+                    sequence = f"pg_get_serial_sequence('{_table(model)}', 'id')"
+                    connection.execute(f"SELECT setval({sequence}, {highest[model] * copies})")
+            connection.execute("VACUUM ANALYZE")
+    assert store.rows("SELECT count(*) FROM memory_execution") == [(executions,)]
+    return store
+
+
+def _table(model):
+    return model._meta.db_table
+
+
+def _copied_models():
+    """Contacts, threads, and every table that hangs from them."""
+    found = [apps.get_model("memory", name) for name in ("Contact", "Thread")]
+    for parent in found:
+        for model in apps.get_app_config("memory").get_models():
+            hangs = any(field.related_model is parent for field in model._meta.concrete_fields)
+            if hangs and model not in found and model.__name__ not in _NOT_COPIED:
+                found.append(model)
+    return found
+
+
+def _copy_statement(model, highest, is_postgres):
+    def copy_of(field):
+        column, owner = f'"{field.column}"', field.related_model or (model if field.primary_key else None)
+        if highest.get(owner):
+            return f"{column} + {highest[owner]} * {{copy}}"
+        if isinstance(field, models.UUIDField):
+            return "gen_random_uuid()" if is_postgres else "lower(hex(randomblob(16)))"
+        if (model.__name__, field.name) == ("Thread", "key"):
+            return f"substr({column}, 1, 26) || '-{{copy}}'"
+        if field.name in ("external_id", "run_id"):
+            return f"CASE WHEN {column}='' THEN '' ELSE {column} || '-{{copy}}' END"
+        if (model.__name__, field.name) == ("Passage", "words"):
+            other = f"thread_id + {highest[apps.get_model('memory', 'Thread')]} * {{copy}}"
+            return f"replace({column}, '_t' || thread_id, '_t' || ({other}))"
+        return column
+
+    fields, table = model._meta.concrete_fields, _table(model)
+    columns, values = ", ".join(f'"{field.column}"' for field in fields), ", ".join(map(copy_of, fields))
+    return (
+        f"INSERT INTO {table} ({columns}) SELECT {values} FROM {table} WHERE {model._meta.pk.column}<={highest[model]}"
+    )

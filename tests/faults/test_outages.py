@@ -1,0 +1,84 @@
+import json
+import os
+import resource
+from contextlib import closing
+
+import pytest
+
+from tests.faults.writers import Writers, turn
+from tests.support.proxy import Proxy
+from tests.support.server import BROKER_URL, POSTGRES_URL, Deployment, wait_until
+
+RABBITMQ_URL = os.environ.get("TEMBORY_TEST_RABBITMQ_URL", "")
+
+
+def summarized(deployment, thread):
+    query = f"SELECT 1 FROM memory_summary s JOIN memory_thread t ON t.id=s.thread_id WHERE external_id='{thread}'"
+    return bool(deployment.rows(query))
+
+
+@pytest.mark.parametrize("broker", [BROKER_URL, RABBITMQ_URL], ids=["redis", "rabbitmq"])
+def test_saves_go_on_while_the_broker_is_down_and_their_jobs_run_when_it_is_back(broker):
+    if not broker:
+        pytest.skip("Needs TEMBORY_TEST_BROKER_URL or TEMBORY_TEST_RABBITMQ_URL.")
+    with Proxy(broker) as proxy, Deployment(broker=broker, BROKER_URL=proxy.in_front_of(broker)) as deployment:
+        key, server = deployment.key(), deployment.serve()
+        assert server.post("/api/v1/save", turn("before", 1), key=key)[0] == 200
+        wait_until(lambda: summarized(deployment, "before"), "the first summary")
+
+        proxy.cut()
+        assert server.post("/api/v1/save", turn("during", 2), key=key)[0] == 200
+        assert "bk_2" in server.post("/api/v1/load", {"threadId": "during"}, key=key)[1]["context"]
+        assert server.get("/healthz")[0] == 200
+        server.wait_for_output("The broker is unreachable")
+        assert not summarized(deployment, "during")
+
+        proxy.restore()
+        wait_until(lambda: summarized(deployment, "during"), "the second summary")
+        assert server.post("/api/v1/save", turn("after", 3), key=key)[0] == 200
+        wait_until(lambda: summarized(deployment, "after"), "the third summary")
+
+
+@pytest.mark.skipif(not POSTGRES_URL, reason="Needs TEMBORY_TEST_DATABASE_URL.")
+def test_a_database_that_is_cut_off_is_a_503_and_no_restart_is_needed():
+    with Proxy(POSTGRES_URL) as proxy, Deployment(JOB_LEASE_SECONDS=2) as deployment:
+        key = deployment.key()
+        server = deployment.serve(DATABASE_URL=proxy.in_front_of(deployment.database_url))
+        writers = Writers([server], key)
+        writers.wait_for(12)
+
+        proxy.cut()
+        writers.join()
+        assert [(status, reply["code"]) for status, reply in writers.refusals] == [(503, "storage_unavailable")] * 4
+        with closing(server.connect()) as connection:
+            connection.request("POST", "/api/v1/load", json.dumps({"threadId": "t0"}), {"X-API-Key": key})
+            refused = connection.getresponse()
+        assert (refused.status, refused.getheader("Retry-After")) == (503, "2")
+        assert server.get("/healthz")[0] == 503
+        status, page = server.get("/p/salon/threads", headers={"Cookie": f"tembory_session={'a' * 32}"})
+        assert status == 503 and "Try again in a moment" in page
+
+        proxy.restore()
+        wait_until(lambda: server.get("/healthz")[0] == 200, "the server to recover")
+        writers.retry_on(server)
+        writers.assert_each_is_stored_once(deployment)
+        deployment.wait_for_jobs()
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="Caps a running process's files, which needs Linux.")
+def test_a_full_disk_is_a_503_and_no_restart_is_needed():
+    with Deployment(embedded=True, JOB_LEASE_SECONDS=2) as deployment:
+        key, server = deployment.key(), deployment.serve()
+        unlimited = resource.prlimit(server.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(server.pid, resource.RLIMIT_FSIZE, (1_500_000, unlimited[1]))
+        writers = Writers([server], key)
+        writers.join()
+        assert writers.acknowledged
+        assert [(status, reply["code"]) for status, reply in writers.refusals] == [(503, "storage_unavailable")] * 4
+        assert server.get("/api/v1/executions", key=key)[0] == 200
+
+        resource.prlimit(server.pid, resource.RLIMIT_FSIZE, unlimited)
+        writers.retry_on(server)
+        writers.assert_each_is_stored_once(deployment)
+        deployment.wait_for_jobs()
+        assert deployment.rows("PRAGMA integrity_check") == [("ok",)]
