@@ -6,10 +6,12 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.utils import timezone
 
+from memory.engine.errors import Refusal
 from memory.engine.requests import read_load, read_save
 from memory.engine.settings import Settings
 from memory.engine.summaries.assignments import answered
 from memory.engine.values import JsonObject
+from memory.models.keys import ApiKey
 from memory.models.projects import Project
 from memory.models.summaries import Summary
 from memory.services.audit import SERVER
@@ -20,6 +22,7 @@ from memory.services.demo.script import Story, Turn
 from memory.services.feedback import rate_execution
 from memory.services.findings import mark_missing_saves
 from memory.services.load import load_context
+from memory.services.refusals import record_refusal
 from memory.services.rollups import count_executions
 from memory.services.save import save_turn
 from memory.services.summaries.material import active_assignment
@@ -49,9 +52,18 @@ def add_demo() -> Project:
             stories = sorted([*salon.stories(), *shop.stories()], key=lambda story: -story.hours_ago)
             for number, story in enumerate(stories):
                 _play(project, story, first_run=8000 + 20 * number)
+            _send_a_broken_load(project)
             mark_missing_saves()
             count_executions()
     return project
+
+
+def _send_a_broken_load(project: Project) -> None:
+    body = {"threadId": "wa-undefined", "input": "Oi, tem horário hoje?"}
+    try:
+        read_load(body)
+    except Refusal as refusal:
+        record_refusal(key=ApiKey(project=project, name="n8n"), route="load", refusal=refusal, raw=b"", body=body)
 
 
 def _play(project: Project, story: Story, first_run: int) -> None:

@@ -98,7 +98,7 @@ def _save_state(shown: Shown) -> State:
 
 def _memory_state(shown: Shown) -> State:
     count = len(shown.load.visual["memory"]["latestIds"]) if shown.load else 0
-    return ngettext("%(count)s id", "%(count)s ids", count) % {"count": count} if count else _("facts"), ""
+    return ngettext("%(count)s id", "%(count)s ids", count) % {"count": count} if count else _("no ids"), ""
 
 
 def _conversation_state(shown: Shown) -> State:
