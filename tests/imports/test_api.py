@@ -158,3 +158,9 @@ def test_importing_needs_manage_and_a_job_stays_in_its_project(api, other_api, p
     assert Api.for_project(project, ["memory", "read"]).post("import", CRASH).status_code == 403
     job = ok(api.post("import", CRASH))
     assert [other_api.get(f"jobs/{job['id']}").status_code, api.get("jobs/7").status_code] == [404, 404]
+
+
+def test_history_that_lands_after_newer_turns_gets_a_note(api):
+    api.save(threadId="s1", input="Hoje", output="Oi")
+    notes = ok(api.post("import?dateOrder=dmy&timeZone=UTC", TABLE.replace("2026", "2020")))["notes"]
+    assert [("newer turns" in note["reason"], note["count"]) for note in notes] == [(True, 4)]

@@ -82,7 +82,11 @@ class N8n:
             response = connection.getresponse()
             if cookie := response.getheader("Set-Cookie"):
                 self._headers["Cookie"] = cookie.partition(";")[0]
-            return response.status, json.loads(response.read() or "null")
+            text = response.read().decode()
+        try:
+            return response.status, json.loads(text)
+        except ValueError:  # A streamed reply.
+            return response.status, text
 
     def api(self, path, body=None):
         status, answer = self.request(f"/api/v1/{path}", body)

@@ -30,7 +30,7 @@ def two_items(thread, first="#check A"):
 
 
 @agents
-@pytest.mark.parametrize("model", ["openai", "anthropic", "gemini"])
+@pytest.mark.parametrize("model", ["openai", "responses", "anthropic", "gemini"])
 def test_the_first_of_three_rounds_reaches_the_next_prompt(n8n, build, tembory, world, thread, agent, model):
     chat = n8n.publish(build.with_node(agent, model=model))
     assert chat.say(thread, "#three Um corte") == (200, [{"output": "Resposta a #three Um corte"}])
@@ -46,6 +46,17 @@ def test_the_first_of_three_rounds_reaches_the_next_prompt(n8n, build, tembory, 
         ("save", "saved"),
     ]
     assert all(entry["url"].startswith(tembory.server.url) for entry in log)
+
+
+@agents
+def test_a_streamed_reply_is_saved_with_every_round(n8n, build, tembory, thread, agent):
+    workflow = build.with_node(agent)
+    workflow.node("Webhook")["parameters"]["responseMode"] = "streaming"
+    chat = n8n.publish(workflow)
+    assert '"content":"Resposta a #three A"' in chat.say(thread, "#three A")[1]
+    assert tembory.call("import", chat.last_execution())["merged"] == 1
+    (turn,) = tembory.turns(thread)
+    assert (turn["output"], len(turn["toolCalls"])) == ("Resposta a #three A", 3)
 
 
 @agents

@@ -31,7 +31,7 @@ def unchanged_agent(build, version, **options):
     return workflow
 
 
-@pytest.mark.parametrize(("agent", "model"), [(2.2, "anthropic"), (3.1, "gemini"), (3.1, "openai")])
+@pytest.mark.parametrize(("agent", "model"), [(2.2, "anthropic"), (3.1, "gemini"), (3.1, "responses")])
 def test_a_pull_brings_every_turn_once(n8n, build, tembory, pull, thread, agent, model):
     chat = n8n.publish(unchanged_agent(build, agent, model=model))
     assert [chat.say(thread, words)[0] for words in ("#three A", "#cancel B", "#crash C")] == [200, 200, 500]

@@ -31,6 +31,10 @@ class Builder:
                 (f"{AI}.lmChatOpenAi", 1.3, {"model": _chosen("gpt-4.1-mini"), "responsesApiEnabled": False}),
                 n8n.credential("openAiApi", apiKey="k", url=f"{world.url}/v1"),
             ),
+            "responses": (
+                (f"{AI}.lmChatOpenAi", 1.3, {"model": _chosen("gpt-4.1-mini")}),
+                n8n.credential("openAiApi", apiKey="k", url=f"{world.url}/v1"),
+            ),
             "anthropic": (
                 (f"{AI}.lmChatAnthropic", 1.3, {"model": _chosen("claude-sonnet-4-5")}),
                 n8n.credential("anthropicApi", apiKey="k", url=world.url),

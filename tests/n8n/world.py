@@ -1,4 +1,4 @@
-"""Everything that n8n talks to but Tembory: a scripted model in three dialects, and a salon's booking service.
+"""Everything that n8n talks to but Tembory: a scripted model in each provider's dialect, and a salon's booking service.
 
 The model follows the plan that the last user message names, as in "#three Quero um corte". A plan is a list of rounds
 of tool calls, after which it replies. It keeps no state: the round is the number of its own turns since that message.
@@ -82,6 +82,39 @@ def _openai(world, request):
         return {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}}
 
 
+def _as_events(answer):
+    choice = answer["choices"][0]
+    delta = choice["message"]
+    for index, call in enumerate(delta.get("tool_calls", ())):
+        call["index"] = index
+    chunk = {
+        **answer,
+        "id": "chunk",
+        "choices": [{"index": 0, "delta": delta, "finish_reason": choice["finish_reason"]}],
+    }
+    return f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n"
+
+
+def _responses(world, request):
+    said = [entry for entry in request["input"] if entry.get("role") != "assistant" or _words(entry["content"])]
+    turns = [
+        (entry.get("role", "assistant" if entry["type"] == "function_call" else "tool"), _words(entry.get("content")))
+        for entry in said
+    ]
+    if answer := world.decide(turns, request):
+        text, calls = answer
+        uses = [
+            {"type": "function_call", "id": f"fc_{id}", "call_id": id, "name": name, "arguments": json.dumps(arguments)}
+            for id, name, arguments in calls
+        ]
+        words = [{"type": "output_text", "text": text, "annotations": []}]
+        return {
+            **{"id": "resp", "object": "response", "status": "completed", "model": request["model"]},
+            "output": uses or [{"type": "message", "id": "msg", "role": "assistant", "content": words}],
+            "usage": {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110},
+        }
+
+
 def _anthropic(world, request):
     answer = world.decide([(entry["role"], _words(entry["content"])) for entry in request["messages"]], request)
     if answer:
@@ -114,15 +147,18 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path in SHOP:
             self.server.shop_calls.append(self.path.removeprefix("/shop/"))
             return self._send(*SHOP[self.path])
-        dialect = _gemini if "/models/" in self.path else _anthropic if "/messages" in self.path else _openai
-        answer = dialect(self.server, request)
+        dialects = {"/models/": _gemini, "/messages": _anthropic, "/responses": _responses, "/completions": _openai}
+        answer = next(dialect for part, dialect in dialects.items() if part in self.path)(self.server, request)
+        if answer and request.get("stream"):
+            answer = _as_events(answer)
         self._send(*((200, answer) if answer else (400, {"error": {"message": "scripted model failure"}})))
 
     def _send(self, status, answer):
-        body = json.dumps(answer).encode()
+        is_stream = isinstance(answer, str)
+        body = (answer if is_stream else json.dumps(answer)).encode()
         with suppress(OSError):
             self.send_response(status)
-            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Type", "text/event-stream" if is_stream else "application/json")
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)

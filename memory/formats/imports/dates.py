@@ -47,8 +47,7 @@ def read_moment(value: Json, zone: tzinfo | None) -> Moment | None:
     known = first or second
     if known is None:
         return None
-    dmy, mdy = (time and time.replace(tzinfo=time.tzinfo or zone or UTC).timestamp() for time in (first, second))
-    return Moment(dmy, mdy, has_zone=known.tzinfo is not None)
+    return Moment(_seconds(first, zone), _seconds(second, zone), has_zone=known.tzinfo is not None)
 
 
 class OrderEvidence:
@@ -74,6 +73,10 @@ class OrderEvidence:
             return next(iter(self._proof))
         value, place = self._doubt
         raise Unreadable(_AMBIGUOUS, code="ambiguous_date", field="dateOrder", value=value, place=str(place))
+
+
+def _seconds(moment: datetime | None, zone: tzinfo | None) -> float | None:
+    return moment.replace(tzinfo=moment.tzinfo or zone or UTC).timestamp() if moment else None
 
 
 def _readings(text: str) -> tuple[datetime | None, datetime | None]:

@@ -27,6 +27,10 @@ _KEPT = (
 _NODE_SUFFIX = re.compile(r"(?<=.)__(?:(?:Postgres|Redis|MongoDB)_Chat|Simple)_Memory\d*$")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 
+# Stands for a message that was skipped, so that the turns around it do not run together.
+GAP = "gap"
+
+_BROKEN_MESSAGE = gettext_noop("The message column does not hold whole JSON, and there is no role column.")
 _BAD_ROLE = gettext_noop("The role is missing or unknown. Use user, assistant, attendant, tool or system.")
 _NOT_A_MESSAGE = gettext_noop("This is not a message, a list of messages or an n8n execution.")
 _EMPTY = gettext_noop("The message is empty.")
@@ -36,7 +40,7 @@ _ROUNDED_ID = gettext_noop(
 
 
 class BadRow(Exception):
-    """Its one argument is the reason, for the report."""
+    """A row that cannot even be placed in a session. Its one argument is the reason, for the report."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +52,8 @@ class Row:
     message: JsonObject
     metadata: JsonObject
     is_stored_by_langchain: bool
+    # Why the message is unusable. It then has the role GAP.
+    fault: str
 
 
 def read_row(value: Json) -> Row:
@@ -63,12 +69,15 @@ def read_row(value: Json) -> Row:
     time = fields.get("time")
     if isinstance(time, str) and isinstance(fields.get("clock"), str) and ":" not in time:
         time = f"{time} {fields['clock']}"
+    message = _message(stored if is_nested else value, metadata)
+    fault = _BROKEN_MESSAGE if "role" not in fields and isinstance(stored, str) else _fault(message)
     return Row(
         session=read_session(fields.get("session")),
         contact=read_id(fields.get("contact")),
         number=int(number) if number.isdecimal() and len(number) < 19 else None,
         time=None if isinstance(time, dict) and "$date" not in time else time,
-        message=_message(stored if is_nested else value, metadata),
+        message={"role": GAP} if fault else message,
+        fault=fault,
         metadata=metadata,
         is_stored_by_langchain=is_nested or isinstance(value.get("data"), dict),
     )
@@ -94,16 +103,18 @@ def _message(source: JsonObject, metadata: JsonObject) -> JsonObject:
     if source.get("type") == "constructor" and isinstance(path, list) and path:
         fields["role"] = str(path[-1]).removesuffix("Chunk").removesuffix("Message")
     role = _role(fields)
-    if role is None:
-        raise BadRow(_BAD_ROLE)
     # A plain table has no columns for a tool call, so it keeps them in its metadata.
     extra = known_fields(metadata) if role in ("tool", "assistant") else {}
     named = {name: fields.get(name) or extra.get(name) for name in ("name", "tool_call_id", "tool_calls")}
     merged = {**own, **named, "content": fields.get("content"), "tool_calls": opened(named["tool_calls"])}
     message = {name: merged[name] for name in _KEPT if merged.get(name) not in (None, "", [], {})}
-    if role in ("user", "attendant") and not str(message.get("content", "")).strip():
-        raise BadRow(_EMPTY)
     return {"role": role, **message}
+
+
+def _fault(message: JsonObject) -> str:
+    if message["role"] is None:
+        return _BAD_ROLE
+    return _EMPTY if message["role"] in ("user", "attendant") and not str(message.get("content", "")).strip() else ""
 
 
 def _role(fields: JsonObject) -> str | None:

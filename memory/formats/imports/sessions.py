@@ -9,7 +9,7 @@ from memory.engine.values import Json, JsonObject, gettext_noop
 from memory.formats.imports.columns import known_fields, opened
 from memory.formats.imports.dates import OrderEvidence, read_moment
 from memory.formats.imports.results import Options, Place, Record, Report, Turn, Unreadable
-from memory.formats.imports.rows import BadRow, Row, read_id, read_row, read_session
+from memory.formats.imports.rows import GAP, BadRow, Row, read_id, read_row, read_session
 from memory.formats.imports.spool import Entry, Spool
 from memory.formats.imports.turns import digest, makes_calls, session_turns
 
@@ -97,17 +97,20 @@ class Sessions:
         if is_named:
             return entries
         if self._has_named_rows and not self._options.thread:
-            for entry in entries:
+            for entry in (entry for entry in entries if entry.message["role"] != GAP):
                 self._report.skipped.add(_NO_SESSION, entry.place)
             return ()
         return reversed(list(entries)) if not self._has_times and _is_newest_first(self._unnamed_ends) else entries
 
     def _read(self, value: Json, place: Place) -> Row | None:
         try:
-            return read_row(value)
+            row = read_row(value)
         except BadRow as error:
             self._report.skipped.add(str(error), place)
             return None
+        if row.fault:
+            self._report.skipped.add(row.fault, place)
+        return row
 
     def _add(self, row: Row, place: Place) -> None:
         moment = read_moment(row.time, self._options.zone)
@@ -115,7 +118,7 @@ class Sessions:
             self._dates.see(moment, str(row.time), place)
             self._has_times = True
             self._has_local_times |= not moment.has_zone
-        elif row.time is not None:
+        elif row.time is not None and not row.fault:
             self._first_bad_time = self._first_bad_time or place
             self._report.notes.add(_BAD_TIME, place)
         self._has_calls |= makes_calls(row.message)

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from memory.engine.payloads.messages import read_text
 from memory.engine.values import Json, JsonObject, gettext_noop, iso
 from memory.formats.imports.results import Report, Turn
+from memory.formats.imports.rows import GAP
 from memory.formats.imports.spool import Entry
 
 _PAUSE_SECONDS = 3600
@@ -71,7 +72,7 @@ def _of_one_user(entries: Iterable[Entry], report: Report) -> Iterator[Entry]:
             owner = owner or entry.contact
             if entry.contact != owner:
                 others.add(entry.contact)
-        if entry.contact in others:
+        if entry.contact in others and entry.message["role"] != GAP:
             report.skipped.add(_OTHER_USER, entry.place)
         else:
             yield entry
@@ -81,13 +82,13 @@ def _groups(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
     group: list[Entry] = []
     last: Entry | None = None
     for entry in entries:
-        if last and (_opens_a_turn(entry, last) or len(group) >= _MAX_MESSAGES):
+        role = entry.message["role"]
+        if len(group) >= _MAX_MESSAGES or (last and (role == GAP or _opens_a_turn(entry, last))):
             yield group
             group, last = [], None
-        if entry.message["role"] != "system":
-            last = entry
-        if len(group) < _MAX_MESSAGES or last is entry:
+        if role != GAP:
             group.append(entry)
+            last = last if role == "system" else entry
     if group:
         yield group
 

@@ -26,6 +26,7 @@ _REASONS = {
     "too_many_tool_calls": gettext_noop("The turn has more tool calls than the server allows."),
     "too_deep": gettext_noop("It is nested too deeply."),
 }
+_OUT_OF_ORDER = gettext_noop("The thread already had newer turns, so this one comes after them in its memory.")
 _BAD_ID = gettext_noop("One of its ids is too long, or is not text.")
 _BAD_CALL = gettext_noop("One of its tool calls has no name, or is not in a known form.")
 
@@ -37,13 +38,16 @@ def import_turn(record: Import, turn: Turn) -> None:
             raise Refusal("The turn is nested too deeply.", code="too_deep")
         body = _addressed(record.project, Cleaner().value(turn.body))
         request = read_save(body, max_calls=settings.MAX_TOOL_CALLS)
-        status = save_turn(project=record.project, request=request, imported=True).execution.save_status
+        saved = save_turn(project=record.project, request=request, imported=True)
     except Refusal as refusal:
         if refusal.status == 503:
             raise
         fallback = _BAD_ID if refusal.field in (*NAME_FIELDS, "messageId") else _BAD_CALL
         Remarks(record.skips).add(_REASONS.get(refusal.code, fallback), turn.place)
     else:
+        status, at = saved.execution.save_status, saved.execution.at
+        if saved.matched_by == "new" and at < saved.execution.thread.last_active_at:
+            Remarks(record.notes).add(_OUT_OF_ORDER, turn.place)
         record.saved += status == SaveStatus.SAVED
         record.merged += status == SaveStatus.MERGED
         record.duplicate += status == SaveStatus.DUPLICATE

@@ -174,3 +174,13 @@ test("a failing summary model does not fail the run", async () => {
   await execution.answer();
   assert.equal(execution.log.at(-1)?.message, "No credit");
 });
+
+test("a summary that Tembory cannot use is asked for again, but not for ever", async () => {
+  const execution = new Execution();
+  const summaryRequest = { id: "s1", messages: PAIR };
+  execution.model = { invoke: async () => ({ content: "not JSON" }) };
+  execution.replies.save = [200, { summaryRequest }];
+  execution.replies.summaries = [200, { status: "retry", summaryRequest }];
+  await execution.answer();
+  assert.equal(execution.bodies("summaries").length, 3);
+});

@@ -213,3 +213,15 @@ def test_damaged_bytes_are_read_or_refused_but_never_crash(position, damage):
         assert refusal.detail
     else:
         assert result.bodies or result.skips
+
+
+@pytest.mark.parametrize(
+    ("rows", "talk"),
+    [
+        ("user,A|robot,a|user,B|assistant,b", [("A", ""), ("B", "b")]),
+        ("user,A|assistant,a|user,|assistant,b", [("A", "a"), ("", "b")]),
+    ],
+)
+def test_the_turns_around_a_skipped_row_do_not_run_together(rows, talk):
+    result = read("role,content\n" + rows.replace("|", "\n"), thread="t")
+    assert ([turn[1:] for turn in result.talk], result.skips[0]["count"]) == (talk, 1)

@@ -2,13 +2,18 @@ import { type IDataObject, NodeOperationError } from "n8n-workflow";
 import type { Reply } from "./client";
 import type { Context } from "./context";
 
+/** Not the context or the calls, which would make n8n store each of them again. */
+const SHOWN = ["url", "id", "turn", "status", "visual", "findings", "warnings", "alreadyAnswered", "summary", "errors"];
+
 /** Shows one request and its outcome in n8n's log, under this node. */
 export async function logged(context: Context, entry: IDataObject, request: () => Promise<Reply>): Promise<Reply> {
   const { index } = context.addInputData("ai_memory", [[{ json: entry }]]);
   try {
     const reply = await request();
-    const { id, url, turn, visual, findings, warnings, alreadyAnswered } = reply;
-    const json = { action: entry.action, url, id, turn, visual, findings, warnings, alreadyAnswered };
+    const json = {
+      action: entry.action,
+      ...Object.fromEntries(SHOWN.map((name) => [name, (reply as IDataObject)[name]])),
+    };
     context.addOutputData("ai_memory", index, [[{ json }]]);
     return reply;
   } catch (error) {

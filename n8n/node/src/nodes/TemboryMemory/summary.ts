@@ -2,6 +2,8 @@ import type { Client, Reply } from "./client";
 import type { ChatMessage, Context } from "./context";
 import { logged } from "./log";
 
+const MAX_ATTEMPTS = 3;
+
 export interface ChatModel {
   invoke(messages: ChatMessage[]): Promise<{ content: string | { type: string; text?: string }[] }>;
 }
@@ -15,12 +17,21 @@ export async function writeSummary(
   context: Context,
   client: Client,
   model: ChatModel,
-  { id, messages }: NonNullable<Reply["summaryRequest"]>,
+  first: Reply["summaryRequest"],
 ): Promise<void> {
-  await logged(context, { action: "summarize" }, async () => {
-    const { content } = await model.invoke(messages);
-    const blocks = typeof content === "string" ? [{ type: "text", text: content }] : content;
-    const text = blocks.map((block) => (block.type === "text" ? block.text : "")).join("");
-    return client.post("summaries", { id, text });
-  }).catch(() => undefined);
+  let request = first;
+  // Tembory asks again when it cannot use an answer.
+  for (let attempt = 0; request && attempt < MAX_ATTEMPTS; attempt++) {
+    const { id, messages } = request;
+    const reply: Reply | undefined = await logged(context, { action: "summarize" }, async () =>
+      client.post("summaries", { id, text: await answerOf(model, messages) }),
+    ).catch(() => undefined);
+    request = reply?.summaryRequest;
+  }
+}
+
+async function answerOf(model: ChatModel, messages: ChatMessage[]): Promise<string> {
+  const { content } = await model.invoke(messages);
+  if (typeof content === "string") return content;
+  return content.map((block) => (block.type === "text" ? block.text : "")).join("");
 }
