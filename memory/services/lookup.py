@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from django.db.models import Q
+from django.db.models import Q, Value
+from django.db.models.functions import Greatest
 
 from memory.engine.requests import read_uuid
 from memory.engine.values import fold
@@ -21,10 +22,11 @@ _RECENT_THREADS = 1000
 def threads_named(project: Project, text: str) -> list[Thread]:
     """Threads whose id or contact starts with the text, and recent ones that hold it anywhere in a name."""
     threads = Thread.objects.filter(project=project)
-    starts = {"external_id__gte": text, "external_id__lt": text + "\uffff", "external_id__startswith": text}
+    # A range can use the index. Which ending sorts last depends on the database's collation.
+    beyond = Greatest(Value(text + "\uffff"), Value(text + "z" * 8))
+    starts = {"external_id__gte": text, "external_id__lt": beyond, "external_id__startswith": text}
     contacts = list(Contact.objects.filter(project=project, **starts).values_list("pk", flat=True)[:MATCHES])
     ids = {*threads.filter(**starts).values_list("pk", flat=True)[:MATCHES]}
-    ids.update(threads.filter(external_id=text).values_list("pk", flat=True)[:MATCHES])
     ids.update(Thread.objects.filter(contact__in=contacts).values_list("pk", flat=True)[:MATCHES])
     names = ("pk", "external_id", "person_name", "contact__external_id", "workflow_id")
     wanted = fold(text)

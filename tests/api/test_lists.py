@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory.services import listing
+from memory.services import listing, lookup
 from tests.support.clients import ok
 
 
@@ -43,6 +43,13 @@ def test_filters(filled, other_api, query, inputs, threads):
     assert "".join(row["input"] for row in ok(filled.get("executions", **query))["results"]) == inputs
     assert len(ok(filled.get("threads", **query))["results"]) == threads
     assert ok(other_api.get("executions", **query))["results"] == ok(other_api.get("threads", **query))["results"] == []
+
+
+@pytest.mark.parametrize("start", ["55", "5511", "an"])
+def test_an_old_thread_is_found_by_the_start_of_its_id_or_its_contacts(api, monkeypatch, start):
+    monkeypatch.setattr(lookup, "_RECENT_THREADS", 0)
+    api.save(threadId="5511", contactId="ana"), api.save(threadId="4411", contactId="bia")
+    assert [row["threadId"] for row in ok(api.get("threads", q=start))["results"]] == ["5511"]
 
 
 @pytest.mark.parametrize("route", ["threads", "executions"])
