@@ -1,17 +1,20 @@
 """`make fuzz`: feeds the parsers through Atheris for a bounded time, starting from the n8n captures."""
 
 import argparse
+import copy
+import io
 import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
 from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["memory"]):
+with redirect_stderr(io.StringIO()), atheris.instrument_imports(include=["memory"]):
     from memory.engine.errors import Refusal
     from tests.fuzz.targets import TARGETS
 
@@ -19,6 +22,7 @@ CAPTURES = Path(__file__).resolve().parents[1] / "captures"
 _WORDS = """null true [] {} "" 1e999 -0 NaN \\u0000 \\ud83d 9999999999999999999999 9999-12-31T23:59:59-23:59
 0001-01-01T00:00:00+23:59 "messages": "role": "content": "toolCalls": "settings": "maxChars": "at": "kwargs": "error":
 "tool_calls": "status": "type": "data": "usage": "profile": "tags": "id": <think> a[0][b]= ;base64,"""
+_ODD_VALUES = [None, True, -1, 10**30, 1e308, "", "\0\ud83d", "{", [], {}, [None], [[]], [{}], {"": None}]
 
 
 def starting_points(name):
@@ -35,6 +39,26 @@ def starting_points(name):
     yield '{"messages":[{"role":"user","content":"Olá"}],"at":"2026-03-02T10:00:00Z","settings":{"maxChars":500}}'
 
 
+def mutate(data, most_bytes, seed):
+    """Half the time, changes one value of a JSON document and keeps it whole: most changes of bytes only break it."""
+    chance = random.Random(seed)
+    with suppress(ValueError, RecursionError):
+        if chance.random() < 0.5:
+            document = [json.loads(data)]
+            places = list(_places(document))
+            (parent, key), (other, other_key) = chance.choice(places), chance.choice(places)
+            parent[key] = copy.deepcopy(chance.choice([*_ODD_VALUES, other[other_key], [parent[key]]]))
+            return json.dumps(document[0], separators=(",", ":")).encode()[:most_bytes]
+    return atheris.Mutate(data, most_bytes)
+
+
+def _places(value):
+    for key in value if isinstance(value, dict) else range(len(value)):
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from _places(value[key])
+
+
 def fuzz(name, seconds, folder):
     corpus, words = folder / "corpus", folder / "words"
     corpus.mkdir()
@@ -47,7 +71,11 @@ def fuzz(name, seconds, folder):
             TARGETS[name](data)
 
     flags = [f"-max_total_time={seconds}", "-timeout=20", "-rss_limit_mb=1000", "-max_len=30000", f"-dict={words}"]
-    atheris.Setup([sys.argv[0], str(corpus), *flags, f"-artifact_prefix={tempfile.gettempdir()}/{name}-"], run)
+    atheris.Setup(
+        [sys.argv[0], str(corpus), *flags, f"-artifact_prefix={tempfile.gettempdir()}/{name}-"],
+        run,
+        custom_mutator=mutate,
+    )
     atheris.Fuzz()
 
 
