@@ -20,7 +20,7 @@ _RECENT_TURNS = 60
 _CLOSED_ACTIONS = 20
 _TEXT_CHARS = 20_000
 _PACKED_RESULT_BYTES = 50_000
-_SEARCHED_BYTES = 4_000_000
+_SEARCHED_BYTES = 2_000_000
 _CALL = "turn, position, at, name, kind, status, input_hash, memo"
 _EARLIER = "FROM memory_toolevent WHERE thread_id=%s AND turn>=%s AND turn<%s"
 _NEWEST = "ORDER BY turn DESC, position DESC LIMIT %s"

@@ -58,8 +58,8 @@ _VERBS = {
     ),
     "create": (
         "create add register enroll enrol open file log save record subscribe post publish upload sign dispute invite",
-        "criar adicionar colocar incluir cadastrar registrar salvar gravar abrir/abert/abiert matricular inscrever/inscrit "
-        "publicar crear agregar anadir guardar inscribir",
+        "criar adicionar colocar incluir cadastrar registrar salvar gravar abrir/abert/abiert matricular "
+        "inscrever/inscrit publicar crear agregar anadir guardar inscribir",
         "creare aggiungere/aggiunt registrare inserire salvare aprire/apert iscrivere/iscritt pubblicare",
         "insert append cadastro registro matricula inscricao solicitacao solicitud richiesta ticket chamado",
     ),

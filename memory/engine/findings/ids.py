@@ -15,12 +15,13 @@ from memory.engine.values import Json, as_text, fold
 # Ids that the caller is meant to make up.
 _MINTED = word_set("idempotency idempotencia nonce correlation trace request dedupe")
 _DIGITS = re.compile(r"\d+")
-_PUNCTUATION = re.compile(r"(?<=\d)[ ().+/-]{1,2}(?=\d)")
+_PUNCTUATION = "[ ().+/-]{0,2}"
 # These bound the work on a turn of many calls.
 _MAX_USES = 200
-_MAX_SEARCHES = 20
+_MAX_SEARCHES = 10
 _MAX_REPLAYS = 10
-_SEARCHED_CHARS = 2_000_000
+_SEARCHED_CHARS = 1_000_000
+_INPUT_CHARS = 20_000
 _SHOWN_OFFERS = 3
 
 
@@ -37,7 +38,9 @@ def unknown_ids(turn: Turn, history: History) -> Iterator[Finding]:
     for call, fact in suspects[:_MAX_SEARCHES]:
         before = [other for other in turn.calls if other.past.position < call.past.position]
         offers = list(islice(_offers(fact, [*history.calls(), *(other.past for other in before)]), _SHOWN_OFFERS))
-        if offers and not _is_written_in(fact.value, [turn.input, *_results(before), *history.texts()]):
+        if offers and not _is_written_in(
+            fact.value, [turn.input[:_SEARCHED_CHARS], *_results(before), *history.texts()]
+        ):
             yield finding(
                 "unknown_id",
                 call.past.name,
@@ -95,7 +98,7 @@ def _ids_used(call: MadeCall, turn: Turn) -> list[Fact]:
         for fact in given
         if fact.value in arguments
         and _MINTED.isdisjoint(key_words(fact.key))
-        and not _stands_alone(fact.value, turn.input[:20_000])
+        and not _stands_alone(fact.value, turn.input[:_INPUT_CHARS])
     ]
 
 
@@ -142,10 +145,10 @@ def _results(calls: Sequence[MadeCall]) -> Iterator[str]:
 def _is_written_in(value: str, texts: Sequence[str]) -> bool:
     """Facts are capped and people type loosely, so the last word goes to a search of the texts themselves."""
     wanted = fold(value).lstrip("#+")
-    digits = _PUNCTUATION.sub("", wanted)
+    digits = re.sub(_PUNCTUATION, "", wanted)
     if digits.isdigit() and len(digits) >= 8:
         # The agent may have added a country code to a phone, or taken the dots out of a document number.
-        return any(digits[-8:] in _PUNCTUATION.sub("", text) for text in texts)
+        return any(map(re.compile(_PUNCTUATION.join(digits[-8:])).search, texts))
     return any(_stands_alone(wanted, text.lower()) for text in texts)
 
 
