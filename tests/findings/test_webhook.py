@@ -1,8 +1,6 @@
 import hmac
 import json
-import threading
 from datetime import timedelta
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from django.db.models import F
@@ -16,27 +14,11 @@ PAGE = "/p/salon/settings/alerts"
 FAILS = ("book", {}, {"error": "no slot for ana@example.com"})
 
 
-class Receiver(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.received.append((self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
-        self.send_response(self.server.status)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
-def hook(project, settings):
-    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
-        server.received, server.status = [], 200
-        server.url = f"http://127.0.0.1:{server.server_port}/alerts"
-        server.payloads = lambda: [json.loads(body) for _, body in server.received]
-        settings.PRIVATE_HOSTS = [f"127.0.0.1:{server.server_port}"]
-        server.secret = webhooks.set_webhook(project, server.url, actor="ana")
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
+def hook(project, settings, receiver):
+    settings.PRIVATE_HOSTS = [receiver.host]
+    receiver.secret = webhooks.set_webhook(project, receiver.url, actor="ana")
+    return receiver
 
 
 def after(seconds):
