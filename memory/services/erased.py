@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from memory.engine.errors import Refusal
+from memory.models import sql
 from memory.models.jobs import Job
 from memory.models.threads import Thread
 from memory.services.threads import no_such_thread, relocked_thread
@@ -23,6 +24,6 @@ def unless_erased() -> Iterator[None]:
 def thread_of(job: Job) -> Iterator[Thread]:
     """The job's thread, locked. Erasing part of a thread deletes its jobs, so a job that is gone writes nothing."""
     with relocked_thread(job.thread_id or 0) as thread:
-        if not Job.objects.filter(pk=job.pk).exists():
+        if not sql.rows("SELECT 1 FROM memory_job WHERE id=%s", [sql.stored(Job, "id", job.pk)]):
             raise no_such_thread()
         yield thread

@@ -9,6 +9,7 @@ from memory.models.summaries import Summary
 from memory.models.threads import Thread
 from memory.services.job_runner import run_job
 from memory.services.summaries import asking
+from memory.services.summaries.active import queue_rewrite
 from memory.services.summaries.editing import edit_summary, regenerate_summary, undo_edit
 from memory.services.threads import relocked_thread
 from tests.support.clients import ok, run_jobs
@@ -223,6 +224,19 @@ def test_without_a_model_an_operators_text_is_kept(api):
     api.save(input="Thanks", output="Bye")
     run_jobs()
     assert api.context()["activeSummary"][0] == "Wants a perm"
+
+
+def test_a_rewrite_keeps_an_operators_text_unless_the_operator_asks_for_it(api):
+    api.save(input=WISH, output="Sure")
+    pk = Thread.objects.get().pk
+    edit_summary(thread_pk=pk, text="Wants a perm", actor="ana")
+    with relocked_thread(pk) as thread:
+        queue_rewrite(thread)
+    run_jobs()
+    assert slm(api)["source"] == "operator"
+    regenerate_summary(thread_pk=pk, actor="ana")
+    run_jobs()
+    assert slm(api)["preview"] == f"- Customer: “{WISH}”"
 
 
 def test_nothing_is_written_after_an_erasure(api, model, meanwhile):

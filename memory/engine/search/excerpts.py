@@ -3,8 +3,8 @@
 import re
 
 from memory.engine.search.query import Query
-from memory.engine.search.words import MAX_INDEXED_CHARS, index_text
-from memory.engine.values import clip
+from memory.engine.search.words import MAX_INDEXED_CHARS
+from memory.engine.values import clip, fold
 
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s|\n")
 
@@ -27,9 +27,8 @@ def sentences_of(text: str, limit: int) -> list[str]:
 
 def overlap(query: Query, text: str) -> int:
     """How many of the query's terms the text holds."""
-    indexed = index_text(text)
-    stems = set(indexed.terms.split())
-    return sum(term.stems.get(indexed.language) in stems for term in query.terms)
+    folded = fold(text[:MAX_INDEXED_CHARS])
+    return sum(term.is_in(folded) for term in query.terms)
 
 
 def excerpt(query: Query, text: str, limit: int) -> str:

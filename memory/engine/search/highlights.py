@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from memory.engine.search.excerpts import excerpt, overlap
-from memory.engine.search.lexicon import ENGLISH_BASE_FORMS
 from memory.engine.search.query import Query
 from memory.engine.search.ranking import best_first, rarity
-from memory.engine.search.words import Indexed, stem
+from memory.engine.search.words import Indexed
 from memory.engine.snapshot import Highlight, Message
 from memory.engine.values import fold
 
@@ -15,7 +14,6 @@ TURNS_PER_WORD = 16
 MAX_TURNS = 3
 _EXCERPT_CHARS = 260
 _SHARE_OF_BEST = 0.6
-_IRREGULAR_STEMS = frozenset(stem(word, "en") for word in ENGLISH_BASE_FORMS)
 
 
 def word_keys(indexed: Indexed) -> list[str]:
@@ -26,13 +24,6 @@ def query_keys(query: Query) -> list[str]:
     return [f"{language}:{stem}" for term in query.terms for language, stem in term.stems.items()]
 
 
-def may_hold(query: Query, text: str) -> bool:
-    """A quick test that spares stemming most texts: a word starts as its stem does, unless it is irregular."""
-    folded = fold(text)
-    stems = {stem for term in query.terms for stem in term.stems.values()}
-    return any(stem[:-1][:4] in folded or stem in _IRREGULAR_STEMS for stem in stems)
-
-
 def thinned(turns: Iterable[int]) -> list[int]:
     """A common word keeps its first turns, where things are introduced, and its latest."""
     ordered = sorted(set(turns))
@@ -41,15 +32,15 @@ def thinned(turns: Iterable[int]) -> list[int]:
 
 
 def relevant_turns(
-    query: Query, words: Mapping[str, Sequence[int]], recent: Mapping[int, Indexed], *, among: range, total: int
+    query: Query, words: Mapping[str, Sequence[int]], recent: Mapping[int, str], *, among: range, total: int
 ) -> list[int]:
     """The best of `among`. `words` gives turns by key; `recent` holds the turns that it may not have taken in yet."""
     scores: dict[int, float] = defaultdict(float)
     telling: set[int] = set()
+    folded = {turn: fold(text) for turn, text in recent.items()}
     for term in query.terms:
-        needles = {language: f" {stem} " for language, stem in term.stems.items()}
         turns = {turn for language, stem in term.stems.items() for turn in words.get(f"{language}:{stem}", ())}
-        turns.update(turn for turn, text in recent.items() if needles.get(text.language, "\n") in text.terms)
+        turns.update(turn for turn, text in folded.items() if term.is_in(text))
         is_common = len(turns) >= TURNS_PER_WORD or len(turns) > max(3, total // 3)
         weight = term.weight * rarity(total // 2 if is_common else len(turns), total)
         for turn in turns:

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from memory.engine.search.lexicon import PLEASANTRIES, QUESTION_FRAMING, STOP_WORDS, WHEN_WORDS, Language
 from memory.engine.search.periods import Period, period_in
-from memory.engine.search.words import language_of, stem, words_of
+from memory.engine.search.words import beginnings_of, language_of, stem, words_of, words_starting
 
 MAX_QUERY_CHARS = 2_000
 _FRAMING_WEIGHT = 0.35
@@ -19,6 +20,15 @@ class Term:
 
     stems: Mapping[Language, str]
     weight: float = 1.0
+    beginnings: frozenset[str] = frozenset()
+
+    def is_in(self, folded: str) -> bool:
+        for start in self.beginnings:
+            if start in folded:
+                for word in words_starting(start, folded):
+                    if any(stem(word, language) == wanted for language, wanted in self.stems.items()):
+                        return True
+        return False
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,9 +74,10 @@ def _rarity(word: str) -> tuple[bool, int]:
     return not word.isalpha() and len(word) > 2, len(word)
 
 
+@lru_cache(maxsize=10_000)
 def _term(word: str) -> Term:
     stems = {language: stem(word, language) for language, stop_words in STOP_WORDS.items() if word not in stop_words}
-    return Term(stems, _FRAMING_WEIGHT if word in QUESTION_FRAMING else 1.0)
+    return Term(stems, _FRAMING_WEIGHT if word in QUESTION_FRAMING else 1.0, beginnings_of(stems.values()))
 
 
 def _phrase(first: Term, second: Term) -> Term:

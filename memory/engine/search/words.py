@@ -2,9 +2,9 @@
 
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from Stemmer import Stemmer  # type: ignore[import-not-found]
 
@@ -17,6 +17,7 @@ _MAX_TURN_CHARS = 100_000
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]+")
+_WHOLE_WORD = re.compile(rf"(?<![^\W_{_UNSPACED}])[^\W_{_UNSPACED}]{{1,{MAX_WORD_CHARS}}}")
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _STEMMERS = {language: Stemmer(language, 0) for language in STOP_WORDS}
 _STEMMERS_LOCK = threading.Lock()
@@ -78,3 +79,30 @@ def index_text(*texts: str) -> Indexed:
 def spellings_of(word: str) -> list[str]:
     """The word and its stem in each language: an indexed text that holds any of them holds the word."""
     return list(dict.fromkeys([word, *(stem(word, language) for language in STOP_WORDS)]))
+
+
+def beginnings_of(stems: Iterable[str]) -> frozenset[str]:
+    """How the words that have these stems may start."""
+    starts: set[str] = set()
+    for text in stems:
+        starts.update([text if len(text) <= 3 else text[:-1][:4]], _irregular_forms().get(text, ()))
+    return frozenset(starts)
+
+
+def words_starting(start: str, folded: str) -> Iterator[str]:
+    """Finds words without cutting up the whole text, which is most of the cost of `index_text`."""
+    at = folded.find(start)
+    while at >= 0:
+        if _UNSPACED_RUN.match(start):
+            yield start
+        elif word := _WHOLE_WORD.match(folded, at):
+            yield word[0]
+        at = folded.find(start, at + len(start))
+
+
+@cache
+def _irregular_forms() -> dict[str, list[str]]:
+    forms: dict[str, list[str]] = {}
+    for form in {*ENGLISH_BASE_FORMS, *ENGLISH_BASE_FORMS.values()}:
+        forms.setdefault(stem(form, "en"), []).append(form)
+    return forms

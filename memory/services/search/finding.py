@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from memory.engine.search.query import Query, read_question
-from memory.engine.search.ranking import Document, fuse, rank
+from memory.engine.search.ranking import Document, Scores, best_first, fuse, rank
 from memory.engine.search.words import index_text
 from memory.engine.values import JsonObject
 from memory.models.collections import Collection, Note
@@ -77,9 +77,9 @@ def search(*, project: Project, request: SearchRequest) -> tuple[list[JsonObject
         scores = {key: score for key, score in scores.items() if key in allowed}
 
     similar = _similar(project, request, [turns, pieces], warnings) if documents else []
-    if any(similar):
-        scores = fuse(list(scores)[:MAX_RESULTS], *similar)
-    results = Results(query, threads, summaries, by_meaning={key for ranking in similar for key in ranking})
+    if similar:
+        scores = fuse(list(scores)[:MAX_RESULTS], similar)
+    results = Results(query, threads, summaries, by_meaning=set(similar))
     return results.describe(scores, request.limit), warnings
 
 
@@ -163,15 +163,16 @@ def _tagged_pieces(collections: list[Collection], tags: Sequence[str]) -> QueryS
 
 def _similar(
     project: Project, request: SearchRequest, sources: list[QuerySet[Passage]], warnings: list[str]
-) -> list[list[int]]:
+) -> list[int]:
     try:
         meaning = meaning_of(project.pk, request.query, timeout=_EMBEDDING_SECONDS)
     except OutgoingError as error:
         warnings.append(f"The embeddings model failed, so these are keyword results only. {error}".strip())
         return []
+    if meaning is None:
+        return []
     limit = max(request.limit, 50)
-    return (
-        [nearest(meaning, source, among=_VECTORS, least=_LEAST_COSINE, limit=limit) for source in sources]
-        if meaning
-        else []
-    )
+    cosines: Scores = {}
+    for source in sources:
+        cosines |= nearest(meaning, source, among=_VECTORS, least=_LEAST_COSINE, limit=limit)
+    return list(best_first(cosines))[:limit]

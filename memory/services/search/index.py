@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import msgspec
 from django.db.models import QuerySet
@@ -11,7 +11,6 @@ from memory.engine.context.encoding import without_binaries
 from memory.engine.search.highlights import thinned, word_keys
 from memory.engine.search.words import MAX_INDEXED_CHARS, Indexed, index_text
 from memory.models import sql
-from memory.models.executions import Execution
 from memory.models.fields import pack, unpack
 from memory.models.search import Passage, ThreadWord
 from memory.models.threads import Thread
@@ -24,6 +23,7 @@ from memory.services.threads import relocked_thread
 # A load reads at least this many of the latest turns itself, so the index may lag by as many.
 LAG_TURNS = EXTRA_TURNS
 _BATCH_TURNS = 100
+_READ_CHARS = 2 * MAX_INDEXED_CHARS
 _WORDS_PER_QUERY = 1000
 _WORDS_PER_TURN = 300
 
@@ -55,7 +55,7 @@ def catch_up(threads: QuerySet[Thread], *, seconds: float) -> bool:
     waiting = threads.filter(unindexed_from__isnull=False).order_by().values_list("last_active_at", "pk")
     while found := sorted(waiting[:500], reverse=True):
         for _, pk in found:
-            if not _index_thread(pk, deadline):
+            if not index_thread(pk, seconds=deadline - time.monotonic()):
                 return False
         if len(found) < 500:
             break
@@ -71,12 +71,11 @@ def index_batch(thread: Thread, size: int = _BATCH_TURNS) -> None:
     """Call it with the thread locked."""
     if (first := thread.unindexed_from) is None:
         return
-    executions = sql.select(Execution, "thread_id=%s AND turn>=%s ORDER BY turn LIMIT %s", [thread.pk, first, size])
-    thread.unindexed_from = executions[-1].turn + 1 if len(executions) == size else None
-    if not executions:
+    passages = {passage.turn: passage for passage in _passages(thread, first, size)}
+    thread.unindexed_from = max(passages) + 1 if len(passages) == size else None
+    if not passages:
         return
-    last = executions[-1].turn
-    passages = {execution.turn: _passage(execution) for execution in executions}
+    last = max(passages)
     _store(thread, passages, first, last)
     if last - thread.conversation_start < LAG_TURNS:
         return
@@ -88,7 +87,9 @@ def index_batch(thread: Thread, size: int = _BATCH_TURNS) -> None:
     _add_words(thread, {turn: text for turn, text in texts.items() if turn >= thread.conversation_start})
 
 
-def _index_thread(pk: int, deadline: float) -> bool:
+def index_thread(pk: int, *, seconds: float) -> bool:
+    """False if the time ran out."""
+    deadline = time.monotonic() + seconds
     with unless_erased():
         while True:
             with relocked_thread(pk) as thread:
@@ -104,21 +105,27 @@ def _indexed(language: str, terms: str) -> Indexed:
     return Indexed(language, terms)  # type: ignore[arg-type]
 
 
-def _passage(execution: Execution) -> Passage:
-    texts = (without_binaries(message.text[: 2 * MAX_INDEXED_CHARS]) for message in execution.messages)
-    indexed = index_text(*texts)
-    marks = [project_mark(execution.project_id), thread_mark(execution.thread_id)]
-    return Passage(
-        project_id=execution.project_id,
-        thread_id=execution.thread_id,
-        execution_id=execution.pk,
-        turn=execution.turn,
-        at=execution.at,
-        is_saved=execution.is_saved,
-        language=indexed.language,
-        terms=indexed.terms,
-        words=" ".join([*marks, *sorted(indexed.other_words)]),
+def _passages(thread: Thread, first: int, size: int) -> Iterator[Passage]:
+    rows = sql.rows(
+        "SELECT id, turn, at, saved_at IS NOT NULL, substr(input, 1, %s), substr(output, 1, %s), message_list "
+        "FROM memory_execution WHERE thread_id=%s AND turn>=%s ORDER BY turn LIMIT %s",
+        [_READ_CHARS, _READ_CHARS, thread.pk, first, size],
     )
+    marks = [project_mark(thread.project_id), thread_mark(thread.pk)]
+    for pk, turn, at, is_saved, asked, replied, listed in rows:
+        texts = [text[:_READ_CHARS] for _, text in msgspec.json.decode(unpack(listed))] or [asked, replied]
+        indexed = index_text(*map(without_binaries, texts))
+        yield Passage(
+            project_id=thread.project_id,
+            thread_id=thread.pk,
+            execution_id=pk,
+            turn=turn,
+            at=sql.aware(at),
+            is_saved=bool(is_saved),
+            language=indexed.language,
+            terms=indexed.terms,
+            words=" ".join([*marks, *sorted(indexed.other_words)]),
+        )
 
 
 def _store(thread: Thread, passages: dict[int, Passage], first: int, last: int) -> None:

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 import msgspec
 
 from memory.engine.requests import LoadRequest
-from memory.engine.search.highlights import MAX_TURNS, highlights_of, may_hold, query_keys, relevant_turns
+from memory.engine.search.highlights import MAX_TURNS, highlights_of, query_keys, relevant_turns
 from memory.engine.search.query import Query, read_message
-from memory.engine.search.words import index_text
 from memory.engine.settings import Settings
 from memory.engine.snapshot import Highlight, KnowledgeNote, PastTurn, TurnMemo
 from memory.models import sql
@@ -81,10 +80,11 @@ def _matching_turns(query: Query, span: Span, turns: Sequence[PastTurn], older: 
     lacking_from = thread.unindexed_from or span.turn
     if lacking_from - thread.conversation_start <= LAG_TURNS + 1:
         lacking_from = 0
-    texts = {
-        past.turn: [m.text[:_SCANNED_CHARS] for m in past.memo.messages] for past in turns if past.turn >= lacking_from
+    recent = {
+        past.turn: " ".join(message.text for message in past.memo.messages)[:_SCANNED_CHARS]
+        for past in turns
+        if past.turn >= lacking_from
     }
-    recent = {turn: index_text(*said) for turn, said in texts.items() if may_hold(query, " ".join(said))}
     return relevant_turns(query, words, recent, among=older, total=span.turn - span.first_turn)
 
 
@@ -113,10 +113,10 @@ def _with_fallback(
     if collections:
         pieces = Passage.objects.filter(note__collection__in=collections)
         closest = nearest(meaning, pieces, among=_FALLBACK_VECTORS, least=_LEAST_COSINE, limit=MAX_TURNS)
-        recall = replace(recall, knowledge=read_pieces(collections, closest))
+        recall = replace(recall, knowledge=read_pieces(collections, list(closest)))
     if turns is not None:
         closest = nearest(meaning, turns, among=_FALLBACK_VECTORS, least=_LEAST_COSINE, limit=MAX_TURNS)
         recall = replace(
-            recall, similar_turns=list(Passage.objects.filter(pk__in=closest).values_list("turn", flat=True))
+            recall, similar_turns=list(Passage.objects.filter(pk__in=list(closest)).values_list("turn", flat=True))
         )
     return recall

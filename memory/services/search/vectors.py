@@ -12,7 +12,7 @@ from django.db.models import FloatField, Func, IntegerField, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from memory.engine.context.encoding import without_binaries
-from memory.engine.search.ranking import best_first
+from memory.engine.search.ranking import Scores, best_first
 from memory.models import sql
 from memory.models.jobs import Job
 from memory.models.projects import Project
@@ -53,8 +53,8 @@ def meaning_of(project_pk: int, text: str, *, timeout: float) -> Meaning | None:
     return None
 
 
-def nearest(meaning: Meaning, passages: QuerySet[Passage], *, among: int, least: float, limit: int) -> list[int]:
-    """The closest of the newest `among` passages, best first, leaving out those with a cosine under `least`."""
+def nearest(meaning: Meaning, passages: QuerySet[Passage], *, among: int, least: float, limit: int) -> Scores:
+    """Cosines of the closest of the newest `among` passages, best first, leaving out those under `least`."""
     newest = passages.filter(space=meaning.space).order_by("-pk").values("pk")[:among]
     embeddings = Embedding.objects.filter(passage__in=newest)
     if has_pgvector():
@@ -65,7 +65,7 @@ def nearest(meaning: Meaning, passages: QuerySet[Passage], *, among: int, least:
     else:
         vectors = embeddings.values_list("pk", "vector").iterator(500)
         cosines = {pk: _dot(vector, meaning.vector) for pk, vector in vectors if len(vector) == len(meaning.vector)}
-    return [pk for pk, cosine in best_first(cosines).items() if cosine >= least][:limit]
+    return dict([(pk, cosine) for pk, cosine in best_first(cosines).items() if cosine >= least][:limit])
 
 
 def has_pgvector() -> bool:

@@ -56,7 +56,7 @@ def undo_edit(*, thread_pk: int, summary_pk: int, actor: str) -> None:
 def regenerate_summary(*, thread_pk: int, actor: str) -> None:
     with relocked_thread(thread_pk) as thread:
         _require_open(thread)
-        queue_rewrite(thread)
+        queue_rewrite(thread, keep_edit=False)
         _audit(thread, actor, gettext_noop("Asked for a new summary of thread %(thread)s"))
 
 

@@ -1,25 +1,29 @@
 """Reads what a summary is made from. Corrections are applied first, so a forgotten value never reaches a model."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal, TypeAlias
 
 import msgspec
-from django.db.models import Q, QuerySet
 
 from memory.engine.settings import Settings, resolve_settings
 from memory.engine.snapshot import PastCall, PastTurn, TurnMemo
 from memory.engine.summaries.assignments import Assignment, digest
 from memory.engine.summaries.extractive import Extract, extractive_summary
 from memory.engine.summaries.material import CallLine, Material, TurnText
-from memory.engine.summaries.prompts import build_prompt
+from memory.engine.summaries.prompts import Prompt, build_prompt
 from memory.engine.values import JsonObject, as_text, compact
-from memory.models.executions import Execution, Load
+from memory.models import sql
+from memory.models.fields import unpack
 from memory.models.summaries import Summary
 from memory.models.threads import Conversation, Thread
 from memory.services.remembered import remembered, remembered_summary, whole_thread
 from memory.services.snapshots import Span, read_calls, span_now
-from memory.services.summaries.versions import active_versions
+from memory.services.summaries.versions import active_versions, latest_version
+
+Start: TypeAlias = Literal["latest", "edit", "beginning"]
 
 _NEWEST_TURNS = 200
 _OPENING_TURNS = 10
@@ -30,41 +34,58 @@ _CALLS = 60
 _REDUNDANT_EXTRACT_CHARS = 110
 
 
+@dataclass(frozen=True, slots=True)
+class _Turn:
+    turn: int
+    at: datetime
+    revision: int
+    memo: TurnMemo
+    tags: list[str]
+
+
 def summary_settings(thread: Thread, overrides: JsonObject) -> Settings:
     """The project's settings, under those of the thread's latest turn: its load's, then its save's."""
-    loaded = Load.objects.filter(execution__thread=thread, execution__turn=thread.last_turn)
-    return resolve_settings(thread.project.settings, *loaded.values_list("settings", flat=True), overrides)[0]
+    loaded = sql.rows(
+        "SELECT settings FROM memory_load JOIN memory_execution e ON e.id=execution_id WHERE thread_id=%s AND turn=%s",
+        [thread.pk, thread.last_turn],
+    )
+    layers = [msgspec.json.decode(unpack(settings)) for (settings,) in loaded]
+    return resolve_settings(thread.project.settings, *layers, overrides)[0]
 
 
-def active_assignment(thread: Thread, settings: Settings, *, afresh: bool = False) -> Assignment | None:
-    """None when the summary is up to date. It continues the last written version, unless it starts `afresh`."""
+def active_assignment(
+    thread: Thread, settings: Settings, *, start: Start = "latest", with_prompt: bool = True
+) -> Assignment | None:
+    """None when the summary is up to date. `start` says which version it continues."""
     span = span_now(thread, thread.last_turn + 1)
-    versions = active_versions(thread).filter(covers_turn__gte=span.first_turn)
-    newest = versions.first()
-    latest = base = None if afresh else newest
-    if latest and latest.source == Summary.Source.EXTRACTIVE:
-        base = versions.filter(revision=latest.trace.get("continues", 0)).first()
-
+    newest = latest_version(thread)
+    latest = newest if start == "latest" else None
+    if start == "edit":
+        latest = active_versions(thread).filter(source=Summary.Source.OPERATOR).first()
+    if latest and latest.covers_turn < span.first_turn:
+        latest = None
+    base = _written_version(thread, latest)
     fresh = _since(span, latest)
-    turns = _texts(span, fresh, with_calls=True)
+    turns = _texts(span, fresh, with_calls=with_prompt)
     digests = [digest(turn) for turn in turns]
     if not turns or (latest and set(digests) <= set(latest.trace.get("turnHashes", ()))):
         return None
+
     previous = remembered_summary(span, base.text) if base else ""
     limit = min(settings.slm_summary_chars, settings.active_summary_chars or settings.slm_summary_chars)
-    quoted = _texts(span, _saved(span).filter(turn__in=latest.trace.get("quotes", ()) if latest else ()))
-    quotable = tuple(sorted({turn.turn: turn for turn in (*quoted, *turns)}.values(), key=lambda turn: turn.turn))
-    is_short = span.turn - span.first_turn <= settings.last_turns
-    extract = _continued(previous, quotable, _REDUNDANT_EXTRACT_CHARS if is_short and not base else limit)
-
-    material = Material(
-        "active", turns if base is latest else _texts(span, _since(span, base), with_calls=True), previous
-    )
+    is_redundant = not base and span.turn - span.first_turn <= settings.last_turns
+    quotable = _with_quoted(span, turns, latest.trace.get("quotes", ()) if latest else ())
+    extract = _continued(previous, quotable, min(limit, _REDUNDANT_EXTRACT_CHARS) if is_redundant else limit)
+    prompt, material = Prompt("", ""), Material("active", ())
+    if with_prompt:
+        unwritten = turns if base is latest else _texts(span, _since(span, base), with_calls=True)
+        material = Material("active", unwritten, previous)
+        prompt = build_prompt(material, input_chars=settings.slm_input_chars, summary_chars=limit)
     return Assignment(
         kind="active",
-        read_revision=max(*map(_revision, fresh), newest.read_revision if newest else 0),
+        read_revision=max(*(row.revision for row in fresh), newest.read_revision if newest else 0),
         covers_turn=max(turns[-1].turn, latest.covers_turn if latest else 0),
-        prompt=build_prompt(material, input_chars=settings.slm_input_chars, summary_chars=limit),
+        prompt=prompt,
         language=material.language,
         limit=limit,
         extract=extract,
@@ -75,10 +96,10 @@ def active_assignment(thread: Thread, settings: Settings, *, afresh: bool = Fals
 def conversation_assignment(conversation: Conversation, settings: Settings) -> Assignment | None:
     """None when nothing was said."""
     span = _span_of(conversation)
-    executions = _since(span, None)
-    if not (turns := _texts(span, executions)):
+    saved = _since(span, None)
+    if not (turns := _texts(span, saved)):
         return None
-    background = tuple((label, remembered_summary(span, text)) for label, text in _background(conversation, executions))
+    background = tuple((label, remembered_summary(span, text)) for label, text in _background(conversation, saved))
     material = Material("conversation", turns, background=background)
     prompt = build_prompt(material, input_chars=settings.slm_input_chars, summary_chars=settings.slm_summary_chars)
     return Assignment(
@@ -105,31 +126,50 @@ def _span_of(conversation: Conversation) -> Span:
     return replace(span, first_turn=max(span.first_turn, conversation.first_turn), turn=end)
 
 
-def _saved(span: Span) -> QuerySet[Execution]:
-    turns = Execution.objects.filter(thread=span.thread, turn__gte=span.first_turn, turn__lt=span.turn)
-    return turns.filter(saved_revision__lte=span.revision).only(
-        "turn", "at", "memo", "tags", "saved_revision", "merged_revision"
+def _written_version(thread: Thread, latest: Summary | None) -> Summary | None:
+    """The version by a model or an operator that `latest` is, or that it continues with quotes."""
+    if latest is None or latest.source != Summary.Source.EXTRACTIVE:
+        return latest
+    revision = latest.trace.get("continues")
+    return active_versions(thread).filter(revision=revision).first() if revision else None
+
+
+def _saved(span: Span, clause: str, params: Sequence[object]) -> list[_Turn]:
+    rows = sql.rows(
+        "SELECT turn, at, COALESCE(merged_revision, saved_revision), memo, tags FROM memory_execution "
+        f"WHERE thread_id=%s AND turn>=%s AND turn<%s AND saved_revision<=%s {clause}",
+        [*span.params, *params],
     )
+    return [
+        _Turn(
+            turn,
+            sql.aware(at),
+            revision,
+            msgspec.json.decode(unpack(memo), type=TurnMemo),
+            msgspec.json.decode(unpack(tags)),
+        )
+        for turn, at, revision, memo, tags in rows
+    ]
 
 
-def _since(span: Span, version: Summary | None) -> list[Execution]:
+def _since(span: Span, version: Summary | None) -> list[_Turn]:
     """The turns that a version lacks, oldest first. Of very many, the opening and the end."""
-    turns = _saved(span)
-    if version:
-        changed = Q(saved_revision__gt=version.read_revision) | Q(merged_revision__gt=version.read_revision)
-        turns = turns.filter(Q(turn__gt=version.covers_turn) | changed, turn__gt=version.covers_turn - _LATE_TURNS)
-    newest = list(turns.order_by("-turn")[:_NEWEST_TURNS])[::-1]
+    turn, revision = (version.covers_turn, version.read_revision) if version else (0, 0)
+    span = replace(span, first_turn=max(span.first_turn, turn - _LATE_TURNS))
+    lacking = "AND (turn>%s OR COALESCE(merged_revision, saved_revision)>%s) ORDER BY turn"
+    newest = _saved(span, f"{lacking} DESC LIMIT %s", [turn, revision, _NEWEST_TURNS])[::-1]
     if len(newest) < _NEWEST_TURNS:
         return newest
-    return [*turns.filter(turn__lt=newest[0].turn).order_by("turn")[:_OPENING_TURNS], *newest]
+    return _saved(replace(span, turn=newest[0].turn), f"{lacking} LIMIT %s", [turn, revision, _OPENING_TURNS]) + newest
 
 
-def _revision(execution: Execution) -> int:
-    return execution.merged_revision or execution.saved_revision or 0
+def _with_quoted(span: Span, turns: tuple[TurnText, ...], quoted: Sequence[int]) -> tuple[TurnText, ...]:
+    earlier = _texts(span, _saved(span, f"AND turn IN ({sql.marks(quoted)})", quoted)) if quoted else ()
+    return tuple(sorted({turn.turn: turn for turn in (*earlier, *turns)}.values(), key=lambda turn: turn.turn))
 
 
-def _texts(span: Span, executions: Iterable[Execution], *, with_calls: bool = False) -> tuple[TurnText, ...]:
-    turns = tuple(PastTurn(row.turn, row.at, "saved", msgspec.convert(row.memo, TurnMemo)) for row in executions)
+def _texts(span: Span, saved: Iterable[_Turn], *, with_calls: bool = False) -> tuple[TurnText, ...]:
+    turns = tuple(PastTurn(row.turn, row.at, "saved", row.memo) for row in saved)
     calls = read_calls(replace(span, first_turn=turns[0].turn), with_evidence=_CALLS) if turns and with_calls else ()
     snapshot = remembered(span, turns=turns, calls=calls)
     lines: dict[int, list[CallLine]] = defaultdict(list)
@@ -152,8 +192,8 @@ def _continued(previous: str, turns: tuple[TurnText, ...], limit: int) -> Extrac
     return Extract(f"{previous}\n{extract.text}".strip(), extract.turns)
 
 
-def _background(conversation: Conversation, executions: list[Execution]) -> list[tuple[str, str]]:
-    tags = dict.fromkeys([*conversation.tags, *(tag for execution in executions for tag in execution.tags)])
+def _background(conversation: Conversation, saved: list[_Turn]) -> list[tuple[str, str]]:
+    tags = dict.fromkeys([*conversation.tags, *(tag for row in saved for tag in row.tags)])
     lines = [("Stage", conversation.stage), ("Tags", ", ".join(tags))]
     thread = conversation.thread
     if thread.contact and not thread.is_group:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from memory.engine.settings import Settings
 from memory.engine.summaries.assignments import UNUSABLE, Assignment, Attempt
 from memory.engine.values import JsonObject
+from memory.models import sql
 from memory.models.summaries import Summary
 from memory.models.threads import Thread
 from memory.services.findings import raise_finding
@@ -23,6 +24,11 @@ CALLER = "caller"
 def active_versions(thread: Thread) -> QuerySet[Summary]:
     """Newest first, without those that were undone."""
     return thread.summaries.filter(conversation=None, withdrawn_revision=None).order_by("-revision")
+
+
+def latest_version(thread: Thread) -> Summary | None:
+    clause = "thread_id=%s AND conversation_id IS NULL AND withdrawn_revision IS NULL ORDER BY revision DESC LIMIT 1"
+    return next(iter(sql.select(Summary, clause, [thread.pk])), None)
 
 
 def conversation_summaries(conversation_pks: Iterable[int]) -> dict[int | None, Summary]:
@@ -60,7 +66,7 @@ def store_version(
             "attempts": msgspec.to_builtins(attempts),
             "error": error,
         }
-    version = Summary.objects.create(
+    version = Summary(
         thread=thread,
         conversation_id=assignment.conversation,
         revision=thread.next_revision(),
@@ -71,6 +77,7 @@ def store_version(
         text=reading.text if reading and has_text else assignment.extract.text,
         trace=trace,
     )
+    sql.insert(version)
     if assignment.kind == "active":
         thread.summary_error = error
     for code, details in _findings(attempts, error).items():
@@ -80,15 +87,19 @@ def store_version(
 
 def _is_outdated(thread: Thread, assignment: Assignment, *, by_model: bool) -> bool:
     # Retention may have deleted the turns, or their conversation, while the model was at work.
-    if not thread.executions.filter(turn=assignment.covers_turn).exists():
+    if not sql.rows(
+        "SELECT 1 FROM memory_execution WHERE thread_id=%s AND turn=%s", [thread.pk, assignment.covers_turn]
+    ):
         return True
-    if assignment.conversation and not thread.conversations.filter(pk=assignment.conversation).exists():
+    if assignment.conversation is None:
+        rival = latest_version(thread)
+    elif conversation := thread.conversations.filter(pk=assignment.conversation).first():
+        rival = conversation.summaries.order_by("-revision").first()
+    else:
         return True
-    rivals = thread.summaries.filter(conversation=assignment.conversation, withdrawn_revision=None)
-    latest = rivals.order_by("-revision").values_list("read_revision", flat=True).first()
-    if latest is None or latest < assignment.read_revision:
+    if rival is None or rival.read_revision < assignment.read_revision:
         return False
-    return latest > assignment.read_revision or not (by_model or assignment.forced)
+    return rival.read_revision > assignment.read_revision or not (by_model or assignment.forced)
 
 
 def _findings(attempts: Sequence[Attempt], error: str) -> dict[str, JsonObject]:

@@ -1,11 +1,11 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.engine.search.excerpts import excerpt
+from memory.engine.search.excerpts import excerpt, overlap
 from memory.engine.search.highlights import TURNS_PER_WORD, highlights_of, relevant_turns, thinned
 from memory.engine.search.notes import PIECE_CHARS, pieces_of
 from memory.engine.search.query import read_message
-from memory.engine.search.words import index_text
 from memory.engine.snapshot import Message
 
 
@@ -14,9 +14,23 @@ def test_small_talk_looks_for_nothing():
 
 
 def test_rare_words_find_turns_in_either_part_of_the_index():
-    recent = {95: index_text("The peanuts are gone"), 99: index_text("peanuts again")}
+    recent = {95: "The peanuts are gone", 99: "peanuts again"}
     found = relevant_turns(read_message("any peanuts?"), {"en:peanut": [3]}, recent, among=range(1, 97), total=100)
     assert found == [95, 3]
+
+
+@pytest.mark.parametrize(
+    ("message", "text", "shared"),
+    [
+        ("What did I buy?", "I bought it", 1),
+        ("orçamentos", "O ORCAMENTO saiu", 1),
+        ("my car", "a card, a scar", 0),
+        ("bk_9001", "see bk_9001.", 2),
+        ("花生", "我对花生过敏", 1),
+    ],
+)
+def test_overlap_counts_whole_words_by_their_stems(message, text, shared):
+    assert overlap(read_message(message), text) == shared
 
 
 def test_a_word_that_is_everywhere_highlights_nothing():
