@@ -39,12 +39,17 @@ def request_log(get_response: Handler) -> Handler:
             fields = {"route": match.view_name, "status": response.status_code, "ms": round(seconds * 1000, 1)}
             if response.status_code >= 500:
                 logger.warning(request.method, extra={"fields": fields})
-            elif match.view_name not in _PROBES:
+            elif match.view_name not in _PROBES and not _is_idle_poll(request, response):
                 logger.info(request.method, extra={"fields": fields})
         request_id.reset(token)
         return response
 
     return middleware
+
+
+def _is_idle_poll(request: HttpRequest, response: HttpResponseBase) -> bool:
+    """An open dashboard page asks for news every few seconds."""
+    return request.method == "GET" and response.status_code == 204
 
 
 def public_address(get_response: Handler) -> Handler:

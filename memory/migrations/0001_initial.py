@@ -1177,11 +1177,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="execution",
-            index=models.Index(fields=["run_id", "thread"], name="execution_by_run"),
+            index=models.Index(fields=["run_id", "thread", "turn"], name="execution_by_run"),
         ),
         migrations.AddIndex(
             model_name="execution",
-            index=models.Index(fields=["message_id", "thread"], name="execution_by_message"),
+            index=models.Index(fields=["message_id", "thread", "turn"], name="execution_by_message"),
         ),
         migrations.AddIndex(
             model_name="execution",

@@ -51,7 +51,7 @@ def by_run_id(thread: Thread, address: Address) -> list[Execution]:
 
 
 def unsaved(thread: Thread, count: int) -> list[Execution]:
-    return _newest(thread, "saved_at IS NULL", [], count, order="turn")
+    return _newest(thread, "saved_at IS NULL", [], count)
 
 
 def contradicts(execution: Execution, address: Address, user_input: str) -> bool:
@@ -84,9 +84,8 @@ def _by_id(thread: Thread, request: SaveRequest) -> Execution:
     return found[0]
 
 
-def _newest(thread: Thread, condition: str, params: list[str], count: int, order: str = "+turn") -> list[Execution]:
-    # "+turn" keeps the planner from walking the whole thread in turn order when a narrower index exists.
-    clause = f"thread_id=%s AND {condition} ORDER BY {order} DESC LIMIT %s"
+def _newest(thread: Thread, condition: str, params: list[str], count: int) -> list[Execution]:
+    clause = f"thread_id=%s AND {condition} ORDER BY turn DESC LIMIT %s"
     found = sql.select(Execution, clause, [thread.pk, *params, count])
     for execution in found:
         execution.thread = thread

@@ -11,8 +11,10 @@ from typing import NoReturn
 from celery.beat import Scheduler, Service
 from celery.utils.nodenames import anon_nodename
 from django.conf import settings
+from django.db import connection
 
 from memory.services import job_runner
+from memory.services.jobs import CHORES
 from tembory_admin.celery import app
 
 logger = logging.getLogger("tembory.jobs")
@@ -32,7 +34,7 @@ def start(*, beat: bool) -> None:
     _keep_running("worker", worker.start)
     if beat:
         _keep_running("beat", Service(app, scheduler_cls=Scheduler).start)
-    threading.Thread(target=app.tasks["memory.run_chore"], args=[job_runner.sweep_jobs.__name__], daemon=True).start()
+        threading.Thread(target=_run_every_chore, name="chores", daemon=True).start()
 
 
 def stop_and_exit(*, wait_seconds: float) -> NoReturn:
@@ -41,6 +43,16 @@ def stop_and_exit(*, wait_seconds: float) -> NoReturn:
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(1 if _died.is_set() else 0)
+
+
+def _run_every_chore() -> None:
+    """Beat waits a whole period before a chore's first run, and a server on a laptop may never be up that long."""
+    for name in sorted(CHORES, key=lambda name: name != job_runner.sweep_jobs.__name__):
+        try:
+            app.tasks["memory.run_chore"](name)
+        except Exception:
+            logger.exception("The chore %s failed.", name)
+    connection.close()
 
 
 def _keep_running(name: str, run: Callable[[], object]) -> None:
