@@ -38,12 +38,11 @@ class StoredHistory:
 
     def calls_with_input(self, calls: Sequence[PastCall]) -> Sequence[PastCall]:
         hashes = list(dict.fromkeys(call.input_hash for call in calls))[:_COMPARED_INPUTS]
-        same = f"input_hash IN ({sql.marks(hashes)}) AND status='success'"
         if calls[0].kind == "side_effect":
-            query = f"SELECT {_CALL}, NULL {_EARLIER} AND kind='side_effect' AND {same} AND NOT input_stripped"
-            return self._read(f"{query} {_NEWEST}", *hashes, 4 * len(hashes))
+            return self._side_effects_with(hashes)
         if self.execution.loaded_at is None:
             return ()
+        same = f"input_hash IN ({sql.marks(hashes)}) AND status='success'"
         recent = f"SELECT id {_EARLIER} {_NEWEST}"
         query = f"SELECT {_CALL}, evidence FROM memory_toolevent WHERE id IN ({recent}) AND {same}"
         return self._read(f"{query} {_NEWEST}", _RECENT_CALLS, *hashes, _RECENT_RESULTS)
@@ -135,6 +134,19 @@ class StoredHistory:
             return None
         loads = sql.select(Load, "execution_id=%s", [self.execution.pk])
         return Sent(loads[0].context, loads[0].manifest.get("leftOut", [])) if loads else None
+
+    def _side_effects_with(self, hashes: list[str]) -> Sequence[PastCall]:
+        """One look-up for each input. Asked for all at once, the planner walks the whole thread in turn order."""
+        span = self._span
+        if span.first_turn >= span.turn:
+            return ()
+        one = (
+            f"SELECT {_CALL}, NULL {_EARLIER} AND kind='side_effect' AND input_hash=%s AND status='success' "
+            "AND NOT input_stripped ORDER BY turn DESC LIMIT 4"
+        )
+        union = " UNION ALL ".join(f"SELECT * FROM ({one}) same{index}" for index in range(len(hashes)))
+        params = [value for digest in hashes for value in (self.thread.pk, span.first_turn, span.turn, digest)]
+        return [past_call(*row) for row in sql.rows(f"{union} ORDER BY turn, position", params)]
 
     def _read(self, query: str, *params: object) -> Sequence[PastCall]:
         span = self._span

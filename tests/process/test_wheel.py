@@ -12,7 +12,8 @@ def test_an_installed_wheel_serves_its_pages_and_static_files(tmp_path, monkeypa
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.partition("/")[0] for name in names if "dist-info" not in name} == {"memory", "tembory_admin"}
     assert any(name.startswith("tembory_admin/n8n/workflows/") for name in names)
-    assert any(name.endswith("django.mo") for name in names)
+    sources = [path for path in (ROOT / "memory").rglob("*.*") if "__pycache__" not in path.parts]
+    assert {path.relative_to(ROOT).as_posix() for path in sources} <= set(names)
 
     target = tmp_path / "installed"
     install = ["install", "--quiet", "--no-deps", "--no-index", "--no-compile", "--target", target, wheel]
