@@ -1,8 +1,10 @@
 """Which private addresses the server's administrator has opened to outgoing requests."""
 
-from urllib.parse import urlsplit
-
 from django.conf import settings
+from urllib3.exceptions import LocationParseError
+from urllib3.util import parse_url
+
+from memory.providers.addresses import DEFAULT_PORTS
 
 
 def may_reach_private(url: str) -> bool:
@@ -14,8 +16,13 @@ def may_reach_private(url: str) -> bool:
 
 
 def _endpoint(url: str) -> tuple[str, int]:
+    """Read by the parser that the request will use: another could see a different host in the same text."""
     try:
-        parts = urlsplit(url)
-        return parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
-    except ValueError:
+        parts = parse_url(url.strip())
+    except LocationParseError:
         return "", 0
+    return (parts.host or "").strip("[]"), parts.port or DEFAULT_PORTS.get(parts.scheme or "", 0)
+
+
+def is_same_origin(one: str, other: str) -> bool:
+    return _endpoint(one) == _endpoint(other)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import msgspec
@@ -117,8 +117,8 @@ def _absorb(execution: Execution, request: SaveRequest, warnings: list[str]) -> 
     """Adds what the execution lacks, and says whether there was any."""
     before = [getattr(execution, name) for name in _CONTENT]
     exchange, extras = request.exchange, request.extras
-    if execution.thread.project.redact_secrets and "metadata" in extras:
-        extras = extras | {"metadata": redact(extras["metadata"])}
+    if execution.thread.project.redact_secrets:
+        extras, exchange = redact(extras), replace(exchange, error=redact(exchange.error))
     if execution.is_saved:
         _merge_words(execution, exchange, warnings)
     else:

@@ -8,6 +8,7 @@ from memory.models import sql
 from memory.services.transactions import write_transaction
 
 _PAGES_PER_MERGE = 500
+_ROWS_READ_PER_MATCH = 10
 _TSVECTOR = "array_to_tsvector(array_remove(string_to_array(terms || words, ' '), ''))"
 
 
@@ -22,14 +23,38 @@ def thread_mark(pk: int) -> str:
 
 def newest_holding(groups: Sequence[Sequence[str]], limit: int) -> tuple[str, list[object]]:
     """SQL for the ids of the newest passages that hold one token of every group. Tokens hold no quotes."""
-    if connection.vendor == "sqlite":
-        query = " AND ".join("({})".format(" OR ".join(f'"{token}"' for token in group)) for group in groups)
-        return "SELECT rowid FROM memory_fulltext WHERE memory_fulltext MATCH %s ORDER BY rowid DESC LIMIT %s", [
+    if connection.vendor != "sqlite":
+        return _newest_on_postgresql(groups, limit)
+    query = " AND ".join("({})".format(" OR ".join(f'"{token}"' for token in group)) for group in groups)
+    return "SELECT rowid FROM memory_fulltext WHERE memory_fulltext MATCH %s ORDER BY rowid DESC LIMIT %s", [
+        query,
+        limit,
+    ]
+
+
+def _newest_on_postgresql(groups: Sequence[Sequence[str]], limit: int) -> tuple[str, list[object]]:
+    """GIN has no order, and the planner guesses badly when to walk the table instead.
+
+    So common words are looked for in the latest rows, and the index is asked only if those hold too few.
+    """
+    held = " AND ".join("({})".format(" OR ".join(["strpos(tokens, %s)>0"] * len(group))) for group in groups)
+    query = " & ".join("({})".format(" | ".join(f"'{token}'" for token in group)) for group in groups)
+    latest = "SELECT id, terms || words || ' ' AS tokens FROM memory_passage ORDER BY id DESC LIMIT %s"
+    indexed = (
+        f"SELECT id FROM memory_passage WHERE {_TSVECTOR} @@ %s::tsquery AND (SELECT count(*) FROM common)<%s OFFSET 0"
+    )
+    return (
+        f"WITH common AS MATERIALIZED (SELECT id FROM ({latest}) latest WHERE {held} LIMIT %s) "
+        f"SELECT id FROM common UNION (SELECT id FROM ({indexed}) indexed ORDER BY id DESC LIMIT %s)",
+        [
+            _ROWS_READ_PER_MATCH * limit,
+            *(f" {token} " for group in groups for token in group),
+            limit,
             query,
             limit,
-        ]
-    query = " & ".join("({})".format(" | ".join(f"'{token}'" for token in group)) for group in groups)
-    return f"SELECT id FROM memory_passage WHERE {_TSVECTOR} @@ %s::tsquery ORDER BY id DESC LIMIT %s", [query, limit]
+            limit,
+        ],
+    )
 
 
 def purge_deleted_terms() -> None:

@@ -1,7 +1,6 @@
 """The settings page for a project's summary model and embeddings model."""
 
 from typing import Any
-from urllib.parse import urlsplit
 
 from django import forms
 from django.contrib import messages
@@ -21,7 +20,7 @@ from memory.providers.http import OutgoingError, check_address
 from memory.services import endpoints
 from memory.services.crypto import decrypt
 from memory.services.endpoints import Purpose
-from memory.services.outgoing import may_reach_private
+from memory.services.outgoing import is_same_origin, may_reach_private
 from memory.services.search.vectors import has_pgvector, space_of
 from memory.views.access import ProjectRequest, page, project_view
 
@@ -71,7 +70,7 @@ class ModelForm(forms.Form):
     def endpoint(self) -> Endpoint:
         """A stored key is never sent to another host than the one it was entered for."""
         url, key = self.cleaned_data["url"], self.cleaned_data["key"]
-        if not key and self.choice and urlsplit(url)[:2] == urlsplit(self.choice.url)[:2]:
+        if not key and self.choice and is_same_origin(url, self.choice.url):
             key = decrypt(self.choice.key_encrypted)
         return endpoints.endpoint_at(url, self.cleaned_data["model"], key)
 
