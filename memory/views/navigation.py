@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.translation import gettext, gettext_noop
 
 from memory.models.projects import Role
@@ -51,13 +51,7 @@ def settings_links(request: "ProjectRequest") -> list[Link]:
 
 
 def _links(request: "ProjectRequest", entries: tuple[Entry, ...], current: str | None = None) -> list[Link]:
-    urls = {}
-    for name, _, role in entries:
-        try:
-            if request.role.covers(role):
-                urls[name] = reverse(name, args=[request.project.slug])
-        except NoReverseMatch:
-            pass
+    urls = {name: reverse(name, args=[request.project.slug]) for name, _, role in entries if request.role.covers(role)}
     above = [name for name, url in urls.items() if f"{request.path}/".startswith(f"{url.rstrip('/')}/")]
     current = current or max(above, key=lambda name: len(urls[name]), default=None)
     return [Link(urls[name], gettext(label), name == current) for name, label, _ in entries if name in urls]

@@ -9,7 +9,7 @@ from django.utils import timezone
 from memory.engine.errors import Refusal
 from memory.engine.requests import read_load, read_save
 from memory.engine.settings import Settings
-from memory.engine.summaries.assignments import answered
+from memory.engine.summaries.assignments import answered, may_ask_again
 from memory.engine.values import JsonObject
 from memory.models.keys import ApiKey
 from memory.models.projects import Project
@@ -99,5 +99,8 @@ def _save(project: Project, story: Story, loaded: _Loaded) -> None:
     with relocked_thread(execution.thread_id) as thread:
         if assignment := active_assignment(thread, Settings()):
             attempts = [answered(assignment, turn.summary_answer)] if turn.summary_answer else []
+            while attempts and may_ask_again(attempts):
+                attempts.append(answered(assignment, turn.summary_answer))
             if version := store_version(thread, assignment, attempts, model="scripted sample"):
                 Summary.objects.filter(pk=version.pk).update(created_at=now)
+        thread.summary_pending = False

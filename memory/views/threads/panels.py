@@ -13,7 +13,7 @@ from memory.models.executions import SaveStatus
 from memory.services.known_facts import known_facts
 from memory.services.visual import slm_visual
 from memory.views.summaries.panel import panel_context
-from memory.views.tags import duration, short_number
+from memory.views.tags import short_number
 from memory.views.threads.sent import sent_context
 from memory.views.threads.shown import Shown
 
@@ -92,8 +92,7 @@ def _save_state(shown: Shown) -> State:
         SaveStatus.MISSING: (_("never saved"), "error"),
         SaveStatus.MERGED: (_("merged"), "ok"),
     }
-    saved = ", ".join(filter(None, (_("saved"), duration(execution.save_ms))))
-    return states.get(execution.save_status, (saved, "ok"))
+    return states.get(execution.save_status, (_("saved"), "ok"))
 
 
 def _memory_state(shown: Shown) -> State:
