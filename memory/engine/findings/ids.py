@@ -13,7 +13,7 @@ from memory.engine.snapshot import Fact, Origin, PastCall
 from memory.engine.values import Json, as_text, fold
 
 # Ids that the caller is meant to make up.
-_MINTED = word_set("idempotency idempotencia nonce correlation trace request dedupe")
+_MINTED = word_set("idempotency idempotencia nonce correlation trace dedupe")
 _DIGITS = re.compile(r"\d+")
 _PUNCTUATION = "[ ().+/-]{0,2}"
 # These bound the work on a turn of many calls.

@@ -143,3 +143,17 @@ def test_any_call_can_be_judged_and_stored(name, input, output):
     call = judged(name, input, output)
     assert compact(call.parsed)
     assert not call.error or call.status == "error"
+
+
+@pytest.mark.parametrize(
+    ("name", "output", "status"),
+    [
+        ("book_table", {"booked": False}, "error"),
+        ("apply_promo", {"applied": False, "reason": "expired"}, "error"),
+        ("add_to_cart", {"status": "out_of_stock"}, "error"),
+        ("cancel_order", {"cancelled": True, "refunded": False}, "success"),
+        ("book_table", {"booked": False, "requiresConfirmation": True}, "pending"),
+    ],
+)
+def test_a_result_that_denies_the_tools_own_verb_is_an_error(name, output, status):
+    assert judged(name, {}, output).status == status
