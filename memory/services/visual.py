@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import msgspec
 
 from memory.engine.context import Context
-from memory.engine.context.corrections import corrected
 from memory.engine.settings import Settings
 from memory.engine.snapshot import ActiveSummary, Snapshot
 from memory.engine.values import JsonObject, clip, iso
@@ -22,7 +21,7 @@ _EVENTS_SHOWN = 30
 
 def load_visual(thread: Thread, snapshot: Snapshot, context: Context, settings: Settings) -> JsonObject:
     """The parts that a load settles."""
-    snapshot, blocks = corrected(snapshot), context.manifest["blocks"]
+    blocks = context.manifest["blocks"]
     messages = [(past.turn, message) for past in snapshot.turns for message in past.memo.messages]
     return {
         "sentToAgent": _sent(len(context.text), settings.budget, blocks, context.manifest["leftOutCount"]),
