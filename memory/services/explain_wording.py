@@ -46,6 +46,7 @@ _WHY = {
     "tool_window": gettext_noop("Older than the last %(lastTools)s tool calls."),
     "expired": gettext_noop("Older than %(toolTtlSeconds)s seconds, when tool results expire."),
     "superseded": gettext_noop("Replaced by a newer value."),
+    "repeat": gettext_noop("The turns that it covers were sent in full."),
     "forgotten": gettext_noop("Forgotten by an operator."),
     "closed": gettext_noop("Part of a closed conversation."),
     "disabled": gettext_noop("Its block is switched off."),
@@ -73,4 +74,6 @@ def why(cut: JsonObject, manifest: JsonObject) -> str:
         case = "shortened"
     elif case == "window" and cut["block"] != "conversationFrame":
         case = "tool_window"
+    elif case == "superseded" and cut["block"] == "activeSummary":
+        case = "repeat"
     return gettext(_WHY[case]) % manifest

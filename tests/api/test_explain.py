@@ -122,3 +122,37 @@ def test_the_debugger_needs_a_read_key_of_the_same_project(api, other_api, proje
     assert other_api.request(method, path).status_code == 404
     assert Api.for_project(project, ["memory"]).request(method, path).status_code == 403
     assert Api.for_project(project, ["read"]).request(method, path).status_code == 200
+
+
+def test_a_forgotten_value_says_so_and_what_was_sent_before_still_replays(api):
+    api.turn("Who is free?", "Bia.", SLOTS)
+    before = api.load()
+    ok(api.post("facts", {"threadId": "t1", "action": "forget", "value": "prv_481"}))
+
+    assert explained(api, "prv_481")["reason"] == "forgotten"
+    assert ok(api.get(f"executions/{before['id']}/explain", value="prv_481"))["inContext"]
+    assert ok(api.post(f"executions/{before['id']}/replay"))["identical"]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"action": "forget", "turn": 1, "role": "user"}, "forgotten"),
+        ({"action": "correct", "turn": 1, "role": "user", "replacement": "I keep hens"}, "superseded"),
+        ({"action": "reset"}, "forgotten"),
+    ],
+)
+def test_words_that_an_operator_took_away_say_so(api, change, reason):
+    api.turn("I keep bees", "How nice.")
+    ok(api.post("facts", {"threadId": "t1", **change}))
+
+    assert explained(api, "bees")["reason"] == reason
+
+
+def test_a_closed_conversation_says_so(api):
+    api.turn("Who is free?", "Bia.", SLOTS)
+    ok(api.post("close", {"threadId": "t1"}))
+
+    found = explained(api, "prv_481")
+
+    assert (found["reason"], found["sources"][0]["tool"]) == ("closed", "check_slots")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from memory.engine.context.sheet import Omission, Place, Sheet
+from memory.engine.context.sheet import Omission, Place, Reason, Sheet
 from memory.engine.context.shortening import fair_shares, shorten
 from memory.engine.settings import Settings
 from memory.engine.snapshot import Snapshot
@@ -74,6 +74,11 @@ class Background:
                 break
             allowed -= len(text) + 1
         self._note("activeSummary", (0,), "summary", whole=whole)
+
+    def pass_over_summary(self) -> None:
+        """For a summary that only quotes turns which are sent in full."""
+        reason: Reason = "superseded" if self.sheet.is_on("activeSummary") else "disabled"
+        self._cuts["activeSummary", (0,)] = Omission("activeSummary", "summary", reason)
 
     def omissions(self) -> Iterator[Omission]:
         yield from self._cuts.values()

@@ -23,7 +23,7 @@ ENGINE_VERSION = 1
 MAX_LEFT_OUT = 60
 MAX_LATEST_IDS = 10
 _BUDGET_NOTE_CHARS = 44
-# canonicalFacts repeats every id while the context is small, and only the main ones once repeats would be felt.
+# While a context is this small, ids and an extractive summary may repeat other blocks. Past it, only the main ids do.
 _SMALL_CONTEXT = 2_500
 _INDEX_CHARS = 220
 
@@ -130,16 +130,27 @@ class _Builder:
         self.background.add_pins(sheet.room)
         self.background.add_profile(sheet.room)
         self.background.add_knowledge(sheet.room)
-        self.background.add_summary(sheet.room)
+        self._add_rest_of_summary()
         if not is_roomy:
             self.views.add_working_memory(sheet.room)
             self.views.add_rest(self.evidence.shown, expired)
-        self.facts.add_index(max(_SMALL_CONTEXT - (sheet.budget - sheet.room), _INDEX_CHARS))
+        self.facts.add_index(max(self._room_for_repeats(), _INDEX_CHARS))
         self.conversation.add_workflow(self.state.calls, self.evidence.shown)
         self.conversation.add_digests(sheet.room)
         if sheet.get("decisionState", ("conflicts",)):
             sent = "".join(text for name, text in sheet.blocks().items() if name != "decisionState")
             self.views.add_conflicts(lambda value: value in sent or value in self.snapshot.input)
+
+    def _add_rest_of_summary(self) -> None:
+        summary, conversation = self.snapshot.summary, self.conversation
+        is_repeat = not self._summary_adds_something() and len(conversation.whole) == len(conversation.window)
+        if summary and is_repeat and len(summary.text) > self._room_for_repeats():
+            self.background.pass_over_summary()
+        else:
+            self.background.add_summary(self.sheet.room)
+
+    def _room_for_repeats(self) -> int:
+        return _SMALL_CONTEXT - (self.sheet.budget - self.sheet.room)
 
     def _summary_adds_something(self) -> bool:
         summary = self.snapshot.summary

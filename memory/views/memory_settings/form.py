@@ -55,7 +55,9 @@ class MemorySettingsForm(forms.Form):
         self.fields["preset"] = forms.ChoiceField(choices=[(name, name) for name in PRESETS])
         self.fields["blocks"] = forms.MultipleChoiceField(choices=[(name, name) for name in BLOCKS], required=False)
         for name, (label, hint) in (_CONTEXT_NUMBERS | _SUMMARY_NUMBERS).items():
-            self._add_number(PUBLIC_NAMES[name], gettext(label), gettext(hint), *LIMITS[name])
+            self._add_number(
+                PUBLIC_NAMES[name], gettext(label), f"{gettext(hint)} ({PUBLIC_NAMES[name]})", *LIMITS[name]
+            )
         self._add_number(
             "idleCloseSeconds",
             gettext("Close a conversation after this much silence, in seconds"),
@@ -65,7 +67,7 @@ class MemorySettingsForm(forms.Form):
         )
         self.fields["semanticFallback"] = forms.BooleanField(
             label=gettext("Also find older messages by meaning"),
-            help_text=gettext("Needs an embedding model, and can slow a load a little."),
+            help_text=gettext("Needs an embedding model, and can slow a load a little.") + " (semanticFallback)",
             required=False,
         )
 
@@ -89,5 +91,5 @@ class MemorySettingsForm(forms.Form):
 
     def _add_number(self, name: str, label: str, hint: str, least: int, most: int) -> None:
         self.fields[name] = forms.IntegerField(
-            label=label, help_text=f"{hint} ({name})", min_value=least, max_value=most, required=False
+            label=label, help_text=hint, min_value=least, max_value=most, required=False
         )

@@ -119,3 +119,11 @@ def test_what_the_agent_goes_on_to_need_is_held_in_other_trades(trade, needs, bu
             text = built(snapshot_of(*plain[:at], input=turn["input"]), maxChars=budget).text
             assert values <= score.tokens(text), json.loads(text)
     assert needed
+
+
+def test_an_extractive_summary_of_turns_that_are_sent_in_full_is_passed_over():
+    said = "I would like to hear about every treatment. " * 80
+    snapshot = snapshot_of((said, "Gladly."), summary=ActiveSummary(f"- {said[:100]}", "extractive", 1))
+
+    assert [(cut["what"], cut["reason"]) for cut in built(snapshot).manifest["leftOut"]] == [("summary", "superseded")]
+    assert "activeSummary" in blocks(snapshot, lastTurns=0)
