@@ -84,6 +84,16 @@ class CanonicalFacts:
             row.covered, row.shown = True, []
             self.sheet.remove(BLOCK, place)
 
+    def hand_over(self, place: Place, entry: str) -> None:
+        """Gives up the ids that a shortened result still shows."""
+        if (row := self.rows.get(place)) and not self._has_winner(row):
+            self.elsewhere.update([fact.value for fact in row.facts if f'"{fact.value}"' in entry])
+            if rest := [fact for fact in row.shown if fact.value not in self.elsewhere]:
+                self._put(row, rest, 0)
+            else:
+                row.shown = []
+                self.sheet.remove(BLOCK, place)
+
     def cover_messages(self, turns: set[int]) -> None:
         for turn in turns:
             for position in SPEAKERS.values():

@@ -82,6 +82,7 @@ class Evidence:
                 self._put_whole(result, facts)
             else:
                 self._put_shortened(result, share)
+                facts.hand_over(place_of(result.call), self.sheet.get(BLOCK, place_of(result.call)))
 
     def crowded_out(self) -> list[PastCall]:
         """The reads that only the budget kept out."""
@@ -104,7 +105,7 @@ class Evidence:
         _weigh(self.results, self.state, self.focus)
         self.results.sort(key=lambda result: -result.weight)
         # With room to spare, a few results told well are worth more than many scraps.
-        least = max(_LEAST_OUTPUT, min(room // 10, 700))
+        least = max(_LEAST_OUTPUT, min(room // 6, 700))
         # Even at their least, the results past this point would need the room twice over.
         needs = accumulate(min(result.size, least) for result in self.results)
         results = self.results[: sum([need <= 2 * room for need in needs])]
