@@ -18,8 +18,9 @@ _RECENT_TURNS = 200
 _PRESET_WORDS = {
     "productionBalanced": (
         gettext_noop("Smart memory (recommended)"),
-        gettext_noop("Sends recent messages, every action, the ids in use and recent tool results. Short conversations "
-                     "use only the space that they need, and long ones are trimmed by what matters least."),
+        gettext_noop("Sends recent messages, the actions taken, the ids in use and recent tool results. Short "
+                     "conversations use only the space that they need, and long ones are trimmed by what matters "
+                     "least."),
     ),
     "productionNano": (gettext_noop("Nano"), gettext_noop("The last exchange, actions and ids. For small models.")),
     "productionEconomy": (gettext_noop("Economy"), gettext_noop("Adds the most useful parts of tool results.")),
