@@ -1,5 +1,6 @@
 """What entered, left and changed between two contexts, block by block."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from memory.engine.settings import BLOCKS
 from memory.engine.values import Json, JsonObject, as_text, compact
 
 CHANGES = ("entered", "left", "changed")
+_WORD = re.compile(r"[#+]?\w(?:[\w.@/+-]*\w)?")
 _ROLES = ("user", "assistant", "attendant")
 
 
@@ -21,12 +23,16 @@ class _Item(NamedTuple):
     turn: int | None
     name: str
     value: str
+    # The same as a record, where `value` is JSON.
+    data: Json = None
 
 
 def diff_contexts(before: str, after: str) -> JsonObject:
     """An empty string stands for no context. `blocks` has each block's changes; the other lists have them all."""
     old, new = blocks_of(before), blocks_of(after)
-    blocks = [_diff_block(name, old.get(name), new.get(name)) for name in BLOCKS if name in old or name in new]
+    # An id that only moved between canonicalFacts and another block has neither entered nor left.
+    moved = _words(before) & _words(after)
+    blocks = [_diff_block(name, old.get(name), new.get(name), moved) for name in BLOCKS if name in old or name in new]
     return {change: [item for block in blocks for item in block[change]] for change in CHANGES} | {"blocks": blocks}
 
 
@@ -35,11 +41,20 @@ def blocks_of(context: str) -> JsonObject:
     return {name: value for name, value in fields.items() if name in BLOCKS}
 
 
-def _diff_block(block: str, before: Json, after: Json) -> JsonObject:
+def _words(context: str) -> set[str]:
+    """The value that a conflict warns against does not count as held."""
+    blocks = blocks_of(context)
+    blocks.pop("decisionState", None)
+    return set(_WORD.findall(compact(blocks).replace("\\n", " ")))
+
+
+def _diff_block(block: str, before: Json, after: Json, moved: set[str]) -> JsonObject:
     old, new = _items(block, before), _items(block, after)
+    if block == "canonicalFacts":
+        old, new = ({key: item for key, item in side.items() if item.value not in moved} for side in (old, new))
 
     def about(item: _Item) -> JsonObject:
-        return {"block": block, "turn": item.turn, "label": item.name}
+        return {"block": block, "turn": item.turn, "label": item.name} | ({"data": item.data} if item.data else {})
 
     changes = {
         "entered": [about(item) | {"value": item.value} for key, item in new.items() if key not in old],
@@ -93,7 +108,8 @@ def _ids(row: JsonObject) -> Iterator[_Item]:
 
 def _result(row: JsonObject) -> _Item:
     text = f"{compact(row['input'])} → {row['status']}: {as_text(row['output'])}"
-    return _Item((row["turn"], row["tool"], compact(row["input"])), row["turn"], row["tool"], text)
+    data = {name: row[name] for name in ("input", "status", "output")}
+    return _Item((row["turn"], row["tool"], compact(row["input"])), row["turn"], row["tool"], text, data)
 
 
 def _entry(block: str, entry: Json) -> Iterator[_Item]:
@@ -104,7 +120,9 @@ def _entry(block: str, entry: Json) -> Iterator[_Item]:
     elif block == "actionLedger":
         details = {key: value for key, value in entry.items() if key not in ("turn", "tool", "status")}
         text = f"{entry['status']} {compact(details)}" if details else entry["status"]
-        yield _Item((entry["turn"], entry["tool"]), entry["turn"], entry["tool"], text)
+        yield _Item(
+            (entry["turn"], entry["tool"]), entry["turn"], entry["tool"], text, {"status": entry["status"], **details}
+        )
     else:
         name = " · ".join(entry[key] for key in ("collection", "title", "key", "role") if key in entry)
         yield _Item((entry.get("turn"), name), entry.get("turn"), name, entry.get("text", ""))

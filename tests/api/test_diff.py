@@ -42,3 +42,20 @@ def test_a_turn_with_no_load_has_no_changes(api):
     diff = diff_of(api, api.save(input="Bye", output="Bye."))
 
     assert (diff["loaded"], diff["blocks"]) == (False, [])
+
+
+def test_an_id_that_only_moved_to_another_block_has_not_left(api):
+    api.turn("Who is free?", "Bia.", ("check_slots", {}, {"providerId": "prv_481"}))
+    api.load()
+
+    diff = diff_of(api, api.load(settings={"blocks": {"canonicalFacts": False}}))
+
+    assert diff["left"] == []
+
+
+def test_a_result_comes_as_a_record_too(api):
+    api.turn("Who is free?", "Bia.", ("check_slots", {"day": 5}, {"providerId": "prv_481"}))
+
+    (result,) = [item for item in diff_of(api, api.load())["entered"] if item["block"] == "toolEvidence"]
+
+    assert result["data"] == {"input": {"day": 5}, "status": "success", "output": {"providerId": "prv_481"}}

@@ -32,7 +32,9 @@ _EXPLAINED = shape(
         "fix": "string?",
     }
 )
-_ITEM = shape(dict.fromkeys(("block", "label", "value", "before", "after"), "string") | {"turn": "integer?"})
+_ITEM = shape(
+    dict.fromkeys(("block", "label", "value", "before", "after"), "string") | {"turn": "integer?", "data": "object"}
+)
 _CHANGES = dict.fromkeys(CHANGES, many(_ITEM))
 _STATE = typed("string", enum=[*CHANGES, "same"])
 _BLOCK = shape({"block": "string", "state": _STATE, "charsBefore": "integer", "chars": "integer", **_CHANGES})

@@ -48,7 +48,6 @@ def test_the_row_that_the_user_asks_about_is_kept():
     asked = blocks(snapshot_of(turn, input="How much is the lantern?"), maxChars=2500)
 
     assert '["SKU-0110","Lantern",210' in compact(asked["toolEvidence"])
-    assert '{"SKU-0110":"Lantern"}' in compact(asked["canonicalFacts"])
     assert "Lantern" not in built(snapshot_of(turn), maxChars=2500).text
 
 
@@ -127,3 +126,13 @@ def test_an_extractive_summary_of_turns_that_are_sent_in_full_is_passed_over():
 
     assert [(cut["what"], cut["reason"]) for cut in built(snapshot).manifest["leftOut"]] == [("summary", "superseded")]
     assert "activeSummary" in blocks(snapshot, lastTurns=0)
+
+
+def test_of_many_ids_the_one_that_the_user_names_comes_first_and_with_its_name():
+    products = catalogue(120)
+    products[110]["name"] = "Lantern"
+    snapshot = snapshot_of(("Lights?", "Many.", ("search_products", {}, products)), input="I'll take the lantern")
+
+    first = blocks(snapshot, maxChars=600)["canonicalFacts"]["rows"][0][2]["sku"]
+
+    assert first[:2] == [{"SKU-0110": "Lantern"}, "SKU-0000"]
