@@ -31,7 +31,7 @@ PAGES = {
     "API keys": "/p/salon/keys",
     "connect": "/p/salon/connect",
     "imports": "/p/salon/imports",
-    "memory settings": "/p/salon/settings/",
+    "memory settings": "/p/salon/settings",
     "model settings": "/p/salon/settings/models",
     "privacy settings": "/p/salon/settings/privacy",
     "alerts": "/p/salon/settings/alerts",

@@ -5,7 +5,7 @@ from memory.engine.settings import BLOCKS
 from memory.models.audit import AuditEvent
 from tests.support.clients import sign_in
 
-URL = "/p/salon/settings/"
+URL = "/p/salon/settings"
 
 
 def submit(client, **changes):
