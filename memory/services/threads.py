@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
+from django.db import connection
+
 from memory.engine.errors import Refusal
 from memory.engine.names import ThreadName
 from memory.models import sql
@@ -92,7 +94,9 @@ def _create(project: Project, name: ThreadName) -> Thread:
 
 
 def _contact(project_pk: int, external_id: str) -> Contact:
-    found = sql.select(Contact, "project_id=%s AND external_id=%s", [project_pk, external_id])
+    # The lock makes an erasure of the contact wait for this save, or this save for the erasure. Other saves pass.
+    held = " FOR KEY SHARE" if connection.vendor == "postgresql" else ""
+    found = sql.select(Contact, f"project_id=%s AND external_id=%s{held}", [project_pk, external_id])
     return found[0] if found else Contact.objects.get_or_create(project_id=project_pk, external_id=external_id)[0]
 
 
