@@ -1,6 +1,7 @@
 """The memory node, packed and installed, on both versions of the Agent."""
 
 import json
+from itertools import product
 
 import pytest
 
@@ -29,8 +30,10 @@ def two_items(thread, first="#check A"):
     }
 
 
-@agents
-@pytest.mark.parametrize("model", ["openai", "responses", "anthropic", "gemini"])
+# Agent 2 refuses OpenAI's Responses API.
+@pytest.mark.parametrize(
+    ("agent", "model"), [*product([2.2, 3.1], ["openai", "anthropic", "gemini"]), (3.1, "responses")]
+)
 def test_the_first_of_three_rounds_reaches_the_next_prompt(n8n, build, tembory, world, thread, agent, model):
     chat = n8n.publish(build.with_node(agent, model=model))
     assert chat.say(thread, "#three Um corte") == (200, [{"output": "Resposta a #three Um corte"}])

@@ -37,7 +37,8 @@ def test_a_pull_brings_every_turn_once(n8n, build, tembory, pull, thread, agent,
     assert [chat.say(thread, words)[0] for words in ("#three A", "#cancel B", "#crash C")] == [200, 200, 500]
     assert (pull(chat)["saved"], pull(chat)["duplicate"]) == (3, 3)
     three, cancel, crash = tembory.turns(f"wa-{thread}")
-    assert (three["output"], len(three["toolCalls"]), three["usage"]["totalTokens"]) == ("Resposta a #three A", 3, 440)
+    assert (three["output"], len(three["toolCalls"])) == ("Resposta a #three A", 3)
+    assert three["usage"].get("estimated") if model == "responses" else three["usage"]["totalTokens"] == 440
     assert (cancel["toolCalls"][0]["status"], "You book haircuts." in json.dumps(cancel)) == ("error", True)
     assert (crash["input"], crash["toolCalls"][0]["name"], bool(crash["error"])) == ("#crash C", "create_booking", True)
     assert "webhook-secret" not in json.dumps([three, cancel, crash])

@@ -73,6 +73,14 @@ def test_a_wrong_key_fails_the_run_instead_of_passing_for_an_outage(n8n, build, 
     assert "key" in chat.last_execution()["data"]["resultData"]["error"]["message"]
 
 
+def test_a_credential_that_was_not_picked_fails_the_run(n8n, build, world, thread):
+    workflow = build.shipped("chat-agent")
+    del workflow.node("Load memory")["credentials"]
+    chat = n8n.publish(workflow)
+    assert (chat.say(thread, "Oi")[0], world.prompts) == (500, [])
+    assert "Pick your Tembory credential" in chat.last_execution()["data"]["resultData"]["error"]["message"]
+
+
 def test_two_items_never_mix_customers(n8n, build, tembory, world, thread):
     workflow = with_several_items(build, "chat-agent")
     items = [{"sessionId": f"{thread}a", "chatInput": "#three A"}, {"sessionId": f"{thread}b", "chatInput": "#book B"}]

@@ -45,6 +45,8 @@ class Record:
 
 @dataclass(frozen=True, slots=True)
 class Turn:
+    """`body` is a save's. One from n8n adds `isOnlyTurn`: whether its run id alone can stand for it."""
+
     place: Place
     body: JsonObject
 

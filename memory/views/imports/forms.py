@@ -52,7 +52,7 @@ class N8nForm(forms.Form):
         empty_value=None,
         choices=[
             ("", _("Once, and forget the key")),
-            (1, _("Every minute")),
+            (5, _("Every 5 minutes")),
             (15, _("Every 15 minutes")),
             (60, _("Every hour")),
             (1440, _("Every day")),
