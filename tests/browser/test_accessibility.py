@@ -9,7 +9,7 @@ PANELS = ("sentToAgent", "slm", "tools", "io", "save", "memory", "conversation")
 PAGES = (
     *("overview", "threads", "threads/refused", "search?q=booking", "findings", "findings/stale_id", "contacts"),
     *("contacts/1", "contacts/1/erase", "knowledge", "keys", "keys/1", "export", "settings", "settings/models"),
-    *("settings/connect/", "settings/import/", "settings/alerts", "settings/privacy", "settings/members"),
+    *("settings/connect", "settings/import", "settings/alerts", "settings/privacy", "settings/members"),
     *("settings/audit", *(f"threads/1?panel={panel}" for panel in PANELS)),
 )
 ON_A_PHONE = ("overview", "threads", "findings", "threads/1?panel=tools")

@@ -4,7 +4,7 @@ TABLE = b"session_id;role;content;timestamp\nimported;user;Oi;03/04/2026\nimport
 
 
 def test_the_file_stays_chosen_while_a_question_about_its_dates_is_answered(page):
-    page.goto("/p/demo/settings/import/")
+    page.goto("/p/demo/settings/import")
     page.get_by_label("File", exact=True).set_input_files({"name": "t.csv", "mimeType": "text/csv", "buffer": TABLE})
     page.get_by_role("button", name="Import the file").click()
     expect(page.get_by_role("alert")).to_contain_text("Is the day or the month first in 03/04/2026?")

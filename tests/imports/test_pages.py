@@ -7,7 +7,7 @@ from django.urls import reverse
 from memory.services.connect import WORKFLOWS
 from tests.support.clients import Api, sign_in
 
-CONNECT, IMPORTS = "/p/salon/settings/connect/", "/p/salon/settings/import/"
+CONNECT, IMPORTS = "/p/salon/settings/connect", "/p/salon/settings/import"
 TABLE = b"session_id,role,content,timestamp\ns,user,Oi,03/04/2026\ns,robot,Oi,\n"
 
 
@@ -50,7 +50,7 @@ def test_the_connect_page_makes_a_key_and_turns_green_on_its_first_request(owner
     ],
 )
 def test_a_workflow_calls_this_server_and_uses_only_built_in_nodes(owner, name, typed, address):
-    nodes = owner.get(f"{CONNECT}{name}.json", {"address": typed}).json()["nodes"]
+    nodes = owner.get(f"{CONNECT}/{name}.json", {"address": typed}).json()["nodes"]
     urls = [node["parameters"]["url"] for node in nodes if "url" in node["parameters"]]
     assert urls and all(url.startswith(f"{address}/api/v1/") for url in urls)
     assert all(node["type"].startswith(("n8n-nodes-base.", "@n8n/n8n-nodes-langchain.")) for node in nodes)
