@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
 from itertools import groupby, islice
 from typing import IO
 
@@ -23,7 +24,8 @@ from memory.services.export.rows import read_row
 from memory.services.transactions import write_transaction
 
 Progress = Callable[[dict[str, int]], object]
-_RECORDS_A_TRANSACTION = 20
+_RECORDS_A_TRANSACTION = 10
+_SIGNS_OF_A_BAD_RECORD = (LookupError, TypeError, ValueError, AttributeError, OverflowError, Collection.DoesNotExist)
 
 
 def restore_export(*, project: Project, file: IO[bytes], progress: Progress = lambda counts: None) -> dict[str, int]:
@@ -31,24 +33,22 @@ def restore_export(*, project: Project, file: IO[bytes], progress: Progress = la
     file.seek(0)
     seal = check_seal(file)
     _check_header(seal.header)
-    counts = Counter(imported=0, skipped=0, threads=0, setAside=0)
-    people = People(project)
     with _reading(1):
         _restore_tuning(project, seal.header)
-    for thread_name, records in groupby(read_records(file, seal), lambda numbered: _thread_name(*numbered)):
-        thread = RestoredThread(project, people, counts)
-        while batch := list(islice(records, _RECORDS_A_TRANSACTION)):
-            with write_transaction():
-                for number, record in batch:
-                    with _reading(number):
-                        if thread_name:
-                            thread.add(record)
-                        else:
-                            _restore_other(project, people, record)
-                thread.finish_batch()
-            progress(dict(counts))
-        thread.finish()
-    people.store_profile_facts()
+    counts = Counter(imported=0, skipped=0, threads=0, setAside=0)
+    with closing(People(project)) as people:
+        for thread_name, records in groupby(read_records(file, seal), lambda numbered: _thread_name(*numbered)):
+            thread = RestoredThread(project, people, counts)
+            add = thread.add if thread_name else partial(_restore_other, project, people)
+            while batch := list(islice(records, _RECORDS_A_TRANSACTION)):
+                with write_transaction():
+                    for number, record in batch:
+                        with _reading(number):
+                            add(record)
+                    thread.finish_batch()
+                progress(dict(counts))
+            thread.finish()
+        people.store_profile_facts()
     for collection in project.collections.filter(notes__isnull=False, notes__pieces=None).distinct():
         reindex_collection(collection)
     return dict(counts)
@@ -57,6 +57,8 @@ def restore_export(*, project: Project, file: IO[bytes], progress: Progress = la
 def _check_header(header: JsonObject) -> None:
     if header.get("version") != VERSION:
         raise Refusal("This export was written by a newer version of Tembory Admin. Upgrade this server.", field="file")
+    if header.get("holds") == "auditEvents":
+        raise Refusal("This is an audit log. It can be verified, but not imported.", field="file")
     if header.get("masked"):
         raise Refusal(
             "This export is masked, so it no longer tells customers apart. Turn masking off on the Privacy page "
@@ -105,16 +107,11 @@ def _restore_other(project: Project, people: People, record: JsonObject) -> None
 def _reading(line: int) -> Iterator[None]:
     try:
         yield
-    except (
-        LookupError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        Collection.DoesNotExist,
-        IntegrityError,
-        DataError,
-    ) as error:
-        cause = "it contradicts itself" if isinstance(error, IntegrityError | DataError) else clip(repr(error), 200)
-        raise Refusal(
-            f"Line {line} of the export cannot be restored: {cause}.", code="broken_export", field="file"
-        ) from error
+    except (IntegrityError, DataError):
+        raise _bad_line(line, "it contradicts itself") from None
+    except _SIGNS_OF_A_BAD_RECORD as error:
+        raise _bad_line(line, clip(repr(error), 200)) from None
+
+
+def _bad_line(line: int, cause: str) -> Refusal:
+    return Refusal(f"Line {line} of the export cannot be restored: {cause}.", code="broken_export", field="file")

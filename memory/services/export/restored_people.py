@@ -1,5 +1,9 @@
 """Restoring contacts and profiles."""
 
+import sqlite3
+
+import msgspec
+
 from memory.engine.values import JsonObject
 from memory.models import sql
 from memory.models.contacts import Contact, ProfileFact
@@ -14,7 +18,12 @@ class People:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._latest: Contact | None = None
-        self._facts: dict[int, ProfileFact] = {}
+        # A nameless SQLite file: it sorts on disk, and is gone when it is closed.
+        self._waiting = sqlite3.connect("")
+        self._waiting.execute("CREATE TABLE fact (sequence INTEGER PRIMARY KEY, record BLOB)")
+
+    def close(self) -> None:
+        self._waiting.close()
 
     def add(self, stored: JsonObject | None) -> Contact | None:
         """A contact that exists keeps what it has, and gains what it lacks."""
@@ -41,14 +50,17 @@ class People:
         return self._contact({"externalId": external_id}).pk
 
     def add_profile_fact(self, stored: JsonObject, **links: int | None) -> None:
-        self._facts[int(stored["sequence"])] = read_row(ProfileFact, stored, **links)
+        read_row(ProfileFact, stored)
+        row = (int(stored["sequence"]), msgspec.json.encode([stored, links]))
+        self._waiting.execute("INSERT OR REPLACE INTO fact VALUES (?, ?)", row)
 
     def store_profile_facts(self) -> None:
         """Last, and in their first order: the newest value of a key holds, whichever thread it came from."""
-        facts = [self._facts[sequence] for sequence in sorted(self._facts)]
-        for start in range(0, len(facts), _FACTS_A_TRANSACTION):
+        waiting = self._waiting.execute("SELECT record FROM fact ORDER BY sequence")
+        while batch := [msgspec.json.decode(record) for (record,) in waiting.fetchmany(_FACTS_A_TRANSACTION)]:
+            facts = [read_row(ProfileFact, stored, **links) for stored, links in batch]
             with write_transaction():
-                sql.insert(*filter(_is_new, facts[start : start + _FACTS_A_TRANSACTION]))
+                sql.insert(*filter(_is_new, facts))
 
     def _contact(self, stored: JsonObject) -> Contact:
         given = read_row(Contact, stored)

@@ -19,6 +19,7 @@ from memory.models.threads import Conversation, Thread
 from memory.models.tool_events import FactEntry, ToolEvent
 from memory.services.export.restored_people import People
 from memory.services.export.rows import copy_columns, read_row
+from memory.services.findings import finding_json
 from memory.services.search.index import mark_unindexed
 from memory.services.snapshots import Moment
 from memory.services.summaries.finished import watch_for_quiet
@@ -151,7 +152,7 @@ def _insert(execution: Execution, record: JsonObject) -> None:
     if stored["load"]:
         sent = {"context": msgspec.convert(record["context"], str), "manifest": dict(record["manifest"])}
         load = read_row(Load, stored["load"] | sent, execution=execution)
-        msgspec.convert(load.moment, Moment)
+        msgspec.convert([load.moment, load.visual, load.settings], tuple[Moment, dict[str, JsonObject], JsonObject])
         sql.insert(load)
     events = [
         read_row(ToolEvent, event | {"input": call["input"], "output": call["output"]}, **links)
@@ -159,7 +160,10 @@ def _insert(execution: Execution, record: JsonObject) -> None:
     ]
     msgspec.convert([(event.memo, event.evidence) for event in events], list[tuple[CallMemo, str]])
     sql.insert(*events)
-    sql.insert(*(read_row(Finding, finding, **links) for finding in stored["findings"]))
+    findings = [read_row(Finding, finding, **links) for finding in stored["findings"]]
+    for finding in findings:
+        finding_json(finding)  # One that cannot be put into words would break every list that holds it.
+    sql.insert(*findings)
     entries = [{"turn": execution.turn, "position": position, "value": value} for position, value in stored["indexed"]]
     sql.insert(*(read_row(FactEntry, entry, **links) for entry in entries))
     tagged = {"project_id": execution.project_id, "execution": execution}
