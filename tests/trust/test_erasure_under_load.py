@@ -24,7 +24,8 @@ def test_erasures_during_saves_fail_nothing_and_disturb_no_other_thread():
         ]
         try:
             for target in ({"threadId": "erased"}, {"contactId": "ana"}) * 3:
-                wait_until(lambda enough=len(statuses) + 12: len(statuses) > enough)
+                so_far = len(statuses)
+                wait_until(lambda so_far=so_far: len(statuses) > so_far + 12)
                 statuses.append(server.post("/api/v1/erase", target, key=key)[0])
         finally:
             done.set()

@@ -88,8 +88,9 @@ def contact_target(contact: Contact) -> Target:
 def erase(*, target: Target, actor: str) -> Erased:
     """One transaction takes the names away and queues the rest, so an erasure that has begun always ends."""
     with write_transaction():
-        threads = list(target.threads.select_for_update().order_by("pk").values_list("pk", "external_id", "contact"))
         contact_pks = [contact.pk for contact in target.contacts]
+        _lock(target)
+        threads = list(target.threads.select_for_update().order_by("pk").values_list("pk", "external_id", "contact"))
         refusals = delete_refusals(
             target.project,
             {target.thread_id, *(external_id for _, external_id, _ in threads)},
@@ -122,6 +123,15 @@ def erase(*, target: Target, actor: str) -> Erased:
 def finish_erasure(job: Job) -> None:
     _carry_out(job.payload)
     compact_after_erasure()
+
+
+def _lock(target: Target) -> None:
+    """Threads before contacts, as a save does: the other order would deadlock with one."""
+    if target.contacts:
+        spoke_in = Execution.objects.filter(contact__in=target.contacts).values_list("thread", flat=True).distinct()
+        theirs = Thread.objects.filter(Q(contact__in=target.contacts) | Q(pk__in=list(spoke_in)))
+        for rows in (theirs, Contact.objects.filter(pk__in=[contact.pk for contact in target.contacts])):
+            list(rows.select_for_update().order_by("pk").values_list("pk"))
 
 
 def _carry_out(plan: JsonObject) -> None:
