@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from django.template.loader import render_to_string
 from django.utils import translation
@@ -12,15 +12,20 @@ from memory.engine.values import Json, JsonObject, embedded_json, read_time
 _ONE_LINE = 100
 
 
-def report_parts(header: JsonObject, payloads: Iterable[JsonObject], *, language: str) -> Iterator[bytes]:
+def report_parts(header: JsonObject, payloads: Iterator[JsonObject], *, language: str) -> Iterator[bytes]:
     def part(name: str, **context: object) -> bytes:
         # The request's language is gone by the time that the stream is read.
         with translation.override(language):
             return render_to_string(f"exports/report/{name}.html", context).encode()
 
+    def next_payload() -> JsonObject | None:
+        # Findings are put into words as they are read.
+        with translation.override(language):
+            return next(payloads, None)
+
     yield part("opening", header=header, language=language, created_at=read_time(header["createdAt"]))
     totals, findings, previous_thread = Counter[str](), Counter[str](), None
-    for payload in payloads:
+    while payload := next_payload():
         thread = [payload[name] for name in ("threadId", "scope", "namespace")]
         calls = [call | {name: _readable(call[name]) for name in ("input", "output")} for call in payload["toolCalls"]]
         shown = payload | {"at": read_time(payload["at"]), "toolCalls": calls}
