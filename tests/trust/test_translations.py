@@ -54,6 +54,6 @@ def test_no_page_shows_an_english_sentence_and_the_api_stays_in_english(api, own
         entry.msgid for entry in read_catalogue() if entry.msgid.count(" ") > 2 and entry.msgid != entry.msgstr
     ]
     assert [sentence for sentence in sentences if sentence in shown] == []
-    assert "create_booking failed" not in shown
+    assert "failed: no such provider" not in shown
     reply = api.client.get(f"/api/v1/executions/{objects['execution']}", headers=PORTUGUESE)
-    assert "create_booking failed" in reply.text
+    assert "failed: no such provider" in reply.text
