@@ -43,7 +43,7 @@ LOCK = --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 $(BIN)/python:
 	@test -n "$(PYTHON)" || { echo "Python 3.11 or later was not found. Install it, or set PYTHON."; exit 1; }
-	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
+	@$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
 
 $(VENV)/%.installed: requirements/%.txt | $(BIN)/python
 	@echo "Installing $< into $(VENV)…"
