@@ -80,7 +80,6 @@ class Migration(migrations.Migration):
                 ("saved_revision", models.PositiveBigIntegerField(null=True)),
                 ("merged_revision", models.PositiveBigIntegerField(null=True)),
                 ("matched_by", models.CharField(default="", max_length=20)),
-                ("save_ms", models.PositiveIntegerField(null=True)),
                 ("duration_ms", models.PositiveBigIntegerField(null=True)),
                 ("tools_captured", models.BooleanField(default=False)),
                 ("tools_via", models.CharField(default="", max_length=100)),

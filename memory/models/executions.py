@@ -49,7 +49,6 @@ class Execution(models.Model):
     saved_revision = models.PositiveBigIntegerField(null=True)
     merged_revision = models.PositiveBigIntegerField(null=True)
     matched_by = models.CharField(max_length=20, default="")
-    save_ms = models.PositiveIntegerField(null=True)
     duration_ms = models.PositiveBigIntegerField(null=True)
 
     tools_captured = models.BooleanField(default=False)

@@ -1,32 +1,19 @@
 """Column types."""
 
-import zlib
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 from django.db import models
 
 from memory.engine.values import Json
+from memory.models.packing import pack, unpack
 
 M = TypeVar("M", bound=models.Model)
-_COMPRESS_FROM_BYTES = 200
-_ZLIB_HEADER = b"x"  # No JSON text starts with it.
-_encode = msgspec.json.Encoder().encode
 
 if TYPE_CHECKING:
     _AnyField = models.Field[Any, Any]
 else:
     _AnyField = models.Field
-
-
-def pack(value: object) -> bytes:
-    data = _encode(value)
-    return zlib.compress(data, 1) if len(data) >= _COMPRESS_FROM_BYTES else data
-
-
-def unpack(stored: bytes) -> bytes:
-    """The JSON text of a packed column."""
-    return zlib.decompress(stored) if stored[:1] == _ZLIB_HEADER else stored
 
 
 class PackedField(_AnyField):

@@ -1,6 +1,6 @@
 """Row reads and writes for load and save, where building a query costs the ORM more than running it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from types import NoneType
@@ -86,6 +86,13 @@ def update(row: models.Model, *names: str) -> None:
     fields = [field for field in meta.concrete_fields if (field.name in names or not names) and not field.primary_key]
     assignments = ",".join([f'"{field.column}"=%s' for field in fields])
     rows(f'UPDATE {meta.db_table} SET {assignments} WHERE "{meta.pk.column}"=%s', _stored(row, [*fields, meta.pk]))
+
+
+def update_changed(row: models.Model, before: Mapping[str, object]) -> None:
+    """Write what differs from `before`, an earlier copy of `vars(row)`. An index on the rest is left alone."""
+    now = vars(row)
+    if changed := [field.name for field in row._meta.concrete_fields if now[field.attname] != before[field.attname]]:
+        update(row, *changed)
 
 
 def _stored(row: models.Model, fields: Sequence["models.Field[Any, Any]"]) -> list[object]:

@@ -8,7 +8,7 @@ from memory.engine.snapshot import PastCall
 from memory.engine.values import compact
 from memory.models import sql
 from memory.models.executions import Execution, Load
-from memory.models.fields import unpack
+from memory.models.packing import unpack
 from memory.models.threads import Conversation
 from memory.models.tool_events import FactEntry
 from memory.services.snapshots import Span, past_call, read_calls, span_as_of, with_kinds

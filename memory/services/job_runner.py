@@ -10,10 +10,11 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import IntegrityError, connection
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory.engine.errors import Refusal
+from memory.models import sql
 from memory.models.jobs import Job
 from memory.services.jobs import HANDLERS, RetryLater, periodic
 from memory.services.nudges import nudge
@@ -49,8 +50,8 @@ def stop(wait_seconds: float) -> None:
     while _running and time.monotonic() < deadline:
         time.sleep(0.05)
     for job in list(_running):
-        with contextlib.suppress(Refusal, *STORAGE_ERRORS), write_transaction():
-            _held(job).update(due_at=timezone.now())
+        with contextlib.suppress(Refusal, *STORAGE_ERRORS):
+            _update_if_held(job, due_at=timezone.now())
 
 
 def _attempt(job: Job) -> None:
@@ -98,15 +99,26 @@ def delete_finished_jobs() -> None:
 
 
 def _claim(job_id: uuid.UUID | str) -> Job | None:
+    is_due = "id=%s AND status IN ('pending', 'running') AND due_at<=%s"
+    due = [sql.stored(Job, "id", job_id), sql.stored(Job, "due_at", timezone.now())]
+    # A job is often nudged twice, and the second nudge need not wait for the write lock.
+    if not sql.rows(f"SELECT 1 FROM memory_job WHERE {is_due}", due):
+        return None
     with write_transaction():
-        due = due_jobs().filter(pk=job_id)
-        claimed = due.update(status=Job.Status.RUNNING, due_at=_lease_end(), attempts=F("attempts") + 1)
-        return Job.objects.get(pk=job_id) if claimed else None
+        claim = f"UPDATE memory_job SET status='running', attempts=attempts+1, due_at=%s WHERE {is_due} RETURNING 1"
+        claimed = sql.rows(claim, [sql.stored(Job, "due_at", _lease_end()), *due])
+        return sql.select(Job, "id=%s", due[:1])[0] if claimed else None
 
 
-def _held(job: Job) -> QuerySet[Job]:
-    """The job's row, unless another worker has taken it over."""
-    return Job.objects.filter(pk=job.pk, status=Job.Status.RUNNING, attempts=job.attempts)
+def _update_if_held(job: Job, **values: object) -> None:
+    """Does nothing if another worker has taken the job over."""
+    assignments = ", ".join(f"{name}=%s" for name in values)
+    params = [sql.stored(Job, name, value) for name, value in (values | {"id": job.pk}).items()]
+    with write_transaction():
+        sql.rows(
+            f"UPDATE memory_job SET {assignments} WHERE id=%s AND status='running' AND attempts=%s",
+            [*params, job.attempts],
+        )
 
 
 def _lease_end() -> datetime:
@@ -119,8 +131,8 @@ def _lease_kept(job: Job) -> Iterator[None]:
 
     def renew() -> None:
         while not finished.wait(settings.JOB_LEASE_SECONDS / 3):
-            with contextlib.suppress(Refusal, *STORAGE_ERRORS), write_transaction():
-                _held(job).update(due_at=_lease_end())
+            with contextlib.suppress(Refusal, *STORAGE_ERRORS):
+                _update_if_held(job, due_at=_lease_end())
             connection.close()
 
     threading.Thread(target=renew, name="lease", daemon=True).start()
@@ -132,9 +144,8 @@ def _lease_kept(job: Job) -> Iterator[None]:
 
 def _postpone(job: Job, seconds: float, reason: str) -> None:
     try:
-        with write_transaction():
-            due_at = timezone.now() + timedelta(seconds=seconds)
-            _held(job).update(status=Job.Status.PENDING, due_at=due_at, error=reason)
+        due_at = timezone.now() + timedelta(seconds=seconds)
+        _update_if_held(job, status=Job.Status.PENDING.value, due_at=due_at, error=reason)
     except IntegrityError:
         # The same work was queued again meanwhile, and that job will do it.
         _finish(job, Job.Status.DONE)
@@ -143,5 +154,4 @@ def _postpone(job: Job, seconds: float, reason: str) -> None:
 
 
 def _finish(job: Job, status: Job.Status, error: str = "") -> None:
-    with write_transaction():
-        _held(job).update(status=status, due_at=timezone.now(), error=error)
+    _update_if_held(job, status=status.value, due_at=timezone.now(), error=error)

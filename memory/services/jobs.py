@@ -2,14 +2,16 @@
 
 import uuid
 from collections.abc import Callable
+from contextlib import nullcontext
 from datetime import timedelta
 from functools import partial
 from typing import TypeVar
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from memory.engine.values import JsonObject
+from memory.models import sql
 from memory.models.jobs import Job
 from memory.models.projects import Project
 from memory.models.threads import Thread
@@ -21,6 +23,12 @@ Chore = Callable[[], object]
 C = TypeVar("C", bound=Chore)
 HANDLERS: dict[str, Handler] = {}
 CHORES: dict[str, tuple[Chore, int]] = {}
+# The idle update locks a waiting row, so that no worker starts it before this transaction's changes can be seen.
+_ENQUEUE = (
+    'INSERT INTO memory_job (id, kind, "key", project_id, thread_id, due_at, created_at, payload, progress, status, '
+    "attempts, error) VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, 'pending', 0, '') "
+    """ON CONFLICT (kind, "key") WHERE status='pending' DO UPDATE SET attempts=memory_job.attempts RETURNING id"""
+)
 
 
 class RetryLater(Exception):
@@ -61,22 +69,25 @@ def enqueue(
     delay: float = 0,
 ) -> uuid.UUID:
     """Queue a job with the surrounding transaction. If one of this kind and key already waits, it stands for both."""
-    job = Job(
-        kind=kind,
-        project_id=thread.project_id if thread else project.pk if project else None,
-        thread=thread,
-        payload=payload or {},
-        due_at=timezone.now() + timedelta(seconds=delay),
-    )
-    job.key = str(job.pk if key is None else key)
-    # Locking the waiting row keeps a worker from starting it before this transaction's changes can be seen.
-    waiting = Job.objects.select_for_update().filter(kind=kind, key=job.key, status=Job.Status.PENDING)
-    with write_transaction():
-        if existing := waiting.values_list("pk", flat=True).first():
-            return existing
-        Job.objects.bulk_create([job], ignore_conflicts=True)
-        transaction.on_commit(partial(nudge, job.pk, delay))
-    return job.pk
+    new_id, now = uuid.uuid4(), timezone.now()
+    row = {
+        "id": new_id,
+        "kind": kind,
+        "key": str(new_id if key is None else key),
+        "project": thread.project_id if thread else project.pk if project else None,
+        "thread": thread.pk if thread else None,
+        "due_at": now + timedelta(seconds=delay),
+        "created_at": now,
+        "payload": payload or {},
+        "progress": {},
+    }
+    # A save is already in a transaction, and has no use for a savepoint.
+    with nullcontext() if connection.in_atomic_block else write_transaction():
+        [(stored_id,)] = sql.rows(_ENQUEUE, [sql.stored(Job, name, value) for name, value in row.items()])
+        job_id = uuid.UUID(str(stored_id))
+        if job_id == new_id:
+            transaction.on_commit(partial(nudge, job_id, delay))
+    return job_id
 
 
 def report_progress(job: Job, **progress: object) -> None:

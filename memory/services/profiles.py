@@ -10,7 +10,7 @@ from memory.engine.values import Json, JsonObject, as_text, clip
 from memory.models import sql
 from memory.models.contacts import Contact, ProfileFact
 from memory.models.executions import Execution
-from memory.models.fields import unpack
+from memory.models.packing import unpack
 from memory.models.threads import Thread
 
 _ROWS_READ = 100

@@ -15,8 +15,8 @@ from memory.engine.errors import Refusal
 from memory.engine.measures import Cell
 from memory.models import sql
 from memory.models.executions import Execution
-from memory.models.fields import pack
 from memory.models.findings import Finding
+from memory.models.packing import pack
 from memory.models.rollups import Rollup
 from memory.models.threads import Thread
 from memory.models.tool_events import ToolEvent

@@ -1,6 +1,5 @@
 """Save: store what a turn said and did, in the execution that it belongs to."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -58,7 +57,7 @@ def save_turn(
 
     `settings` override the project's for the summary.
     """
-    started, address = time.perf_counter(), request.address
+    address = request.address
     incoming = judge_calls(project, request.exchange.calls or ())
     warnings = list(dict.fromkeys([*request.warnings, *(text for judged in incoming for text in judged.warnings)]))
     with locked_thread(project, address.thread) as thread:
@@ -68,6 +67,7 @@ def save_turn(
         if matched is None:
             close_if_idle(thread, project, request.at or now)
         execution = matched or start_execution(thread, contact, request.at or now)
+        before = dict(vars(execution))
         is_merge, may_have_findings = execution.is_saved, execution.save_status != SaveStatus.PENDING
         known_tags, known_messages = execution.tags, execution.messages if is_merge else ()
 
@@ -82,9 +82,10 @@ def save_turn(
         execution.contact_id = execution.contact_id or (contact.pk if contact else None)
         memo = turn_memo(execution.messages)
         _mark_saved(execution, request, memo, matched_by, now, warnings)
-        if not is_merge:
-            execution.save_ms = round((time.perf_counter() - started) * 1000)
-        (sql.update if matched else sql.insert)(execution)
+        if matched:
+            sql.update_changed(execution, before)
+        else:
+            sql.insert(execution)
 
         events = write_events(execution, stored, changes, now)
         facts: dict[int | None, Sequence[Fact]] = {position: judged.facts for position, judged in changes.items()}

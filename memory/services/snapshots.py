@@ -14,7 +14,7 @@ from memory.engine.settings import Settings
 from memory.engine.snapshot import ActiveSummary, CallMemo, Outside, PastCall, PastTurn, Snapshot, TurnMemo
 from memory.models import sql
 from memory.models.corrections import Correction
-from memory.models.fields import unpack
+from memory.models.packing import unpack
 from memory.models.threads import Thread
 from memory.models.tool_events import FactEntry
 

@@ -104,6 +104,4 @@ def _contact(project_pk: int, external_id: str) -> Contact:
 def _writing_changes(thread: Thread) -> Iterator[None]:
     before = dict(vars(thread))
     yield
-    fields = Thread._meta.concrete_fields
-    if changed := [field.name for field in fields if getattr(thread, field.attname) != before[field.attname]]:
-        sql.update(thread, *changed)
+    sql.update_changed(thread, before)

@@ -11,7 +11,7 @@ from memory.engine.snapshot import ActiveSummary, Snapshot
 from memory.engine.values import JsonObject, clip, iso
 from memory.models import sql
 from memory.models.executions import Execution
-from memory.models.fields import unpack
+from memory.models.packing import unpack
 from memory.models.threads import Thread
 from memory.models.tool_events import ToolEvent
 
@@ -62,7 +62,7 @@ def execution_visual(execution: Execution, from_load: JsonObject | None, events:
     loaded = from_load or {
         "sentToAgent": _sent(0, None, {}, 0),
         "slm": slm_visual(execution.thread, None),
-        "memory": {"intent": execution.intent, "profile": {}, "latestIds": {}},
+        "memory": {"intent": execution.intent, "profile": {}, "latestIds": []},
         "conversation": {"messageCount": execution.thread.message_count, "timeline": []},
     }
     return {

@@ -11,7 +11,7 @@ from memory.engine.context.encoding import without_binaries
 from memory.engine.search.highlights import thinned, word_keys
 from memory.engine.search.words import MAX_INDEXED_CHARS, Indexed, index_text
 from memory.models import sql
-from memory.models.fields import pack, unpack
+from memory.models.packing import pack, unpack
 from memory.models.search import Passage, ThreadWord
 from memory.models.threads import Thread
 from memory.services.erased import unless_erased

@@ -12,7 +12,7 @@ from memory.engine.settings import Settings
 from memory.engine.snapshot import Highlight, KnowledgeNote, PastTurn, TurnMemo
 from memory.models import sql
 from memory.models.collections import Collection
-from memory.models.fields import unpack
+from memory.models.packing import unpack
 from memory.models.projects import Project
 from memory.models.search import Passage
 from memory.providers.http import OutgoingError

@@ -16,7 +16,7 @@ from memory.engine.summaries.material import CallLine, Material, TurnText
 from memory.engine.summaries.prompts import Prompt, build_prompt
 from memory.engine.values import JsonObject, as_text, compact
 from memory.models import sql
-from memory.models.fields import unpack
+from memory.models.packing import unpack
 from memory.models.summaries import Summary
 from memory.models.threads import Conversation, Thread
 from memory.services.remembered import remembered, remembered_summary, whole_thread
