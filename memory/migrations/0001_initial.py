@@ -1190,6 +1190,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="execution",
+            index=models.Index(fields=["project", "intent", "at"], name="execution_by_intent"),
+        ),
+        migrations.AddIndex(
+            model_name="execution",
             index=models.Index(fields=["save_status", "project", "at"], name="execution_by_save_status"),
         ),
         migrations.AddIndex(
@@ -1256,7 +1260,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="toolevent",
-            index=models.Index(fields=["project", "name", "status", "execution"], name="event_by_name"),
+            index=models.Index(fields=["project", "status", "name", "execution"], name="event_by_status"),
         ),
         migrations.AddConstraint(
             model_name="toolevent",

@@ -82,6 +82,7 @@ class Execution(models.Model):
             models.Index(fields=["run_id", "thread", "turn"], name="execution_by_run"),
             models.Index(fields=["message_id", "thread", "turn"], name="execution_by_message"),
             models.Index(fields=["contact", "at"], name="execution_by_contact", condition=Q(contact__isnull=False)),
+            models.Index(fields=["project", "intent", "at"], name="execution_by_intent"),
             models.Index(fields=["save_status", "project", "at"], name="execution_by_save_status"),
             models.Index(fields=["project", "rating", "at"], name="execution_rated", condition=Q(rating__isnull=False)),
             models.Index(fields=["id"], name="execution_uncounted", condition=Q(needs_counting=True)),

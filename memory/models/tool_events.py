@@ -58,7 +58,7 @@ class ToolEvent(models.Model):
             models.Index(
                 fields=["thread", "input_hash", "turn"], name="event_by_input", condition=Q(kind="side_effect")
             ),
-            models.Index(fields=["project", "name", "status", "execution"], name="event_by_name"),
+            models.Index(fields=["project", "status", "name", "execution"], name="event_by_status"),
         ]
 
     def as_call(self) -> ToolCall:

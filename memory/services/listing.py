@@ -1,10 +1,11 @@
 """The executions and threads that match a set of filters. The API, the dashboard and exports share it."""
 
-from typing import Any
+from typing import Any, get_args
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from memory.engine.filters import Filters
+from memory.engine.snapshot import Status
 from memory.models.contacts import Contact
 from memory.models.executions import Execution, Tag
 from memory.models.findings import Finding
@@ -20,9 +21,9 @@ def filter_executions(project: Project, filters: Filters) -> QuerySet[Execution]
     conditions = _execution_conditions(project, filters)
     searched: list[int] = []
     if named := _thread_conditions(filters):
-        threads = Thread.objects.filter(*named, project=project)
-        conditions.append(_among(threads, "pk", "thread"))
-        searched = list(threads.values_list("pk", flat=True)[:_FEW]) if filters.q else []
+        threads = Thread.objects.filter(*named)
+        conditions.append(_among(threads, project, "pk", "thread"))
+        searched = list(threads.filter(project=project).values_list("pk", flat=True)[:_FEW]) if filters.q else []
     if filters.contact_id:
         person = _person(project, filters.contact_id)
         private = list(Thread.objects.filter(contact__in=person, is_group=False).values_list("pk", flat=True))
@@ -35,10 +36,15 @@ def filter_executions(project: Project, filters: Filters) -> QuerySet[Execution]
 
 def filter_threads(project: Project, filters: Filters) -> QuerySet[Thread]:
     """A thread matches when it has an execution that does."""
-    conditions = _thread_conditions(filters)
+    conditions = []
+    if named := _thread_conditions(filters):
+        conditions.append(_among(Thread.objects.filter(*named), project, "pk", "pk"))
     if of_executions := _execution_conditions(project, filters):
-        executions = _in_project(Execution.objects.filter(*of_executions), project, narrowed=_is_narrow(of_executions))
-        conditions.append(_among(executions, "thread", "pk"))
+        executions = Execution.objects.filter(*of_executions)
+        if all(isinstance(condition.children[0], Exists) for condition in of_executions):
+            conditions.append(Q(Exists(executions.filter(thread=OuterRef("pk")))))  # Already known to be many.
+        else:
+            conditions.append(_among(executions, project, "thread", "pk", narrowed=_is_narrow(of_executions)))
     if filters.since:
         conditions.append(Q(last_active_at__gte=filters.since))
     if filters.contact_id:
@@ -61,7 +67,6 @@ def _thread_conditions(filters: Filters) -> list[Q]:
 
 def _execution_conditions(project: Project, filters: Filters) -> list[Q]:
     own = {
-        "run_id": filters.run_id,
         "workflow_id": filters.workflow_id,
         "save_status": filters.save_status,
         "intent": filters.intent,
@@ -70,22 +75,31 @@ def _execution_conditions(project: Project, filters: Filters) -> list[Q]:
         "at__lt": filters.until,
     }
     conditions = [Q(**{field: value}) for field, value in own.items() if value]
+    if filters.run_id:
+        of_run = Execution.objects.filter(run_id=filters.run_id).values_list("pk", "project")
+        few = list(of_run[:_FEW])
+        ours = [pk for pk, project_pk in few if project_pk == project.pk]
+        conditions.append(Q(pk__in=ours) if len(few) < _FEW else Q(run_id=filters.run_id))
     if filters.tag:
-        conditions.append(_among(Tag.objects.filter(project=project, name=filters.tag), "execution", "pk"))
+        conditions.append(_among(Tag.objects.filter(name=filters.tag), project, "execution", "pk"))
     if filters.finding:
-        findings = Finding.objects.filter(project=project)
         wanted = Q(status=Finding.Status.OPEN) if filters.finding == "any" else Q(code=filters.finding)
-        conditions.append(_among(findings.filter(wanted), "execution", "pk"))
-    if of_call := {name: value for name, value in (("name", filters.tool), ("status", filters.tool_status)) if value}:
-        conditions.append(_among(ToolEvent.objects.filter(project=project, **of_call), "execution", "pk"))
+        conditions.append(_among(Finding.objects.filter(wanted), project, "execution", "pk"))
+    if filters.tool or filters.tool_status:
+        # The index has the status before the name, so every status is named when none is asked for.
+        calls = ToolEvent.objects.filter(status__in=[filters.tool_status] if filters.tool_status else get_args(Status))
+        conditions.append(
+            _among(calls.filter(name=filters.tool) if filters.tool else calls, project, "execution", "pk")
+        )
     return conditions
 
 
-def _among(rows: QuerySet[Any], their_field: str, own_field: str) -> Q:
+def _among(rows: QuerySet[Any], project: Project, their_field: str, own_field: str, *, narrowed: bool = False) -> Q:
     """Few matches are quickest by id. With many, walking the list in time order fills a page sooner."""
-    ids = list(rows.order_by().values_list(their_field, flat=True)[:_FEW])
+    ids = list(_in_project(rows, project, narrowed=narrowed).order_by().values_list(their_field, flat=True)[:_FEW])
     if len(ids) < _FEW:
         return Q(**{f"{own_field}__in": ids})
+    # The outer row is in the project. Naming it here would have the planner search the whole project for each row.
     return Q(Exists(rows.filter(**{their_field: OuterRef(own_field)})))
 
 
