@@ -43,7 +43,8 @@ def match_save(thread: Thread, request: SaveRequest, now: datetime, *, imported:
 
 
 def by_message_id(thread: Thread, address: Address) -> list[Execution]:
-    return _newest(thread, "message_id=%s", [address.message_id], _CANDIDATES) if address.message_id else []
+    found = _newest(thread, "message_id=%s", [address.message_id], _CANDIDATES) if address.message_id else []
+    return [execution for execution in found if not _is_another_speakers(execution, address)]
 
 
 def by_run_id(thread: Thread, address: Address) -> list[Execution]:
@@ -60,7 +61,14 @@ def contradicts(execution: Execution, address: Address, user_input: str) -> bool
         or _differ(execution.node_id, address.node_id)
         or _differ(execution.message_id, address.message_id)
         or _differ(execution.input, user_input)
+        or _is_another_speakers(execution, address)
     )
+
+
+def _is_another_speakers(execution: Execution, address: Address) -> bool:
+    """In a group, a stored context holds its speaker's profile, and a turn is erased with its speaker."""
+    speaker = execution.contact if address.contact_id and execution.thread.is_group else None
+    return speaker is not None and _differ(speaker.external_id, address.contact_id)
 
 
 def _by_id(thread: Thread, request: SaveRequest) -> Execution:
