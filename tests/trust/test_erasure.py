@@ -7,9 +7,11 @@ from django.db import connection, connections
 from memory.models.executions import Execution, Load
 from memory.models.jobs import Job
 from memory.models.rollups import Rollup
+from memory.models.search import Embedding
 from memory.services import rollups
 from memory.services.contacts import link_contacts, unlink_contact, update_contact
 from memory.services.erasure import compacting, deleting, erasing
+from memory.services.search.vectors import embed_waiting_passages
 from tests.support.clients import ok, run_jobs
 from tests.support.model import LoopbackModel
 from tests.trust.helpers import settle, tables_holding
@@ -42,6 +44,18 @@ def test_an_erased_thread_leaves_nothing_and_others_stay(api):
     assert tables_holding("zebrin") == tables_holding("5511900000101") == []
     assert tables_holding("quokka") == kept
     assert api.load(threadId="5511900000101")["turn"] == 1
+
+
+def test_vectors_and_prompts_that_await_the_callers_model_go_too(api, settings):
+    with LoopbackModel() as model:
+        settings.EMBEDDINGS_URL, settings.EMBEDDINGS_MODEL = model.url, "words"
+        talk(api, "zebrina", threadId="t1")
+        embed_waiting_passages()
+        run_jobs()
+    api.save(input="Mais zebrina", output="Certo", summarizer="caller", settings={"slmCacheSeconds": 0})
+    assert Embedding.objects.exists() and "SummaryRequest" in tables_holding("zebrin")
+    erase(api, threadId="t1")
+    assert not Embedding.objects.exists() and tables_holding("zebrin") == []
 
 
 def test_a_thread_id_alone_erases_every_thread_that_bears_it(api, project):

@@ -54,5 +54,6 @@ def compact(*, rewrite: bool = True) -> None:
 
 @handler("compact")
 def compact_in_background(job: Job) -> None:
+    # SQLite can neither vacuum nor checkpoint inside a transaction.
     if not connection.in_atomic_block:
         compact(rewrite=job.payload["rewrite"])
