@@ -16,6 +16,8 @@ from rest_framework.views import APIView
 from memory.api.reading import parse_body, read_raw_body
 from memory.engine.bodies import camel_case, unknown_fields
 from memory.engine.errors import Refusal
+from memory.engine.filters import FILTER_FIELDS, Filters, read_filters
+from memory.engine.names import ALIASES, blank_names
 from memory.engine.values import Cleaner, Json, JsonObject, clean_text
 from memory.models.keys import ApiKey
 from memory.models.projects import Project
@@ -100,10 +102,21 @@ class ApiView(APIView):
         self.raw = read_raw_body(self.request)
         self.fields, warnings = parse_body(self.request, self.raw)
         self.warnings += [*warnings, *unknown_fields(self.fields, known)]
+        self.warnings += [f"{name} is empty and was ignored." for name in blank_names(self.fields) if name in known]
         return self.fields
 
     def query(self) -> JsonObject:
-        return {camel_case(name): value for name, value in Cleaner().value(self.request.GET.dict()).items()}
+        query = {camel_case(name): value for name, value in Cleaner().value(self.request.GET.dict()).items()}
+        if blank := [name for name in blank_names(query) if name != "namespace"]:
+            detail = f"{blank[0]} is empty, which would match everyone. Give it a value, or leave it out."
+            raise Refusal(detail, code="missing_id", field=blank[0])
+        return query
+
+    def filters(self) -> Filters:
+        """A list's filters. A misspelt one widens the list, so it is named in `self.warnings`."""
+        query = self.query()
+        self.warnings += unknown_fields(query, {*FILTER_FIELDS, *ALIASES.values(), "limit", "cursor"})
+        return read_filters(query)
 
     def absolute(self, address: str) -> str:
         return (settings.PUBLIC_URL or f"{self.request.scheme}://{self._host()}") + address
@@ -118,7 +131,8 @@ class ApiView(APIView):
         following = self.request.GET.copy()
         following["cursor"] = cursor or ""
         next_url = self.absolute(f"{self.request.get_full_path().partition('?')[0]}?{following.urlencode()}")
-        return reply({"results": [as_json(row) for row in found], "next": next_url if cursor else None})
+        page: JsonObject = {"results": [as_json(row) for row in found], "next": next_url if cursor else None}
+        return reply(page | {"warnings": self.warnings} if self.warnings else page)
 
     def handle_exception(self, exc: Exception) -> Any:
         refusal = _as_refusal(exc, self.allowed_methods)

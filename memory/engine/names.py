@@ -18,15 +18,19 @@ SCOPE_NEEDS = {
 ALIASES = {"threadId": "sessionId", "contactId": "userId", "runId": "executionId"}
 NAME_FIELDS = frozenset({*ALIASES, *ALIASES.values(), "scope", "namespace", "workflowId", "nodeId", "group"})
 
+_NARROWING = ("threadId", "sessionId", "contactId", "userId", "namespace")
 _NO_VALUE = "An n8n expression found no value. Check that the field it reads exists on the incoming item."
 _MISTAKES = (
-    (re.compile(r"\{\{"), "The n8n field is not in expression mode. Switch it from Fixed to Expression."),
+    (
+        re.compile(r"\{\{|^\$(json\b|\()"),
+        "The n8n field is not in expression mode. Switch it from Fixed to Expression.",
+    ),
     (re.compile(r"^="), "The n8n expression has one = too many. Remove the = at its start."),
     (
         re.compile(r"\[object \w{1,20}\]|\[Object: "),
         "An n8n expression gave a whole object. Point it at the one field inside that holds the id.",
     ),
-    (re.compile(r"(?<![^\W_])(undefined|null|NaN)(?![^\W_])|^(?i:undefined|null)$"), _NO_VALUE),
+    (re.compile(r"(?<![^\W_])(undefined|null|NaN)(?![^\W_])|^(?i:undefined|null)$|undefined$"), _NO_VALUE),
     # "wa-" and "@s.whatsapp.net" are what is left of a text whose expression was empty. Random ids may end in a dash.
     (re.compile(r"^[A-Za-z]{1,12}([-_][a-z]{1,12})?[-_/]$|:$|^@([a-z.]+\.(net|us)|lid)$|^[-_:/|. ]+$"), _NO_VALUE),
 )
@@ -106,3 +110,8 @@ def read_flag(value: Json, field: str) -> bool:
     if word not in ("true", "1", "false", "0", "none", ""):
         raise Refusal(f"{field} must be true or false.", field=field)
     return word in ("true", "1")
+
+
+def blank_names(given: JsonObject) -> list[str]:
+    """The fields that name a thread or a person and came empty, as they do from an expression that found nothing."""
+    return [name for name in _NARROWING if isinstance(value := given.get(name), str) and not value.strip()]

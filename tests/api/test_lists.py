@@ -68,3 +68,14 @@ def test_following_next_visits_every_row_once_even_at_equal_times(api, route):
 def test_a_bad_parameter_is_named(api, query):
     response = api.get("executions", **query)
     assert (response.status_code, response.json()["field"]) == (400, next(iter(query)))
+
+
+@pytest.mark.parametrize("route", ["threads", "executions", "export"])
+@pytest.mark.parametrize("field", ["threadId", "contactId"])
+def test_an_empty_name_does_not_match_everyone(api, route, field):
+    response = api.get(route, **{field: ""})
+    assert (response.status_code, response.json()["field"]) == (400, field)
+
+
+def test_a_misspelt_filter_is_named(api):
+    assert ok(api.get("executions", thread="5511", limit=5))["warnings"] == ["Unknown fields were ignored: thread."]

@@ -12,6 +12,8 @@ BROKEN = [
     ("null", "found no value"),
     ("wa-undefined", "found no value"),
     ("wa-", "found no value"),
+    ("waundefined", "found no value"),
+    ("$json.sessionId", "expression mode"),
     ("[object Object]", "whole object"),
     ("=55", "one = too many"),
     ("{{ $json.sessionId }}", "expression mode"),
@@ -32,6 +34,11 @@ def test_a_broken_expression_is_refused_and_listed(api, owner, route, thread_id,
 @pytest.mark.parametrize("field", ["contactId", "namespace", "messageId"])
 def test_the_other_names_get_the_same_check(api, field):
     assert api.post("load", {"threadId": "t1", field: "wa-undefined"}).json()["field"] == field
+
+
+@pytest.mark.parametrize("field", ["contactId", "namespace"])
+def test_an_empty_optional_name_is_warned_of(api, field):
+    assert api.load(threadId="t1", **{field: " "})["warnings"] == [f"{field} is empty and was ignored."]
 
 
 @pytest.mark.parametrize("thread_id", ["5511900000102@s.whatsapp.net", "annullato", "V1StGXR8_Z5jdHi6B-my-", "é", 0])

@@ -6,7 +6,6 @@ from rest_framework.request import Request
 from memory.api import shapes
 from memory.api.base import ApiView, reply, routes
 from memory.api.openapi import documented, many, page_of, shape
-from memory.engine.filters import read_filters
 from memory.engine.values import JsonObject, iso
 from memory.models.executions import Execution
 from memory.models.threads import Thread
@@ -38,7 +37,7 @@ class ThreadsView(ApiView):
 
     @documented("List threads, the latest active first", tag="Read", query=_LIST_QUERY, reply=page_of(shapes.THREAD))
     def get(self, request: Request) -> HttpResponse:
-        threads = filter_threads(self.project, read_filters(self.query())).prefetch_related("contact")
+        threads = filter_threads(self.project, self.filters()).prefetch_related("contact")
         return self.page(threads, "last_active_at", self._row)
 
     def _row(self, thread: Thread) -> JsonObject:
@@ -57,7 +56,7 @@ class ExecutionsView(ApiView):
         operation_id="executions_list",
     )
     def get(self, request: Request) -> HttpResponse:
-        executions = filter_executions(self.project, read_filters(self.query())).defer("memo", "extras")
+        executions = filter_executions(self.project, self.filters()).defer("memo", "extras")
         return self.page(with_payload_parts(executions, whole=False), "at", self._row)
 
     def _row(self, execution: Execution) -> JsonObject:

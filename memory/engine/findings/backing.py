@@ -11,11 +11,14 @@ from memory.engine.findings.requests import Request, read_request
 from memory.engine.findings.review import History, Turn
 from memory.engine.records import Finding
 from memory.engine.snapshot import PastCall
+from memory.engine.tools.names import word_set
 from memory.engine.values import clip, fold
 
 _CLAIM_CHARS = 160
 _MAX_CLAIMS = 12
 _RESULT_CHARS = 200_000
+_BARE_WORDS = 4
+_COMMON = word_set("that this with have your been will what para esta este isso como tudo todo sono della")
 # Tools for these actions do little else, so they cannot back the claims listed.
 _CANNOT_BACK = {
     "send": ("book", "cancel", "refund", "pay"),
@@ -26,6 +29,7 @@ _CANNOT_BACK = {
 # "It is booked" is news. "It is charged" or "it is set" may be how things always go.
 _NEWS = ("book", "confirm", "cancel")
 _RECALLS = re.compile(r"\b(?:already|earlier|previously|before|still|anteriormente|antes|gia|ainda|todavia)\b")
+_WORD = re.compile(r"[a-z]+")
 _VALUE_WORD = re.compile(r'[a-z]{4,}+(?![\w ]*+":(?!true))')
 
 
@@ -131,6 +135,8 @@ def _recalls(claim: Claim, request: Request, history: History, attempt: PastCall
     done = [call for call in earlier if call.status in ("success", "unknown") and _could_do(call, claim)]
     if not done or says_so:
         return bool(done)
+    if not attempt and _is_about_something_new(claim, request, history):
+        return False
     if attempt:
         return not _does(attempt, claim) or any(call.input_hash == attempt.input_hash for call in done)
     only_asks = request.asks_question and not request.agrees and claim.action not in request.actions
@@ -141,3 +147,18 @@ def _recalls(claim: Claim, request: Request, history: History, attempt: PastCall
     if request.wants_another or not same:
         return claim.voice != "own" and not same and claim.action not in request.actions and not request.agrees
     return named <= _ids(same) if named else claim.voice not in ("own", "nod") and not request.actions
+
+
+def _is_about_something_new(claim: Claim, request: Request, history: History) -> bool:
+    """Whether the sentence answers a request for the same action on something else: "To Rui too", then "Sent!"."""
+    if claim.voice not in ("own", "event") and not (claim.voice == "past" and claim.action in request.actions):
+        return False
+    named = {fact.value for fact in text_facts(claim.sentence, "assistant")}
+    new = request.ids - _ids([*history.closed_actions(), *history.calls()])
+    if named:
+        return bool(named & new)
+    if not request.follow_up or (request.asks_question and not new):
+        return False
+    words = _WORD.findall(fold(claim.sentence))
+    echoes = any(len(word) > 3 and word in request.follow_up and word not in _COMMON for word in words)
+    return bool(new) or echoes or len(words) <= _BARE_WORDS

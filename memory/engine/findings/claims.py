@@ -147,7 +147,7 @@ def _is_bare(plain: list[str], at: int) -> bool:
         return False
     if not subject:
         is_adjective = following.endswith("s") and following not in _PREPOSITIONS
-        return not is_adjective
+        return not is_adjective or plain[at + 2 : at + 4] == ["to", "your"]
     return len(subject) <= 5 and (not following or following in _PREPOSITIONS or following in _FILLERS)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from memory.engine.facts import Replacement, key_stem, replacements
-from memory.engine.facts.shapes import key_words, word_set
+from memory.engine.facts.shapes import ID_WORDS, key_words, word_set
 from memory.engine.findings.catalog import at_call, finding
 from memory.engine.findings.review import History, MadeCall, Turn
 from memory.engine.records import Finding
@@ -14,6 +14,8 @@ from memory.engine.values import Json, as_text, fold
 
 # Ids that the caller is meant to make up.
 _MINTED = word_set("idempotency idempotencia nonce correlation trace dedupe")
+_GENERIC = ID_WORDS - {"sku", "skus"}
+_PREFIX = re.compile(r"[A-Za-z]{2,12}[_-](?=\d+$)")
 _DIGITS = re.compile(r"\d+")
 _PUNCTUATION = "[ ().+/-]{0,2}"
 # These bound the work on a turn of many calls.
@@ -123,6 +125,11 @@ def _offers(used: Fact, calls: Sequence[PastCall]) -> Iterator[tuple[PastCall, F
 def _is_same_key(used: Fact, offered: Fact) -> bool:
     wanted, given = key_stem(used.key), key_stem(offered.key)
     if wanted and wanted == given:
+        return True
+    # `lines[0].sku` and `items[0].sku` are one key. So are two keys whose values bear one prefix, as `prv_` is.
+    if _last_step(used) == _last_step(offered) and not _GENERIC.issuperset(key_words(_last_step(used))):
+        return True
+    if (prefix := _PREFIX.match(used.value)) and offered.value.startswith(prefix[0]):
         return True
     # `new_plan_id` and `plans[0].id` are one key if their values look alike; so are two bare `id`s.
     related = not set(wanted.split()).isdisjoint(given.split()) or _last_step(used) == _last_step(offered)

@@ -24,10 +24,17 @@ _POLITE = re.compile(
     r"|potresti|potrebbe|por favor|per favore)\b"
 )
 _ANOTHER = word_set("also too another again other tambem outro outra novamente tambien otro otra anche altro altra")
-_BEFORE_A_NOUN = word_set("the my this that a an your of for no o meu minha da do mi la el il mio mia un una uma")
+_BEFORE_A_NOUN = word_set("""
+    the my this that a an your of for new no o meu minha da do novo mi la el nuevo il mio mia nuova un una uma
+""")
 _WANTS = word_set("want need like quero queria preciso gostaria quiero necesito quisiera vorrei voglio")
 # Verbs that ask for some action only when they open a sentence.
 _ORDERS = word_set("put take drop use give do rsvp pon quita tira poe bota metti togli")
+_CONTINUES = re.compile(
+    r"^\W*(?:and|e|y|now|agora|ahora|ora|adesso|plus)\b|\b(?:as well|same for|one more|mais uma?|un[oa] mas)\b"
+)
+_THANKS = re.compile(r"\b(?:thank|obrigad|valeu|gracias|grazie|bye|tchau|adios|ciao)")
+_SHORT_WORDS = 12
 _PRONOUN = re.compile(r"(?:me|mi)?(?:l[oaei]s?)?$")
 
 
@@ -38,6 +45,8 @@ class Request:
     wants_another: bool
     asks_question: bool
     ids: frozenset[str]
+    # The words of a message that asks for more of the same, with no verb: "And one for Saturday".
+    follow_up: frozenset[str]
 
     def wants(self, action: str) -> bool:
         """Whether doing `action` would answer the message."""
@@ -60,7 +69,13 @@ def read_request(text: str) -> Request:
         agrees = agrees or bool(_YES.match(sentence) or _GO_AHEAD.search(sentence))
         another = another or (bool(asked) and not _ANOTHER.isdisjoint(words))
     ids = frozenset(fact.value for fact in text_facts(text, "user"))
-    return Request(frozenset(actions), agrees, another, asks, ids)
+    return Request(frozenset(actions), agrees, another, asks, ids, frozenset(() if actions else _follow_up(fold(text))))
+
+
+def _follow_up(text: str) -> list[str]:
+    words = _WORD.findall(text)
+    continues = _CONTINUES.search(text) or not _ANOTHER.isdisjoint(words)
+    return words if continues and len(words) <= _SHORT_WORDS and not _THANKS.search(text) else []
 
 
 def _asked(words: list[str], at: int) -> str | None:

@@ -35,6 +35,8 @@ _STATUSES: dict[str, Status] = {
 
 def read_call(item: Json, field: str, cleaner: Cleaner) -> ToolCall:
     """An item of any list of calls. Users mix up the lists, so the item's own shape decides how it is read."""
+    if isinstance(item, list) and len(item) == 2 and isinstance(item[0], dict):
+        item = {"action": item[0], "observation": item[1]}  # LangChain for Python writes a step as a pair.
     report = read_object(item, field)
     action = unpack(report.get("action"), cleaner)
     if isinstance(action, dict):

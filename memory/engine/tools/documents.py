@@ -27,12 +27,14 @@ def _document(item: Json) -> JsonObject | None:
     if isinstance(inner := item.get("document"), dict):
         item = {**item, **inner}
     text = item.get("pageContent", item.get("page_content"))
-    if text is None and "metadata" in item and ("score" in item or "similarity" in item):
-        text = item.get("content", item.get("text"))
-    if text is None:
-        return None
     metadata = item.get("metadata")
     inherited = metadata if isinstance(metadata, dict) else {}
+    if text is None and "metadata" in item and ("score" in item or "similarity" in item):
+        text = item.get("content", item.get("text"))
+        if text is None and "text" in inherited:  # Pinecone keeps the text among the metadata.
+            text, metadata = inherited["text"], {key: child for key, child in inherited.items() if key != "text"}
+    if text is None:
+        return None
     document = {
         "pageContent": text,
         "metadata": metadata,

@@ -108,3 +108,40 @@ def test_a_call_with_an_unknown_outcome_raises_no_alarm():
 def test_a_claim_quotes_its_reply(words):
     reply = " ".join(words)
     assert all(claim.sentence in reply for claim in read_claims(reply))
+
+
+def after_a_send():
+    thread = Thread()
+    thread.play("Send it to ana@example.com", "Sent", ("send_report", {"to": "ana@example.com"}, {"ok": True}))
+    return thread
+
+
+@pytest.mark.parametrize(
+    ("said", "reply"),
+    pairs("""
+        Also to bob@example.com please => Done, sent to Bob.
+        E para rui@example.com? => Enviado!
+        Para o Rui também => Enviado para o Rui!
+        También a luis@example.com => Enviada.
+        Anche a gio@example.com => Inviata!
+        bob@example.com => I've sent it to bob@example.com.
+        Send it to bob@example.com too => The report was sent to bob@example.com.
+        And a copy for accounting => I have sent a copy over to the accounting team.
+    """),
+)
+def test_an_earlier_action_does_not_back_the_same_action_on_something_else(said, reply):
+    assert after_a_send().codes(said, reply) == ["unbacked_claim"]
+
+
+@pytest.mark.parametrize(
+    ("said", "reply"),
+    pairs("""
+        Obrigado, para você também => De nada! Enviado com sucesso.
+        And what was the address? => I sent it to ana@example.com.
+        Did it go to ana@example.com? => Yes, it has been sent to ana@example.com.
+        My new email is z@example.com => Noted. I sent the report to ana@example.com.
+        Now I can relax => Yes, the report has been sent.
+    """),
+)
+def test_a_message_that_only_sounds_like_a_follow_up_gets_a_reminder(said, reply):
+    assert after_a_send().codes(said, reply) == []

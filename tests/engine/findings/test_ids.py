@@ -39,3 +39,17 @@ def test_an_id_is_not_unknown_where_nothing_was_offered_or_the_caller_is_meant_t
     thread = Thread()
     thread.play("Pay", "Sure", ("get_payment", {}, {"idempotencyKeyId": "k-100", "paymentId": "py_1"}))
     assert thread.codes("Go on", "Sure", ("pay", {"idempotencyKeyId": "k-200", "cartId": "ct_9"}, {"ok": True})) == []
+
+
+@pytest.mark.parametrize(
+    ("offered", "used", "codes"),
+    [
+        ({"items": [{"sku": "AB-1"}]}, {"lines": [{"sku": "ZZ-9"}]}, ["unknown_id"]),
+        ({"camere": [{"id": "cam_12"}]}, {"camera_id": "cam_77"}, ["unknown_id"]),
+        ({"rooms": [{"id": "rm_12"}]}, {"guest": {"id": "g-77"}}, []),
+    ],
+)
+def test_one_key_is_known_under_two_spellings(offered, used, codes):
+    thread = Thread()
+    thread.play("hi", "Which one?", ("list_options", {}, offered))
+    assert thread.codes("the first", "ok", ("create_order", used, {"ok": True})) == codes

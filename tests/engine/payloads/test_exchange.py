@@ -177,3 +177,8 @@ def test_any_body_gives_an_exchange_or_a_refusal(body):
         assert refusal.field
     else:
         assert all(message.text.strip() for message in exchange.messages)
+
+
+def test_a_step_may_be_a_pair_of_action_and_observation():
+    (call,) = read(intermediateSteps=[[{"tool": "book", "tool_input": {"day": 1}}, "done"]]).calls
+    assert (call.name, call.input, call.output) == ("book", {"day": 1}, "done")

@@ -64,3 +64,10 @@ def test_json_inside_json_never_nests_past_the_limit():
     for _ in range(4):
         raw = "[" * 90 + json.dumps(raw) + "]" * 90
     assert not is_deeper_than(parse_output(raw), 100)
+
+
+def test_a_match_may_hold_its_text_in_its_metadata():
+    parsed = parse_output({"matches": [{"id": "d1", "score": 0.5, "metadata": {"text": "Cut", "source": "faq"}}]})
+    assert parsed == {
+        "documents": [{"pageContent": "Cut", "metadata": {"source": "faq"}, "id": "d1", "source": "faq", "score": 0.5}]
+    }
