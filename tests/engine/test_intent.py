@@ -14,6 +14,7 @@ SAID = {
         "Já enviou o boleto?", "¿Qué has hecho?", "Cosa hai fatto finora?", "Quais ferramentas você usou?",
         "¿Qué herramientas usaste?", "Quali strumenti hai usato?", "What actions have you taken?",
         "Was my booking made?", "Did you already book it?", "O que foi feito até agora?",
+        "Qual foi a última tool chamada?", "What was the last tool you called?", "Did the payment go through?",
     ],
     "may_need_tool": [
         "Book me for Friday", "Quero agendar um corte", "Cancela mi reserva", "Vorrei prenotare un tavolo",
@@ -30,3 +31,24 @@ SAID = {
 @pytest.mark.parametrize(("intent", "text"), [(intent, text) for intent, texts in SAID.items() for text in texts])
 def test_the_intent_is_read_in_four_languages(intent, text):
     assert read_intent(text) == intent
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Can I assemble it without tools?",
+        "I don't use power tools",
+        "Dá pra montar sem ferramentas?",
+        "Quais ferramentas você vende?",
+        "¿Qué herramientas se necesitan?",
+        "Já fez 3 dias que não chega",
+        "O que fez meu pedido atrasar?",
+        "Você lembra do meu pedido, cancela ele",
+        "Did you send it, if not send it",
+        "What was my last bill?",
+        "Qual foi o valor da última fatura?",
+        "Can you repeat that order for me?",
+    ],
+)
+def test_words_that_only_sound_like_recall_or_a_ban_discourage_no_tool(text):
+    assert read_intent(text) in ("general", "may_need_tool")
