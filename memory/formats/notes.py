@@ -1,20 +1,14 @@
 """Reference notes from an uploaded text, Markdown or CSV file."""
 
-import csv
-import io
 import re
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import PurePath
 
 from memory.engine.errors import Refusal
 from memory.engine.values import clean_text, clip, fold, gettext_noop
+from memory.formats.note_tables import read_table
 
 TITLE_CHARS = 200
-_SAMPLE_CHARS = 20_000
-_SAMPLE_ROWS = 40
-_STATED_DELIMITER = re.compile(r"sep=([,;|\t])\n")
-_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _HEADING = re.compile(r"(#{1,6}) (.*)")
 _TITLE_COLUMNS = ("title", "titulo", "titolo", "question", "pergunta", "pregunta", "domanda", "name", "nome", "nombre")
 _TEXT_COLUMNS = ("text", "texto", "testo", "content", "conteudo", "answer", "resposta", "respuesta", "risposta")
@@ -80,39 +74,8 @@ def _sections(text: str, name: str) -> list[NoteDraft]:
 
 
 def _rows(text: str) -> list[NoteDraft]:
-    text = text.strip()
-    if text.startswith("```"):
-        text = text.partition("\n")[2].removesuffix("```")
-    stated = _STATED_DELIMITER.match(text)
-    text = text[stated.end() :] if stated else text
-    delimiter = stated[1] if stated else _delimiter(text[:_SAMPLE_CHARS])
-    try:
-        rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
-    except csv.Error:
-        raise Refusal(
-            gettext_noop("The CSV cannot be read. Check for a quote that is not closed."), field="file"
-        ) from None
-    header = _header_position(rows[:_SAMPLE_ROWS])
-    return [_row(rows[header], row) for row in rows[header + 1 :]]
-
-
-def _delimiter(sample: str) -> str:
-    """The one that cuts most rows into the same number of cells. A comma between digits may be decimal."""
-    sample = _DECIMAL_COMMA.sub(".", sample)
-
-    def regularity(delimiter: str) -> tuple[int, int]:
-        widths = Counter(len(row) for row in csv.reader(io.StringIO(sample), delimiter=delimiter) if len(row) > 1)
-        return max(((count, width) for width, count in widths.items()), default=(0, 0))
-
-    return max(",;\t", key=regularity)
-
-
-def _header_position(rows: list[list[str]]) -> int:
-    """Exports often put a title or comments above the names of the columns."""
-    filled = [[cell for cell in row if cell.strip()] for row in rows]
-    named = [position for position, cells in enumerate(filled) if len(cells) > 1 and not cells[0].startswith("# ")]
-    is_table = len(named) > 1 and len(named) * 2 > sum(map(bool, filled[named[0] :]))
-    return named[0] if is_table else 0
+    header, rows = read_table(text)
+    return [_row(header, row) for row in rows]
 
 
 def _row(header: list[str], row: list[str]) -> NoteDraft:

@@ -44,3 +44,27 @@ def test_any_file_gives_storable_notes_or_a_refusal(name, content):
 def test_the_header_is_found_under_a_title_and_decimal_commas_stay_in_their_cell(above, newline):
     content = f"{above}item;price\nCut;80,50\nDye;9,90\n".replace("\n", newline).encode()
     assert [note.text for note in read_notes("p.csv", content)] == ["item: Cut\nprice: 80,50", "item: Dye\nprice: 9,90"]
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        ("Name,Price,,Time\n,Weekday,Weekend,", "Price Weekday: 80\nPrice Weekend: 90\nTime: 30"),
+        ("Name,Price,Price,Time\nName,Weekday,Weekend,Time", "Price Weekday: 80\nPrice Weekend: 90\nTime: 30"),
+        (",Price,,Time\nName,Weekday,Weekend,min", "Price Weekday: 80\nPrice Weekend: 90\nTime min: 30"),
+        ("Name,Least,Most,Time\n,R$,R$,min", "Least R$: 80\nMost R$: 90\nTime min: 30"),
+    ],
+)
+def test_a_header_of_two_rows_is_joined(header, expected):
+    notes = read_notes("p.csv", f"{header}\nCut,80,90,30\nDye,120,140,60".encode())
+    assert (notes[0], len(notes)) == (NoteDraft("Cut", expected), 2)
+
+
+@pytest.mark.parametrize("first", ["Advice,free,varies", ",,see us", "Advice,free,varies,by phone"])
+def test_a_first_row_of_words_is_still_a_row(first):
+    assert len(read_notes("p.csv", f"Name,Price,Time\n{first}\nCut,80,half an hour\nDye,120,60".encode())) == 3
+
+
+def test_a_quote_that_is_not_closed_is_refused_instead_of_swallowing_the_rows():
+    with pytest.raises(Refusal, match="not closed"):
+        read_notes("p.csv", b'name,text\nCut,"Short\nDye,Long\n')
