@@ -24,9 +24,10 @@ _MOST_COUNTED = 1_000
 _TRANSCRIPT_TURNS = 300
 _TRANSCRIPT_CHARS = 60_000
 _MESSAGE_CHARS = 8_000
-# A conversation is history once it is closed or has a summary, unless a reset came after it.
+# A conversation is history once it has a summary, or is closed and has a saved turn, unless a reset came after it.
 _IS_HISTORY = (
-    "(c.last_turn IS NOT NULL OR EXISTS (SELECT 1 FROM memory_summary s WHERE s.conversation_id=c.id)) AND NOT "
+    "(EXISTS (SELECT 1 FROM memory_summary s WHERE s.conversation_id=c.id) OR EXISTS (SELECT 1 FROM memory_execution e "
+    "WHERE e.thread_id=t.id AND e.turn BETWEEN c.first_turn AND c.last_turn AND e.saved_at IS NOT NULL)) AND NOT "
     "(t.has_corrections AND EXISTS (SELECT 1 FROM memory_correction r WHERE r.thread_id=t.id AND r.action='reset' "
     "AND r.undone_revision IS NULL AND r.after_turn>=COALESCE(c.last_turn, t.last_turn)))"
 )
@@ -90,7 +91,8 @@ def _history_ids(threads: QuerySet[Thread], limit: int, among: Sequence[int] = (
 
 
 def _entry(conversation: Conversation, summary: Summary | None, span: Span, *, awaits_model: bool) -> JsonObject:
-    if summary:
+    # One written before a reset retells what the thread must no longer remember.
+    if summary and summary.covers_turn >= span.first_turn:
         text, source = remembered_summary(span, summary.text), summary.source
     elif awaits_model:
         text, source = "", "none"

@@ -13,6 +13,7 @@ from memory.engine.snapshot import Outside, Snapshot
 from memory.engine.values import Json, JsonObject
 from memory.models.executions import Execution, Load
 from memory.models.threads import Conversation
+from memory.services.erasure.traces import ERASED
 from memory.services.snapshots import Moment, Span, read_snapshot, span_as_of
 
 CAUSES = {
@@ -53,6 +54,11 @@ class PastLoad:
             self.execution.at, self.execution.input, (), Outside(tool_kinds=self.execution.project.tool_kinds)
         )
 
+    @property
+    def is_blanked(self) -> bool:
+        """Whether an erasure took values out of the stored context, which is then no longer what was sent."""
+        return ERASED in self.moment.outside.profile.values() and ERASED in self.context
+
     def snapshot(self, settings: Settings) -> Snapshot:
         window = (settings.last_turns, settings.last_tools)
         if window not in self._snapshots:
@@ -68,7 +74,7 @@ def replay(*, execution: Execution, settings: Mapping[str, Json]) -> JsonObject:
     past = PastLoad(execution)
     effective, warnings = resolve_settings(past.settings.as_json(), settings)
     context = past.rebuild(effective)
-    identical = context.text == past.context
+    identical = context.text == past.context and not past.is_blanked
     causes = [] if identical else _causes(past, effective)
     return {
         "context": context.text,
@@ -88,14 +94,14 @@ def _causes(past: PastLoad, settings: Settings) -> list[str]:
     if past.load is None:
         return ["no_load"]
     causes = ["settings"] if settings != past.settings else []
-    if causes and past.rebuild(past.settings).text == past.context:
+    if causes and past.rebuild(past.settings).text == past.context and not past.is_blanked:
         return causes
     span = past.span
     earlier = Execution.objects.filter(thread=span.thread, turn__gte=span.first_turn, turn__lt=span.turn)
     found = {
         "engine": past.load.engine_version != str(ENGINE_VERSION),
         "merged": earlier.filter(saved_revision__lte=span.revision, merged_revision__gt=span.revision).exists(),
-        "deleted": earlier.count() < span.turn - span.first_turn,
+        "deleted": past.is_blanked or earlier.count() < span.turn - span.first_turn,
     }
     # Every other change is an addition, which a replay does not see.
     return causes + ([cause for cause, holds in found.items() if holds] or ["deleted"])

@@ -82,3 +82,12 @@ def test_bad_settings_are_refused(api, settings, field):
     response = api.post(f"executions/{api.load()['id']}/replay", {"settings": settings})
 
     assert (response.status_code, response.json()["field"]) == (400, field)
+
+
+def test_a_context_that_an_erasure_blanked_is_not_called_identical(api):
+    api.save(threadId="a", contactId="ana", input="My email is ana@example.com", output="Noted")
+    loaded = api.load(threadId="b", contactId="ana", input="Hi")
+    ok(api.post("erase", {"threadId": "a"}))
+    replayed = ok(api.post(f"executions/{loaded['id']}/replay", {}))
+    assert (replayed["identical"], replayed["differsBecause"]) == (False, ["deleted"])
+    assert "ana@example.com" not in replayed["context"]

@@ -121,3 +121,22 @@ def test_a_stranger_has_no_history_and_no_thread_to_close(api):
     assert history(api, contactId="nobody") == history(api, threadId="nothing") == []
     assert api.post("close", {"threadId": "nothing"}).status_code == 404
     assert api.post("history", {}).status_code == api.post("history", {"contactId": "undefined"}).status_code == 400
+
+
+def test_a_conversation_in_which_nothing_was_saved_is_no_history(api):
+    api.save(input=QUOTE, output="That is 320 euros")
+    close(api)
+    api.load(input="Hello?")
+    close(api)
+    run_jobs()
+    assert (api.context()["previousConversations"], len(history(api))) == (1, 1)
+
+
+def test_a_summary_from_before_a_reset_does_not_come_back_with_the_next_turn(api):
+    api.save(input=QUOTE, output="That is 320 euros")
+    age_threads(days=2)
+    run_jobs()
+    assert "320 euros" in history(api)[0]["summary"]
+    ok(api.post("facts", {"threadId": "t1", "action": "reset"}))
+    api.save(input="Do you print menus?", output="We do")
+    assert "320 euros" not in str(history(api))
