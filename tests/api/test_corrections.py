@@ -104,3 +104,8 @@ def test_no_correction_lapses_because_there_are_too_many(api, monkeypatch):
 
 def test_another_project_cannot_undo(api, other_api):
     assert other_api.request("DELETE", f"facts/{change(api, 'reset')['id']}").status_code == 404
+
+
+def test_a_thread_cannot_be_changed_in_another_contacts_name(api):
+    api.load(contactId="ana")
+    assert api.post("facts", {"threadId": "t1", "contactId": "caio", "action": "reset"}).status_code == 409

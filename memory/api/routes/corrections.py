@@ -8,13 +8,14 @@ from memory.api import shapes
 from memory.api.base import ApiView, reply, routes
 from memory.api.openapi import documented, many, shape, typed
 from memory.engine.errors import Refusal
-from memory.engine.names import NAME_FIELDS, read_thread_name
+from memory.engine.names import NAME_FIELDS, read_id, read_thread_name
 from memory.engine.values import JsonObject, as_text, iso
 from memory.models.corrections import Correction
 from memory.models.threads import Thread
 from memory.services.corrections import TOOL_KINDS, Change, fix_tool_kind, make_correction, undo_correction
 from memory.services.known_facts import known_facts
-from memory.services.threads import find_thread, no_such_thread
+from memory.services.scopes import Scope, threads_in
+from memory.services.threads import no_such_thread
 
 _TEXTS = ("action", "key", "value", "replacement", "role")
 _CHANGE = {
@@ -67,7 +68,9 @@ class FactsView(ApiView):
         return reply(_as_json(correction) | {"warnings": self.warnings})
 
     def _thread(self, fields: JsonObject) -> Thread:
-        thread = find_thread(self.project, read_thread_name(fields))
+        name = read_thread_name(fields)
+        named = threads_in(self.project, Scope(name, read_id(fields, "contactId")), follow_contact=False)
+        thread = named.filter(key=name.key).select_related("project").first()
         if thread is None:
             raise no_such_thread()
         return thread

@@ -40,12 +40,13 @@ def stories() -> Iterator[Story]:
     )
     yield Story("web-4201", "Uma", 30, _TAGS, claimed)
 
+    shipping = (call("get_shipping", {"city": "Porto"}, {"days": 3}), call("get_rates", {"zone": "EU"}, {"fee": 4.9}))
     forgetful = (
         Turn("What's in order ord_70511?", "A backpack and a bottle.", (_order("ord_70511", "packing"),)),
-        Turn("Do you ship to Porto?", "Yes, in 3 days.", (call("get_shipping", {"city": "Porto"}, {"days": 3}),)),
+        Turn("Do you ship to Porto?", "Yes, in 3 days, for 4.90.", shipping),
         Turn("And how much was the bottle?", "It was 19.50.", (_order("ord_70511", "packing"),)),
     )
-    yield Story("web-4202", "Victor", 75, _TAGS, forgetful, settings={"lastTools": 1})
+    yield Story("web-4202", "Victor", 75, _TAGS, forgetful, settings={"lastTools": 2})
 
     blind = (Turn("Is the rain jacket in stock?", "Yes, in sizes M and L.", calls=None),)
     yield Story("web-4203", "Wen", 100, _TAGS, blind)
