@@ -10,7 +10,7 @@ from memory.engine.values import Json, JsonObject, embedded_json, fold
 _NAMES = {
     "session": "sessionid threadid conversationid chatid session sessionkey thread sessao idsessao conversa remotejid",
     "contact": "userid contactid customerid idusuario idcliente phone telefone",
-    "role": "role papel rol speaker type tipo sender author from remetente autor",
+    "role": "role papel rol speaker sender author remetente autor type tipo from",
     "content": "content conteudo contenido text texto message mensagem mensaje body parts",
     "time": "timestamp createdat created datetime sentat createtime date time datahora criadoem fecha data",
     "clock": "time hora",

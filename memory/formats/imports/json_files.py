@@ -1,6 +1,7 @@
 """The records in JSON or JSON Lines, out of whatever lists and envelopes hold them."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, count, islice
 
@@ -11,13 +12,19 @@ from memory.formats.imports.scanner import Scanner
 from memory.formats.imports.text import Text
 
 _SNIFFED_CHARS = 2_000_000
+_BRACKETED_TITLE = re.compile(r"\[(?!null|true|false)[^\W\d]")
 _BROKEN_LINE = gettext_noop("The line is not whole JSON.")
 _LONG_LINE = gettext_noop("Line %(line)s is too long to read.")
+_LONG_LIST = gettext_noop("One list in the file is too long to hold. Export it as rows that each name their session.")
 # Lists that are a part of one message or conversation, and never a list of records.
 _PARTS = frozenset({"content", "parts", "tool_calls", "invalid_tool_calls", "tools", "functions", "tags", "id"})
 
 
 def is_json(text: Text) -> bool:
+    is_title = _BRACKETED_TITLE.match(text.read(100))
+    text.rewind()
+    if is_title:
+        return False
     scanner = Scanner(text.read)
     try:
         # A row of `redis-cli --json` output is a string that holds JSON; a quoted CSV header is not.
@@ -115,15 +122,25 @@ def _object(members: Iterable[tuple[str, Json]]) -> Iterator[tuple[str, Json]]:
             yield from (("", opened(item)) for item in chain(head, value))
         elif kind == "message" and not is_own_list:
             is_envelope = True
-            yield from _keyed(key, [*head, *value], rest)
+            yield from _keyed(key, _whole(chain(head, value)), rest)
         else:
-            rest[key] = [*head, *value]
+            rest[key] = _whole(chain(head, value))
     record = opened(rest)
     inner = rest.get("data")
     if kind_of(record) is None and isinstance(inner, dict) and kind_of(inner):
         yield "", inner
     elif not is_envelope and inner != []:
         yield "", record
+
+
+def _whole(items: Iterable[Json]) -> list[Json]:
+    held, size = [], 0
+    for item in items:
+        held.append(item)
+        size += len(str(item))
+        if size > MAX_RECORD_CHARS:
+            raise Unreadable(_LONG_LIST)
+    return held
 
 
 def _keyed(key: str, messages: list[Json], rest: JsonObject) -> Iterator[tuple[str, Json]]:

@@ -85,7 +85,8 @@ def _gather(records: Iterable[Record], spool: Spool, options: Options, report: R
         else:
             sessions.add_row(record)
     if report.skipped.count and not is_recognised:
-        raise Unreadable(complaint, code="unknown_format")
+        reason = report.skipped.entries[0]["reason"]
+        raise Unreadable(complaint if reason == _NOT_A_RECORD else reason, code="unknown_format")
     for turn, at in sessions.turns():
         spool.add_turn(turn, at)
     formats = sessions.formats + Counter(n8n_executions=executions)

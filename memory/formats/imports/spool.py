@@ -73,5 +73,16 @@ class Spool:
             yield Turn(Place(unit, number), json.loads(zlib.decompress(body)))
 
     def _is_newest_first(self, at: str) -> bool:
-        steps = f"SELECT {at} - lag({at}) OVER (PARTITION BY session ORDER BY rowid) AS step FROM messages"
-        return bool(self._database.execute(f"SELECT total(step < 0) > total(step > 0) FROM ({steps})").fetchone()[0])
+        """It decides between a question and a reply that bear the same time."""
+        down, up = self._steps(at, "PARTITION BY session")
+        if down or up:
+            return down > up
+        down, up = self._steps(at, "")
+        first = self._database.execute("SELECT rest FROM messages ORDER BY rowid LIMIT 1").fetchone()
+        return down > 0 and up == 0 and json.loads(first[0])[3]["role"] == "assistant"
+
+    def _steps(self, at: str, partition: str) -> tuple[float, float]:
+        """How often the time goes back, and how often forward, from one row to the next."""
+        steps = f"SELECT {at} - lag({at}) OVER ({partition} ORDER BY rowid) AS step FROM messages"
+        down, up = self._database.execute(f"SELECT total(step < 0), total(step > 0) FROM ({steps})").fetchone()
+        return down, up

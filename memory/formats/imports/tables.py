@@ -58,7 +58,7 @@ def table_records(text: Text, report: Report, *, needs_session: bool) -> Iterato
 
 
 def _find_header(text: Text) -> _Header:
-    """The line that names the most columns that we know, with the separator that makes it so."""
+    """The first line that names every column that we need, or else the one that names the most."""
     candidates = []
     for number in range(1, _TITLE_LINES + 1):
         line = text.readline(1_000_000)
@@ -67,7 +67,7 @@ def _find_header(text: Text) -> _Header:
             if number == 1 and len(cells) == 3 and cells[0].isdigit() and kind_of(opened(cells[2])) == "message":
                 return _Header(_POSTGRES_COLUMNS, delimiter, 0)
             header = _Header(cells, delimiter, number)
-            if _missing_column(header, needs_session=False) is None:
+            if _missing_column(header, needs_session=True) is None:
                 return header
             candidates.append(header)
     best = max(candidates, key=lambda header: len(set(columns(tuple(header.names)).values())))

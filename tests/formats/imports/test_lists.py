@@ -150,6 +150,13 @@ def test_json_that_cannot_be_read_says_why(content, message):
         read(content)
 
 
+def test_a_list_that_must_be_held_whole_has_a_limit_and_rows_have_none(monkeypatch):
+    monkeypatch.setattr("memory.formats.imports.json_files.MAX_RECORD_CHARS", 2000)
+    assert read({"rows": ROWS}).talk == read(ROWS).talk
+    with pytest.raises(Unreadable, match="too long to hold"):
+        read(LISTS)
+
+
 KEYS = st.sampled_from(
     [
         "role",

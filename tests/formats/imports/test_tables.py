@@ -51,6 +51,9 @@ SAVED_AS = {
     "spaces": TABLE.replace(",", ", "),
     "header in words": "User ID,SESSION_ID , Role,Content,Created At,MetaData\n" + "".join(ROWS),
     "title and blank rows": "Chat export, March\n\n" + HEADER + "\n,,,,,\n".join(ROWS) + "  \n",
+    "title that names columns": "Date, Type, Text\n" + TABLE,
+    "title in brackets": "[Export]\n" + TABLE,
+    "a type beside the sender": "type," + HEADER.replace("role", "sender") + "".join(f"text,{row}" for row in ROWS),
     "header repeated": HEADER + HEADER.join(ROWS),
     "newest first": HEADER + "".join(reversed(ROWS)),
     "other role names": TABLE.replace(",user,", ", Human.,").replace(",assistant,", ",AI,"),
@@ -225,3 +228,9 @@ def test_damaged_bytes_are_read_or_refused_but_never_crash(position, damage):
 def test_the_turns_around_a_skipped_row_do_not_run_together(rows, talk):
     result = read("role,content\n" + rows.replace("|", "\n"), thread="t")
     assert ([turn[1:] for turn in result.talk], result.skips[0]["count"]) == (talk, 1)
+
+
+def test_a_newest_first_file_of_one_turn_sessions_keeps_questions_before_replies():
+    rows = [f"s{day},{role},{role},2026-03-2{day}\n" for day in (2, 1) for role in ("assistant", "user")]
+    result = read("session_id,role,content,timestamp\n" + "".join(rows))
+    assert result.talk == [("s1", "user", "assistant"), ("s2", "user", "assistant")]
