@@ -7,7 +7,10 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection
 
+from memory.services.backup import back_up
 from tests.support.server import Deployment, wait_until
+
+only_embedded = pytest.mark.skipif(connection.vendor != "sqlite", reason="about the embedded store")
 
 
 def inputs(deployment):
@@ -35,6 +38,7 @@ def source():
         yield deployment
 
 
+@only_embedded
 def test_a_backup_restores_over_a_ruined_store_with_its_keys_and_signature(source):
     source.run("export", "--project", "salon", "--output", source.folder / "signed.jsonl")
     with Deployment(embedded=True) as target:
@@ -49,6 +53,7 @@ def test_a_backup_restores_over_a_ruined_store_with_its_keys_and_signature(sourc
         assert [path.stat().st_mode & 0o077 for path in private] == [0, 0, 0]
 
 
+@only_embedded
 def test_a_restore_while_serving_goes_back_and_keeps_what_it_replaced(source):
     source.server.post("/api/v1/save", {"threadId": "1", "input": "zebrina", "output": "ok"}, key=source.token)
     printed = source.run("restore", source.backup).stdout
@@ -58,12 +63,13 @@ def test_a_restore_while_serving_goes_back_and_keeps_what_it_replaced(source):
     assert str(kept) in printed and b"zebrina" in zipfile.ZipFile(kept).read("tembory.sqlite3")
 
 
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="about the embedded store")
-def test_a_bad_file_is_refused_and_changes_nothing(source, project, tmp_path):
-    whole = source.backup.read_bytes()
+@only_embedded
+def test_a_bad_file_is_refused_and_changes_nothing(project, tmp_path):
+    back_up(sound := tmp_path / "sound")
+    whole = sound.read_bytes()
     (tmp_path / "cut").write_bytes(whole[: len(whole) // 2])
     (tmp_path / "changed").write_bytes(whole[:2000] + b"oops" + whole[2004:])
-    with closing(sqlite3.connect(zipfile.ZipFile(source.backup).extract("tembory.sqlite3", tmp_path))) as copy, copy:
+    with closing(sqlite3.connect(zipfile.ZipFile(sound).extract("tembory.sqlite3", tmp_path))) as copy, copy:
         copy.execute("INSERT INTO django_migrations (app, name, applied) VALUES ('memory', '0999_later', '')")
     with zipfile.ZipFile(tmp_path / "newer", "w") as archive:
         archive.write(tmp_path / "tembory.sqlite3", "tembory.sqlite3")

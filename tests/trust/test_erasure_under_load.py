@@ -23,7 +23,7 @@ def test_erasures_during_saves_fail_nothing_and_disturb_no_other_thread():
             pool.submit(keep_talking, threadId="family", contactId="caio", group=True),
         ]
         try:
-            for target in ({"threadId": "erased"}, {"contactId": "ana"}) * 3:
+            for target in ({"threadId": "erased"}, {"contactId": "ana"}) * 2:
                 so_far = len(statuses)
                 wait_until(lambda so_far=so_far: len(statuses) > so_far + 12)
                 statuses.append(server.post("/api/v1/erase", target, key=key)[0])

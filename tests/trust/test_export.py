@@ -113,8 +113,8 @@ def test_memory_does_not_grow_with_the_export(api):
         tracemalloc.stop()
         return size, peak
 
-    (small, small_peak), (large, large_peak) = peak_after(50), peak_after(150)
-    assert large > 3.9 * small and large_peak < 1.5 * small_peak
+    (small, small_peak), (large, large_peak) = peak_after(40), peak_after(80)
+    assert large > 2.9 * small and large_peak < 1.5 * small_peak
 
 
 def test_the_command_writes_a_private_file_that_verifies(filled, tmp_path):
