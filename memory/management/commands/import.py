@@ -17,6 +17,7 @@ from memory.services.audit import COMMAND_LINE
 from memory.services.imports.files import import_file
 from memory.services.imports.progress import error_text, import_json
 from memory.services.imports.pulling import add_source, pull, start_pull
+from memory.services.nudges import withheld
 from memory.services.projects import get_or_create_project
 
 _FLAGS = {"dateOrder": "--date-order", "timeZone": "--time-zone", "threadId": "--thread"}
@@ -39,7 +40,9 @@ class Command(ServiceCommand):
         is_address = file.lower().startswith(("http://", "https://"))
         if not is_address and (options["workflow"] or options["every"] is not None):
             raise CommandError("--workflow and --every need n8n's address in the place of a file.")
-        record = self._pull(file, options) if is_address else self._read(file, options)
+        # No worker runs here, so a nudge for each thread's summary would only pile up in memory.
+        with withheld():
+            record = self._pull(file, options) if is_address else self._read(file, options)
         if options["json"]:
             self.stdout.write(compact(import_json(record)))
         elif record.done or not record.error:
