@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from types import NoneType
 from typing import Any, TypeVar, cast
 
@@ -10,6 +10,7 @@ from django.db import DEFAULT_DB_ALIAS, connections, models
 
 M = TypeVar("M", bound=models.Model)
 _ROWS_PER_INSERT = 500
+_FEW_PARAMS = 200
 # The values that each kind of field would hand to the driver unchanged.
 _AS_THEY_ARE: dict[type, tuple[type, ...]] = {
     models.CharField: (str,),
@@ -24,16 +25,30 @@ _AS_THEY_ARE: dict[type, tuple[type, ...]] = {
 
 
 def rows(query: str, params: Sequence[object] = ()) -> list[tuple[Any, ...]]:
+    """Runs a query whose parameters are each marked `%s`."""
     connection = connections[DEFAULT_DB_ALIAS]
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql" and not connection.queries_logged:
-            # Django's own cursor writes the values into the text, so PostgreSQL would plan every query anew.
-            cursor.cursor = connection.Database.Cursor(connection.connection)  # type: ignore[attr-defined]
+    if connection.queries_logged or connection.execute_wrappers:
+        with connection.cursor() as cursor:
             cursor.execute(query, tuple(params))  # type: ignore[arg-type]
-            with connection.wrap_database_errors:
-                return cursor.cursor.fetchall() if cursor.cursor.rownumber is not None else []
-        cursor.execute(query, tuple(params))  # type: ignore[arg-type]
-        return cursor.fetchall() if cursor.description else []
+            return cursor.fetchall() if cursor.description else []
+    # Straight to the driver. Django's cursor would write the values into the text, for PostgreSQL to plan anew.
+    if connection.connection is None:
+        connection.ensure_connection()
+    connection.validate_no_broken_transaction()
+    with connection.wrap_database_errors:
+        if connection.vendor == "sqlite":
+            return list(connection.connection.execute(query.replace("%s", "?"), params))
+        with connection.Database.RawCursor(connection.connection) as raw:  # type: ignore[attr-defined]
+            raw.execute((_numbered if len(params) > _FEW_PARAMS else _numbered_once)(query), params, binary=True)
+            return [] if raw.rownumber is None else list(raw.fetchall())
+
+
+def _numbered(query: str) -> str:
+    first, *rest = query.split("%s")
+    return "".join([first, *(f"${number}{text}" for number, text in enumerate(rest, 1))])
+
+
+_numbered_once = lru_cache(maxsize=256)(_numbered)
 
 
 def marks(values: Sequence[object]) -> str:

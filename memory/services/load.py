@@ -46,14 +46,14 @@ def load_context(*, project: Project, request: LoadRequest, now: datetime | None
     warnings += recall.warnings
     with locked_thread(project, address.thread) as thread:
         contact = admit_contact(thread, address.contact_id, group=address.group)
-        if earlier := _same_turn(thread, request):
+        waiting = matching.unsaved(thread, _UNSAVED_TURNS)
+        if earlier := _same_turn(thread, request, waiting):
             stored = sql.select(Load, "execution_id=%s", [earlier.pk])
             load = stored[0] if stored else preview_load(thread, contact, request.input, settings)
             return Loaded(earlier, load, bool(earlier.output), warnings)
 
         now = now or timezone.now()
         close_if_idle(thread, project, now)
-        waiting = matching.unsaved(thread, _UNSAVED_TURNS)
         execution = start_execution(thread, contact, now)
         span = span_now(thread, execution.turn)
         moment = Moment(now, request.input, _unsaved_turns(span, waiting, now), _outside(span, contact, recall))
@@ -85,12 +85,13 @@ def identify(execution: Execution, address: Address) -> None:
         setattr(execution, name, getattr(execution, name) or getattr(address, name))
 
 
-def _same_turn(thread: Thread, request: LoadRequest) -> Execution | None:
+def _same_turn(thread: Thread, request: LoadRequest, waiting: list[Execution]) -> Execution | None:
     """The execution that already stands for this message: one that was answered, or one still running."""
     same_message = matching.by_message_id(thread, request.address)
     if answered := next((execution for execution in same_message if execution.output), None):
         return answered
-    for execution in (*same_message, *matching.by_run_id(thread, request.address)):
+    same_run = matching.by_run_id(thread, request.address) if waiting else []
+    for execution in (*same_message, *same_run):
         same = execution.node_id == request.address.node_id and execution.input == request.input
         if same and not execution.is_saved and not matching.contradicts(execution, request.address, request.input):
             return execution

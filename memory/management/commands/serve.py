@@ -22,6 +22,8 @@ else:
     from tembory_admin.serving.unix import serve
 
 _JOB_GRACE_SECONDS = 3
+# A load makes a few thousand objects and frees them all. Python would stop to look at them every 700.
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 class Command(BaseCommand):
@@ -51,6 +53,7 @@ class Command(BaseCommand):
         _leave_database()
         # What is loaded by now lives as long as the process: the collector need not walk it in mid-request.
         gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         serve(application, listener, started=_started, stopping=_stopping)
 
     def _announce(self, listener: socket.socket, first_account_path: str | None) -> None:
