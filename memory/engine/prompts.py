@@ -15,7 +15,8 @@ Never say that something is done unless it is there or you have just done it. Do
 shortened ("…[+"), listed in freshness as outdated, or likely to have changed.
 - When toolReuseGuard has doNotRepeatTools, answer from memory. statusAnswerMaterial counts what was done.
 - When workingMemory has previousTurn, that turn's actions may have run. Check before you repeat them.
-- In a table, each of "rows" follows "columns", and "everyRow" holds what all rows share. Times are UTC.
+- In a table, each of "rows" follows "columns", and "everyRow" holds what all rows share. \
+A column such as "slots[id,time]" holds rows of its own. Times are UTC.
 
 Memory:
 """
@@ -33,7 +34,8 @@ Nunca diga que algo foi feito se não estiver ali e você não tiver acabado de 
 faltar, estiver encurtado ("…[+"), constar em freshness como desatualizado ou puder ter mudado.
 - Se toolReuseGuard tiver doNotRepeatTools, responda de memória. statusAnswerMaterial conta o que foi feito.
 - Se workingMemory tiver previousTurn, as ações daquele turno podem ter sido executadas. Confira antes de repetir.
-- Em uma tabela, cada item de "rows" segue "columns", e "everyRow" vale para todas as linhas. Os horários são UTC.
+- Em uma tabela, cada item de "rows" segue "columns", e "everyRow" vale para todas as linhas. \
+Uma coluna como "slots[id,time]" traz linhas próprias. Os horários são UTC.
 
 Memória:
 """

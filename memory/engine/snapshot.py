@@ -81,9 +81,10 @@ def per_call(work: Callable[[PastCall], T]) -> Callable[[PastCall], T]:
 
     @wraps(work)
     def remembering(call: PastCall) -> T:
-        if work not in call.derived:
-            call.derived[work] = work(call)
-        answer: T = call.derived[work]
+        try:
+            answer: T = call.derived[work]
+        except KeyError:
+            answer = call.derived[work] = work(call)
         return answer
 
     return remembering

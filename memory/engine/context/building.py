@@ -19,7 +19,7 @@ from memory.engine.snapshot import Snapshot
 from memory.engine.values import JsonObject
 
 # Raise it whenever the same snapshot and settings would give other bytes: a replay reports the difference.
-ENGINE_VERSION = 1
+ENGINE_VERSION = 2
 MAX_LEFT_OUT = 60
 MAX_LATEST_IDS = 10
 _BUDGET_NOTE_CHARS = 44

@@ -115,7 +115,7 @@ class CanonicalFacts:
         for (turn, position), row in self.rows.items():
             if not row.covered and len(row.shown) < len(row.facts):
                 missing = [fact for fact in row.facts if fact.value not in self.elsewhere]
-                if len(missing) > len(row.shown) or not set(map(id, row.shown)).issuperset(map(id, missing)):
+                if missing and (len(missing) > len(row.shown) or not {*map(id, missing)} <= {*map(id, row.shown)}):
                     tool = row.source if position >= 0 else ""
                     yield Omission(BLOCK, "ids", self.sheet.why_not(BLOCK), turn, tool, shortened=bool(row.shown))
 
@@ -139,6 +139,19 @@ class CanonicalFacts:
                 break
 
     def _put(self, row: Row, facts: list[Fact], floor: int) -> bool:
+        if self.named is not None or row.key_values:
+            entry = self._entry(row, facts)
+        elif (written := row.offer.written) and written[0] == facts:
+            entry = written[1]
+        else:
+            entry = self._entry(row, facts)
+            row.offer.written = (facts, entry)
+        fits = self.sheet.put(BLOCK, row.place, entry, floor)
+        if fits:
+            row.shown = facts
+        return fits
+
+    def _entry(self, row: Row, facts: list[Fact]) -> str:
         named = self.named
         cells: dict[str, list[Json]] = {}
         for fact in facts:
@@ -147,10 +160,7 @@ class CanonicalFacts:
                 {fact.value: fact.label} if has_name else fact.value
             )
         ids = {heading: cell[0] if len(cell) == 1 else cell for heading, cell in cells.items()}
-        fits = self.sheet.put(BLOCK, row.place, compact([row.place[0], row.source, ids | row.key_values]), floor)
-        if fits:
-            row.shown = facts
-        return fits
+        return compact([row.place[0], row.source, ids | row.key_values])
 
 
 def _outside_long_lists(batch: Batch) -> list[Fact]:

@@ -140,8 +140,28 @@ def _table(records: list[JsonObject]) -> JsonObject | None:
     columns = [key for key in columns if key not in shared]
     if not columns:
         return None
-    table = {"columns": columns, "rows": [[_tabulated(record.get(key)) for key in columns] for record in flat]}
+    cells: dict[str, list[Json]] = {}
+    for key in columns:
+        values = [record.get(key) for record in flat]
+        inner = _inner_table(values)
+        heading = f"{key}[{','.join(inner['columns'])}]" if inner else key
+        if inner and heading not in columns and heading not in cells:
+            rows = iter(inner["rows"])
+            cells[heading] = [value and list(islice(rows, len(value))) for value in values]
+            shared |= {f"{key}[].{name}": value for name, value in inner.get("everyRow", {}).items()}
+        else:
+            cells[key] = list(map(_tabulated, values))
+    table = {"columns": list(cells), "rows": list(map(list, zip(*cells.values(), strict=True)))}
     return {"everyRow": shared, **table} if shared else table
+
+
+def _inner_table(values: list[Json]) -> JsonObject | None:
+    """One table for a column of lists of records, so that their keys are said once: `slots[id,time]`."""
+    lists = [value for value in values if value is not None]
+    if len(lists) < 2 or not all(isinstance(value, list) for value in lists):
+        return None
+    members = [member for value in lists for member in value]
+    return _table(members) if all(isinstance(member, dict) for member in members) else None
 
 
 def _same(one: Json, other: Json) -> bool:

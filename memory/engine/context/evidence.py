@@ -117,6 +117,9 @@ class Evidence:
             if not starved and len(cut) <= _MAX_SHORTENED:
                 return [r for at, r in enumerate(results) if at not in cut], [results[at] for at in reversed(cut)]
             surplus = starved or cut[_MAX_SHORTENED:]
+            if starved == [0] and len(results) > 1:
+                # Small results that weigh less must not starve the one that weighs most.
+                surplus = list(range(1, len(results)))
             for at in reversed(surplus[len(surplus) * 2 // 3 :]):
                 del results[at], sizes[at]
         return [], []
@@ -177,7 +180,7 @@ def _weigh(results: list[_Result], state: State, focus: Focus) -> None:
         for at in holders:
             relevance[at] += weight / len(holders)
     ages = {turn: age for age, turn in enumerate(dict.fromkeys(result.call.turn for result in results))}
-    used = Counter(value for call in state.calls[-30:] for value in given_ids(call))
+    used = Counter([value for call in state.calls[-30:] for value in given_ids(call)])
     for result, bearing in zip(results, relevance, strict=True):
         call = result.call
         spoken_of = max([0.0, *[focus.mentions.get(value, 0.0) for value in given_ids(call)]])

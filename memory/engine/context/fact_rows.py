@@ -19,6 +19,19 @@ OPERATOR = -4
 # In the order that sources are credited.
 _TRUST = {"output": 1.0, "user": 1.2, "attendant": 1.2, "document": 0.5, "input": 0.9, "assistant": 0.3}
 _WINNER = 5.0
+_FEW = 4
+
+
+@dataclass(slots=True)
+class Offer:
+    """The ids of one origin that a call or a message could be credited with."""
+
+    place: Place
+    source: str
+    origin: str
+    facts: dict[str, Fact]
+    # The ids last shown with their names, and that row as JSON. The next load mostly shows the same.
+    written: tuple[list[Fact], str] | None = None
 
 
 @dataclass(slots=True)
@@ -26,6 +39,7 @@ class Row:
     place: Place
     source: str
     facts: list[Fact]
+    offer: Offer
     shown: list[Fact] = field(default_factory=list)
     key_values: JsonObject = field(default_factory=dict)
     # Told in full by another block.
@@ -39,25 +53,19 @@ class Batch(NamedTuple):
     facts: list[Fact]
 
 
-class _Offer(NamedTuple):
-    place: Place
-    source: str
-    origin: str
-    facts: dict[str, Fact]
-
-
 def fact_rows(state: State, stale: set[str]) -> dict[Place, Row]:
     """Gives each value to its best source: the newest result, else a person, else a call's input, else the agent."""
-    offers: dict[str, list[_Offer]] = {origin: [] for origin in _TRUST}
+    offers: dict[str, list[Offer]] = {origin: [] for origin in _TRUST}
     for call in reversed(state.calls):
         for offer in _offers_of_call(call):
             offers[offer.origin].append(offer)
     for turn in reversed(state.turns):
         for origin, facts in _by_origin(turn.memo.facts):
-            offers[origin].append(_Offer((turn.turn, SPEAKERS[origin]), origin, origin, facts))
+            offers[origin].append(Offer((turn.turn, SPEAKERS[origin]), origin, origin, facts))
     rows: dict[Place, Row] = {}
     taken = set(stale)
-    for place, source, _, facts in chain.from_iterable(offers.values()):
+    for offer in chain.from_iterable(offers.values()):
+        place, facts = offer.place, offer.facts
         if stale or not taken.isdisjoint(facts):
             new = [fact for identity, fact in facts.items() if identity not in taken and fact.value not in stale]
         else:
@@ -66,14 +74,14 @@ def fact_rows(state: State, stale: set[str]) -> dict[Place, Row]:
         if new and place in rows:
             rows[place].facts += new
         elif new:
-            rows[place] = Row(place, source, new)
+            rows[place] = Row(place, offer.source, new, offer)
     return rows
 
 
 @per_call
-def _offers_of_call(call: PastCall) -> list[_Offer]:
+def _offers_of_call(call: PastCall) -> list[Offer]:
     groups = _by_origin(call.memo.facts) if call.status != "error" else ()
-    return [_Offer((call.turn, call.position), clip(call.name, 80), origin, facts) for origin, facts in groups]
+    return [Offer((call.turn, call.position), clip(call.name, 80), origin, facts) for origin, facts in groups]
 
 
 def _by_origin(facts: Iterable[Fact]) -> Iterable[tuple[str, dict[str, Fact]]]:
@@ -123,11 +131,20 @@ def _recency(rows: dict[Place, Row]) -> dict[int, float]:
 
 
 def _asked_about(rows: dict[Place, Row], focus: Focus) -> dict[str, float]:
-    """A word that few names hold points at those; one that most hold points at nothing."""
+    """A word that few names hold points at those. Words that many hold point at the few that hold most of them."""
     names = {fact.value: (fact.label or fact.value).lower() for row in rows.values() for fact in row.facts}
     everything = "\n".join(names.values())
     boosts: dict[str, float] = {}
+    common: list[str] = []
     for term, weight in focus.terms.items():
-        if 0 < everything.count(term) <= 4:
+        word = term.strip('"')
+        if 0 < everything.count(term) <= _FEW:
             boosts |= {value: max(weight, boosts.get(value, 0)) for value, name in names.items() if term in name}
+        elif weight == 1 and len(word) > 2 and word in everything:
+            common.append(word)
+    if len(common) > 1:
+        held = {value: sum([word in name for word in common]) for value, name in names.items()}
+        most = max(2, *held.values())
+        best = [value for value, count in held.items() if count == most]
+        boosts |= dict.fromkeys(best if len(best) <= _FEW else (), 1.0)
     return boosts

@@ -20,14 +20,16 @@ class Ledger:
         actions = [call for call in reversed(calls) if call.kind == "side_effect"]
         # The newest, then what ran or may have run, then previews and failures.
         self.actions = actions[:1] + sorted(actions[1:], key=lambda call: call.status in ("pending", "error"))
+        self.read_before = _read_before(calls)
         self.ids: set[str] = set()
         self.shown = 0
 
     def add(self, chars: int) -> None:
         floor = self.sheet.floor(chars)
         for at, call in enumerate(self.actions[self.shown :], self.shown):
-            if self.sheet.put(BLOCK, place_of(call), _brief(call), floor if at else 0):
-                self.ids.update(_ids(call))
+            wording = self._wording(call)
+            if self.sheet.put(BLOCK, place_of(call), wording.brief, floor if at else 0):
+                self.ids.update(wording.ids)
             elif at or not self.sheet.put(BLOCK, place_of(call), compact(_outcome(call))):
                 break
             self.shown += 1
@@ -36,25 +38,50 @@ class Ledger:
         """What each action was given and returned, where toolEvidence does not say."""
         floor = self.sheet.floor(chars)
         for call in self.actions[: self.shown]:
-            if place_of(call) not in in_evidence and not self.sheet.put(BLOCK, place_of(call), _detailed(call), floor):
+            place = place_of(call)
+            if place not in in_evidence and not self.sheet.put(BLOCK, place, self._wording(call).detailed, floor):
                 break
 
     def omissions(self) -> Iterator[Omission]:
         for call in self.actions[self.shown :]:
             yield Omission(BLOCK, "action", self.sheet.why_not(BLOCK), call.turn, call.name)
 
+    def _wording(self, call: PastCall) -> "_Wording":
+        known = self.read_before.get(place_of(call), frozenset())
+        wordings = _wordings(call)
+        if known not in wordings:
+            wordings[known] = _Wording(call, known)
+        return wordings[known]
+
+
+class _Wording:
+    """An action's entry, short and long. Its ids say what it was done to, then what it made."""
+
+    def __init__(self, call: PastCall, known: frozenset[str]) -> None:
+        given, returned = given_ids(call), _returned(call)
+        made = [value for value in returned if value not in known]
+        self.ids = tuple(dict.fromkeys([*given[: _MAX_IDS - min(len(made), 2)], *made] or returned))[:_MAX_IDS]
+        self.brief = compact(_entry(call, {"ids": self.ids}))
+        arguments = shorten(call.memo.input, _INPUT_CHARS)
+        others = [value for value in self.ids if value not in compact(arguments)]
+        self.detailed = compact(_entry(call, {"input": arguments, "ids": others, "result": call.memo.key_values}))
+
 
 @per_call
-def _brief(call: PastCall) -> str:
-    return compact(_entry(call, {"ids": _ids(call)}))
+def _wordings(call: PastCall) -> dict[frozenset[str], _Wording]:
+    return {}
 
 
-@per_call
-def _detailed(call: PastCall) -> str:
-    given = shorten(call.memo.input, _INPUT_CHARS)
-    text = compact(given)
-    ids = [value for value in _ids(call) if value not in text]
-    return compact(_entry(call, {"input": given, "ids": ids, "result": call.memo.key_values}))
+def _read_before(calls: Sequence[PastCall]) -> dict[tuple[int, int], frozenset[str]]:
+    """The ids in each action's result that it did not make: a changed order comes back with its customer's id."""
+    read: set[str] = set()
+    known = {}
+    for call in calls:
+        if call.kind == "read":
+            read.update(_returned(call), given_ids(call))
+        elif not read.isdisjoint(_returned(call)):
+            known[place_of(call)] = frozenset(read.intersection(_returned(call)))
+    return known
 
 
 def _outcome(call: PastCall) -> JsonObject:
@@ -67,8 +94,9 @@ def _entry(call: PastCall, details: JsonObject) -> JsonObject:
 
 
 @per_call
-def _ids(call: PastCall) -> tuple[str, ...]:
-    """What the action was done to, then what it made."""
+def _returned(call: PastCall) -> tuple[str, ...]:
+    """The result's own ids: none from its lists, and none that the call was given."""
     given = given_ids(call)
-    made = [f.value for f in call.memo.facts if f.origin == "output" and "[" not in f.path and f.value not in given]
-    return tuple(dict.fromkeys([*given[: _MAX_IDS - min(len(made), 2)], *made]))[:_MAX_IDS]
+    return tuple(
+        f.value for f in call.memo.facts if f.origin == "output" and "[" not in f.path and f.value not in given
+    )

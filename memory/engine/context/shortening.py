@@ -10,7 +10,9 @@ from memory.engine.values import Json, JsonObject, compact
 
 _MARK_CHARS = 20
 _LEAST_PART = 70
+_LONG_PART = 300
 _WIDE_CELL = 60
+_WEIGHED_CHARS = 2_000
 _MARK = re.compile(r"…\[\+(\d{1,9}) (?:more|chars)\]")
 _NO_TERMS: Mapping[str, float] = MappingProxyType({})
 
@@ -80,9 +82,17 @@ def _shorten_list(members: list[Json], limit: int, terms: Mapping[str, float]) -
     few = sorted(order[: min(3, max(room // (2 * _LEAST_PART), room >= _LEAST_PART))])
     if len(few) > len(kept):
         shares = fair_shares([len(texts[at]) for at in few], room - len(few))
-        kept = [shorten(members[at], share, terms) for at, share in zip(few, shares, strict=True)]
+        kept = [_shorten_member(members[at], share, terms) for at, share in zip(few, shares, strict=True)]
     cut = len(members) - len(kept) + cut_before
     return [*kept, more(cut)] if kept and cut else kept or more(cut)
+
+
+def _shorten_member(member: Json, limit: int, terms: Mapping[str, float]) -> Json:
+    """A list in a list is often a row, whose values mean what their places say. None of them may move."""
+    if not isinstance(member, list) or (size := len(compact(member))) <= limit:
+        return shorten(member, limit, terms)
+    extra = limit - _least_size(member, size)
+    return _shorten_cells(member, extra, terms) if extra >= 0 else _shorten_list(member, limit, _NO_TERMS)
 
 
 def _shorten_table(table: JsonObject, limit: int, terms: Mapping[str, float]) -> Json:
@@ -175,9 +185,9 @@ def _shorten_record(record: JsonObject, limit: int, terms: Mapping[str, float]) 
 def _worth(key: str, value: Json, text: str, terms: Mapping[str, float]) -> float:
     """Figures and nested records say most; flags, zeros and prose least, unless the user asked about them."""
     if isinstance(value, dict | list):
-        worth = 3.0
+        worth = 6.0 if len(text) > _LONG_PART else 3.0
     elif isinstance(value, str):
         worth = 1.0 if len(text) > _LEAST_PART else 2.0
     else:
         worth = 1.0 if value is True or not value else 4.0
-    return worth + 1.5 * min(relevance(key + text[:200], terms), 1) if terms else worth
+    return worth + 1.5 * min(relevance(key + text[:_WEIGHED_CHARS], terms), 1) if terms else worth

@@ -1,12 +1,13 @@
 """The one derived state that the state blocks are views of."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from operator import attrgetter
 
 from memory.engine.facts import Replacement, replacements
 from memory.engine.intent import Intent, read_intent
-from memory.engine.snapshot import PastCall, PastTurn, Snapshot, per_call
+from memory.engine.snapshot import Kind, PastCall, PastTurn, Snapshot, per_call
 
 # A preview that nobody confirmed within this many turns has been dropped.
 _OPEN_FOR_TURNS = 5
@@ -26,8 +27,7 @@ class State:
     outdated: frozenset[tuple[int, int]]
 
 
-def place_of(call: PastCall) -> tuple[int, int]:
-    return call.turn, call.position
+place_of: Callable[[PastCall], tuple[int, int]] = attrgetter("turn", "position")
 
 
 @per_call
@@ -50,8 +50,7 @@ def _minute(call: PastCall) -> str:
 
 
 def derive_state(snapshot: Snapshot) -> State:
-    kinds = snapshot.outside.tool_kinds
-    calls = tuple(replace(call, kind=kinds[call.name]) if call.name in kinds else call for call in snapshot.calls)
+    calls = with_kinds(snapshot.calls, snapshot.outside.tool_kinds)
     turns = _without_repeated_loads(snapshot.turns, snapshot.input)
     recent_from = min((turn.turn for turn in turns[-_OPEN_FOR_TURNS:]), default=0)
     unsettled = _unsettled([call for call in calls if call.turn >= recent_from])
@@ -65,6 +64,18 @@ def derive_state(snapshot: Snapshot) -> State:
         last_error=next((call for call in reversed(unsettled) if call.status == "error"), None),
         outdated=_outdated(calls),
     )
+
+
+def with_kinds(calls: tuple[PastCall, ...], kinds: Mapping[str, Kind]) -> tuple[PastCall, ...]:
+    """`kinds` are those that operators have fixed, by tool."""
+    if not kinds:
+        return calls
+    return tuple(call if kinds.get(call.name, call.kind) == call.kind else _of_other_kind(call) for call in calls)
+
+
+@per_call
+def _of_other_kind(call: PastCall) -> PastCall:
+    return replace(call, kind="read" if call.kind == "side_effect" else "side_effect")
 
 
 def _broken_turn(turns: Sequence[PastTurn]) -> PastTurn | None:

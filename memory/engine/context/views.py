@@ -65,7 +65,7 @@ class Views:
 
     def add_rest(self, in_evidence: set[tuple[int, int]], expired: int) -> None:
         state = self.state
-        reads = [call for call in state.calls if call.kind == "read" and (call.turn, call.position) in in_evidence]
+        reads = [call for call in state.calls if call.kind == "read" and place_of(call) in in_evidence]
         outdated: dict[str, list[int]] = {}
         for call in reads:
             if place_of(call) in state.outdated and call.turn not in outdated.setdefault(call.name, []):

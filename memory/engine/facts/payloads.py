@@ -18,7 +18,7 @@ from memory.engine.facts.shapes import (
     word_set,
 )
 from memory.engine.snapshot import Fact, Origin
-from memory.engine.values import Json, JsonObject, clip
+from memory.engine.values import Json, clip
 
 MAX_OUTPUT_FACTS = 120
 MAX_INPUT_FACTS = 30
@@ -26,6 +26,7 @@ _MAX_NODES = 5_000
 _MAX_PROSE_CHARS = 40_000
 _MAX_PATH_CHARS = 200
 _LABEL_CHARS = 40
+_MAX_OPTIONS = 4
 _LABEL_WORDS = word_set("name nome nombre title titulo titolo label")
 _LIBRARY_WORDS = word_set("vector knowledge kb rag faq docs retriever conhecimento conocimiento conoscenza")
 _GENERIC_PARENTS = word_set("data result record row value output json body response metadata document")
@@ -108,18 +109,21 @@ def _members(node: _Node) -> Iterator[_Node]:
 
 
 def _fields(node: _Node) -> Iterator[_Node]:
-    label = _label(node.value)
+    label = _label(node.value, is_member=node.in_list)
+    first_id = True
     is_document = "pageContent" in node.value
     for name, child in node.value.items():
         if is_keyed_by_id(name):
             path = f"{node.path}[{name}]"
-            yield _Node(name, node.key, path, _label(child) if isinstance(child, dict) else "", in_list=True)
+            yield _Node(name, node.key, path, _label(child, is_member=True), in_list=True)
             yield _Node(child, node.key if isinstance(child, dict | list) else "value", path)
         elif not (is_document and name in ("id", "score", "source")):
             key = _qualified(name[:MAX_KEY_CHARS], node.key, child)
-            owns_label = bool(label) and names_an_id(key) and label != child
+            may_own = bool(label) and names_an_id(key) and label != child
+            # An order's line names both its `product_id`, which comes first, and its own `item_id`.
+            owns_label = may_own and (first_id or key_stem(key) == key_stem(node.key))
             yield _Node(child, key, f"{node.path}.{name}" if node.path else name, label if owns_label else "")
-            label = "" if owns_label else label
+            first_id = first_id and not owns_label
 
 
 def is_keyed_by_id(name: str) -> bool:
@@ -136,11 +140,22 @@ def _qualified(name: str, parent: str, child: Json) -> str:
     return name
 
 
-def _label(record: JsonObject) -> str:
+def _label(record: Json, *, is_member: bool) -> str:
+    """A record's name. A nameless member of a list, such as a product's variant, goes by its options."""
+    if not isinstance(record, dict):
+        return ""
     for name, value in record.items():
         if isinstance(value, str) and value and not _LABEL_WORDS.isdisjoint(key_words(name)):
             return clip(value, _LABEL_CHARS)
-    return ""
+    return next(filter(None, map(_options, record.values())), "") if is_member else ""
+
+
+def _options(value: Json) -> str:
+    if not isinstance(value, dict) or len(value) > _MAX_OPTIONS or any(map(names_an_id, value)):
+        return ""
+    if not all(isinstance(option, str) and len(option) <= _LABEL_CHARS for option in value.values()):
+        return ""
+    return clip(", ".join(value.values()), _LABEL_CHARS)
 
 
 def _is_id(node: _Node) -> bool:
