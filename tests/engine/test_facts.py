@@ -37,3 +37,7 @@ def test_an_id_keeps_the_name_beside_it():
 )
 def test_typed_ids_are_told_from_times_and_counts(text, values):
     assert [fact.value for fact in text_facts(text, "user")] == values
+
+
+def test_the_mark_of_a_cut_is_no_id():
+    assert text_facts("lorem ipsum…[+16056 chars] dolor [binary audio/mp3, 12 kB]", "user") == ()

@@ -23,6 +23,8 @@ from memory.engine.profile import given_profile, stated_profile
         ("As I said, my name is Dr. Mary J. Smith", {"name": "Mary J. Smith"}),
         ("Olá, me chamo joão da silva", {"name": "João da Silva"}),
         ("Meu nome é Ana Quero agendar", {"name": "Ana"}),
+        ("Sono Marco di Rossi Srl", {"name": "Marco"}),
+        ("Call me at 555-123-4567", {"phone": "555-123-4567"}),
         ("Hi I'm Mohamed", {"name": "Mohamed"}),
         ("I work for Boeing", {"company": "Boeing"}),
     ],

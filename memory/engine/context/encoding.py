@@ -94,21 +94,21 @@ class _Pruner:
 
 
 def _tabulated(value: Json) -> Json:
+    """A table that saves nothing is dropped with those inside it: trying them again doubles the work at each depth."""
     if isinstance(value, dict):
-        return _shorter(_table(_keyed_records(value)), {key: _tabulated(child) for key, child in value.items()})
+        table = _table(_keyed_records(value))
+        return _shorter(table, value) if table else {key: _tabulated(child) for key, child in value.items()}
     if not isinstance(value, list):
         return value
     marks = value[-1:] if value and isinstance(value[-1], str) and value[-1].startswith("…[+") else []
     table = _table(_listed_records(value[: len(value) - len(marks)]))
     if table is None:
         return [_tabulated(member) for member in value]
-    if marks:
-        return table | {"more": marks[0]}
-    return table if len(compact(table)) < len(compact(value)) else [_tabulated(member) for member in value]
+    return table | {"more": marks[0]} if marks else _shorter(table, value)
 
 
-def _shorter(table: JsonObject | None, plain: Json) -> Json:
-    return table if table and len(compact(table)) < len(compact(plain)) else plain
+def _shorter(table: JsonObject, plain: Json) -> Json:
+    return table if len(compact(table)) < len(compact(plain)) else plain
 
 
 def _keyed_records(record: JsonObject) -> list[JsonObject]:

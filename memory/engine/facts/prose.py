@@ -10,7 +10,8 @@ from memory.engine.values import fold
 MAX_TEXT_FACTS = 30
 SCANNED_CHARS = 20_000
 _LABEL_CHARS = 60
-_URL = re.compile(r"(?:https?://|data:)\S+")
+# Links, and the marks that stand for a cut or a binary.
+_NOT_PROSE = re.compile(r"(?:https?://|data:)\S+|…\[\+\d{1,9} \w{4,5}\]|\[binary [^\]]{1,140}\]")
 _TOKEN = re.compile(r"[#+]?\w[\w.@/+-]*|[\n,;!?$€£]")
 _LISTED_NAME = re.compile(r"(?::| [-–—|]) ([^\n.;|]{3,40})(?!\w)")
 _MAY_HOLD_AN_ID = re.compile(r"[\d@]|[A-Z]{5}")
@@ -32,7 +33,7 @@ def text_facts(text: str, origin: Origin) -> tuple[Fact, ...]:
 def prose_facts(text: str, origin: Origin, path: str) -> tuple[Fact, ...]:
     if not _MAY_HOLD_AN_ID.search(text, 0, SCANNED_CHARS):
         return ()
-    text = _URL.sub(" ", text[:SCANNED_CHARS])
+    text = _NOT_PROSE.sub(" ", text[:SCANNED_CHARS])
     found: dict[str, Fact] = {}
     for key, value, start in _ids(text):
         if value not in found:

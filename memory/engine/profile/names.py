@@ -28,6 +28,8 @@ _DESCRIPTION = re.compile(
     r"|late|sick|angry|upset|tired|unable|available|free|home|single|male|female|student|estudante|estudiante"
     r"|\w{4,30}(?:ing|(?<!m)ed|ese|ense|ista|eir[oa])"
 )
+_COMPANY_FORMS = word_set("srl spa snc ltda eireli sl inc llc ltd gmbh")
+_OF = re.compile(r" (?:d[aeio]|della?) ")
 # "Trabalho no Centro" and "I work at Night" say where and when.
 _PLACES_AND_TIMES = word_set(
     "night nights home downtown centro rua avenida av bairro zona shopping interior rio brasil segunda terca quarta "
@@ -43,13 +45,17 @@ def given_name(words: str, *, may_be_lower_case: bool) -> str:
         is_name = _NOT_NAMES.isdisjoint(named) and not _DESCRIPTION.fullmatch(named[0]) and "'s" not in words
         words = " ".join(part if part in _PARTICLES else part.title() for part in parts) if is_name else ""
     name = _capitalized_start(words)
+    if not _COMPANY_FORMS.isdisjoint(fold(name).split()):
+        # "Marco di Rossi Srl" is Marco, of a company.
+        person, *company = _OF.split(name, maxsplit=1)
+        name = person if company else ""
     return "" if any(char.isdigit() or char == "_" for char in name) else name
 
 
 def introduced_name(words: str) -> str:
     """After "I'm", a name must be capitalized as a name is, and end the clause."""
     name = given_name(words, may_be_lower_case=False)
-    rest = words.removeprefix(name).split()
+    rest = words.removeprefix(_capitalized_start(words)).split()
     ends_clause = not rest or fold(rest[0]) in _NAME_ENDS
     return name if ends_clause and not name.isupper() and not _only_describes(name) else ""
 

@@ -13,7 +13,7 @@ _AROUND_CHARS = 120
 
 _IS = r"(?: (?:is|é|e|eh|es|è)\b:?|'s|:) ?"
 _MY = r"(?:my|meu|minha|mi|mio|mia)(?: (?:new|novo|nova|nuevo|nuovo|nuova|work|personal|full))?"
-_REACH_ME = r"(?:reach|contact) me (?:at|on) "
+_REACH_ME = r"(?:reach|contact|call|text) me (?:at|on) "
 # "No" denies a Spanish verb. Elsewhere it opens a correction ("no my name is"), or means "in the".
 _UNLESS_NO = r"(?<!\bno )"
 _TITLE = r"(?:(?:dra?|mrs?|ms|sra?|prof|dott|sig)\.? )?"

@@ -2,6 +2,7 @@
 
 import re
 
+from memory.engine.facts.shapes import ID_WORDS, word_set
 from memory.engine.values import fold
 
 _TOKEN = re.compile(r"#?\w[\w.@+-]*")
@@ -12,6 +13,9 @@ _QUANTITY = re.compile(r"\d{1,4}(?:[.-]\d{1,4}){0,2}(?:-?[^\W\d_]{1,10}(?:\d\d)?
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dt\d\d|\d\d(?:\.\d+)?z")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _CAPITALS = re.compile(r"[A-Z]{6,10}")
+_INTRODUCERS = ID_WORDS | word_set(
+    "booking reservation confirmation order ticket coupon voucher reserva pedido cupom cupon prenotazione ordine"
+)
 
 
 class Grounds:
@@ -27,7 +31,7 @@ class Grounds:
 
     def missing_from(self, statement: str) -> list[str]:
         tokens = [token.rstrip(".@+-") for token in _TOKEN.findall(statement)]
-        ids = [token for token in tokens if _is_id(token, shouted=statement.isupper())]
+        ids = [token for at, token in enumerate(tokens) if _is_id(token, tokens[max(at - 2, 0) : at])]
         return list(dict.fromkeys(token for token in ids if _bare(fold(token)) not in self._known))
 
 
@@ -35,14 +39,18 @@ def _bare(token: str) -> str:
     return _SEPARATORS.sub("", token)
 
 
-def _is_id(token: str, *, shouted: bool) -> bool:
+def _is_id(token: str, before: list[str]) -> bool:
     folded = fold(token)
-    if "@" in token or "_" in token.strip("_"):
+    if "@" in token:
         return True
     if token.isdigit():
         return len(token) >= 4 and not _YEAR.fullmatch(token)
     if not any(map(str.isdigit, token)):
-        return not shouted and _CAPITALS.fullmatch(token) is not None
+        # Without a digit, only what introduces it tells "booking ZFAXYK" from "prefers WHATSAPP".
+        is_introduced = any(fold(word) in _INTRODUCERS and (not word.isupper() or word == "ID") for word in before)
+        return is_introduced and (_CAPITALS.fullmatch(token) is not None or "_" in token.strip("_"))
+    if "_" in token.strip("_"):
+        return True
     is_code = token.isupper() and token.isalnum() and len(token) >= 5
     is_quantity = _QUANTITY.fullmatch(folded) or _TIMESTAMP.fullmatch(folded)
     return token.isascii() and (is_code or not is_quantity)

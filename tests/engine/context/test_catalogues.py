@@ -1,7 +1,9 @@
 """Results with nested lists, maps keyed by id, and records that come back whole from an action."""
 
 from itertools import product
+from unittest import mock
 
+from memory.engine.context import encoding
 from memory.engine.context.encoding import tidy
 from memory.engine.context.shortening import shorten
 from tests.support.snapshots import blocks, built, snapshot_of
@@ -70,3 +72,13 @@ def test_small_old_results_do_not_starve_the_newest():
     turns = [("No signal", "Checking", *lines), ("Still none", "A bill is due", ("get_bills", {}, bills))]
 
     assert "70.25" in built(snapshot_of(*turns, input="How much is due?"), maxChars=1_500).text
+
+
+def test_maps_within_maps_are_each_encoded_once():
+    def tree(depth, key=100):
+        return {str(key * 2 + at): tree(depth - 1, key * 2 + at) for at in (0, 1)} if depth else {"stock": key}
+
+    with mock.patch.object(encoding, "_table", wraps=encoding._table) as tabulating:
+        tidy(tree(8))
+
+    assert tabulating.call_count <= 2**9

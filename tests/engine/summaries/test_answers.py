@@ -64,7 +64,7 @@ def test_an_answer_that_is_all_invented_is_an_error():
 
 @pytest.mark.parametrize("value", ["bk_900", "bk_90011", "P-77", "#12", "48213", "rui@example.com", "QWERTY", "4WQ150"])
 def test_an_id_must_stand_whole_in_the_input(value):
-    assert Grounds(SOURCE).missing_from(f"It is {value}.") == [value]
+    assert Grounds(SOURCE).missing_from(f"The code is {value}.") == [value]
 
 
 @pytest.mark.parametrize(
@@ -86,3 +86,10 @@ def test_any_answer_gives_storable_text_within_the_limit(answer, limit, kind):
     text = read(answer, limit=limit, kind=kind).text
     assert len(text) <= limit
     assert b"\x00" not in text.encode()
+
+
+def test_a_word_in_capitals_is_an_id_only_where_something_introduces_it_as_one():
+    grounds = Grounds("I want a cut")
+
+    assert grounds.missing_from("URGENT: prefers WHATSAPP, then call create_booking") == []
+    assert grounds.missing_from("Her booking is ZFAXYK, code SUMMER") == ["ZFAXYK", "SUMMER"]
