@@ -28,7 +28,15 @@ from memory.services.summaries.active import queue_summary
 from memory.services.summaries.caller import request_summary
 from memory.services.summaries.finished import queue_after_late_save
 from memory.services.threads import admit_contact, locked_thread, start_execution
-from memory.services.tool_events import changed_calls, index_facts, judge_calls, stored_events, write_events
+from memory.services.tool_events import (
+    changed_calls,
+    index_facts,
+    judge_calls,
+    order_of_calls,
+    put_in_order,
+    stored_events,
+    write_events,
+)
 
 # A save that changes none of these, and no call, is a duplicate.
 _CONTENT = ("input", "output", "error", "message_list", "tools_captured", "tags", "usage", "extras")
@@ -87,9 +95,12 @@ def save_turn(
         else:
             sql.insert(execution)
 
+        order = order_of_calls(stored, incoming) if stored and changes else None
         events = write_events(execution, stored, changes, now)
         facts: dict[int | None, Sequence[Fact]] = {position: judged.facts for position, judged in changes.items()}
         index_facts(execution, facts | {None: memo.facts}, again=is_merge)
+        if order:
+            events = put_in_order(execution, events, order)
         sql.insert(*(Tag(project=project, execution=execution, name=tag) for tag in execution.tags[len(known_tags) :]))
         new_messages = [message for message in execution.messages if message not in known_messages]
         record_profile(execution, contact, request.profile, new_messages)

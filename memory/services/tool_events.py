@@ -5,13 +5,14 @@ from dataclasses import replace
 from datetime import datetime
 
 import msgspec
+from django.db.models import Case, F, When
 
 from memory.engine.memos import call_evidence, call_memo
 from memory.engine.privacy import redact
 from memory.engine.records import JudgedCall, ToolCall
 from memory.engine.snapshot import Fact
 from memory.engine.tools.judge import judge_call
-from memory.engine.tools.merge import merge_calls
+from memory.engine.tools.merge import merge_calls, running_order
 from memory.models import sql
 from memory.models.executions import Execution
 from memory.models.projects import Project
@@ -62,6 +63,29 @@ def write_events(
             sql.update(events[position])
     sql.insert(*events[len(stored) :])
     return events
+
+
+def put_in_order(execution: Execution, events: list[ToolEvent], order: list[int]) -> list[ToolEvent]:
+    """Moves the events, and their facts' entries, so that the one at `order[n]` is at position n."""
+    moves = {old: new for new, old in enumerate(order) if old != new}
+    if moves:
+        # Positions are unique, so the events first step out of each other's way.
+        aside = len(events)
+        rows = ToolEvent.objects.filter(execution=execution)
+        rows.filter(position__in=moves).update(position=F("position") + aside)
+        rows.filter(position__gte=aside).update(position=_moved(moves, aside))
+        FactEntry.objects.filter(execution=execution, position__in=moves).update(position=_moved(moves, 0))
+        for old, new in moves.items():
+            events[old].position = new
+    return [events[old] for old in order]
+
+
+def order_of_calls(stored: list[ToolEvent], incoming: list[JudgedCall]) -> list[int]:
+    return running_order([event.as_call() for event in stored], [judged.call for judged in incoming])
+
+
+def _moved(moves: dict[int, int], offset: int) -> Case:
+    return Case(*(When(position=old + offset, then=new) for old, new in moves.items()))
 
 
 def index_facts(execution: Execution, facts: dict[int | None, Sequence[Fact]], *, again: bool) -> None:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 from memory.engine.records import ToolCall
 from memory.engine.tools.hashing import fingerprint
@@ -40,7 +41,33 @@ def merge_calls(stored: Sequence[ToolCall], incoming: Sequence[ToolCall], *, sam
     """The stored calls at their indexes, improved where the incoming report knows more, then the new calls."""
     if not stored or not incoming:
         return [*stored, *incoming]
+    twins = _twins(stored, incoming, same_save)
     merged = list(stored)
+    for position, twin in twins.items():
+        merged[twin] = _improved(stored[twin], incoming[position])
+    return merged + [call for position, call in enumerate(incoming) if position not in twins]
+
+
+def running_order(stored: Sequence[ToolCall], incoming: Sequence[ToolCall]) -> list[int]:
+    """The indexes of `merge_calls`' result, in the order that the calls ran.
+
+    Agent 3 hands over only its last round, so a later report may bring calls that came before the stored ones.
+    """
+    twins = _twins(stored, incoming, same_save=False)
+    ahead_of: defaultdict[int, list[int]] = defaultdict(list)
+    waiting: list[int] = []
+    added = count(len(stored))
+    for position in range(len(incoming)):
+        if position in twins:
+            ahead_of[twins[position]], waiting = waiting, []
+        else:
+            waiting.append(next(added))
+    return [index for twin in range(len(stored)) for index in (*ahead_of[twin], twin)] + waiting
+
+
+def _twins(stored: Sequence[ToolCall], incoming: Sequence[ToolCall], same_save: bool) -> dict[int, int]:
+    """For each incoming call that is already stored, its index there."""
+    twins: dict[int, int] = {}
     unmatched = dict(enumerate(map(_report, stored)))
     new = dict(enumerate(map(_report, incoming)))
     for match in _MATCHES:
@@ -53,8 +80,9 @@ def merge_calls(stored: Sequence[ToolCall], incoming: Sequence[ToolCall], *, sam
             twin = next((at for at in indexes if _may_be_one(unmatched[at], report, same_save)), None)
             if twin is not None:
                 indexes.remove(twin)
-                merged[twin] = _improved(unmatched.pop(twin).call, new.pop(position).call)
-    return merged + [report.call for report in new.values()]
+                twins[position] = twin
+                del unmatched[twin], new[position]
+    return twins
 
 
 def _report(call: ToolCall) -> _Report:
