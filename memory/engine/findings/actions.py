@@ -71,6 +71,12 @@ _VERBS = {
         "attivare disattivare riattivare bloccare sbloccare sospendere/sospes chiudere/chius ricaricare",
         "toggle",
     ),
+    "operate": (
+        "archive merge deploy install print dispatch import export sync provision grant",
+        "arquivar assinar despachar imprimir/impress/impres instalar importar exportar sincronizar archivar firmar",
+        "archiviare firmare stampare installare importare esportare sincronizzare",
+        "",
+    ),
     ANY: (
         "process submit complete finalize finalise issue apply place initiate start arrange request make/made generate",
         "processar concluir finalizar efetuar realizar emitir aplicar solicitar gerar providenciar fazer/feit "

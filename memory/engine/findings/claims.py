@@ -27,6 +27,11 @@ _NOD = re.compile(
     r"(?:done|all set|feito|pronto|prontinho|listo|hecho|fatto)"
 )
 _REGRET = re.compile(r"\b(?:unfortunately|sorry|can.t|cannot|infelizmente|lamentablemente|lo siento|purtroppo)\b")
+_OTHER_SLOT = re.compile(
+    r"^(?:that|esse|ese|quel\w*) (?:slot|time|horario|orario)\b"
+    r"|\b(?:available|instead|livre|disponivel|libre|liber[oa]|disponib\w+|(?:is|are) free|pode ser)\b"
+)
+_YOURS = re.compile(r"\b(?:your|you.re|you are|seu|sua|tu|su|tuo|tua)\b")
 _ANY_PAST = re.compile(r"\w{3,}(?:ed|[ai]d[oa]s?|[aiu]t[oaie])|took|gave|put|got")
 # Stems of what needs no tool, or only one that reads.
 _NOT_ACTIONS = tuple(
@@ -48,7 +53,9 @@ _SELF = word_set("i we")
 _OWN = word_set("he hemos ho abbiamo deixei deje")
 _MANAGED_TO = word_set("acabei acabamos acabo consegui conseguimos logre pude provveduto managed able")
 _HAVE = word_set("have ve has s")
-_BEEN = word_set("been sido stato stata stati state foi foram fue fueron ficou ficaram quedo quedaron queda quedan")
+_BEEN = word_set(
+    "been sido stato stata stati state foi foram fue fueron ficou ficaram quedo quedaron queda quedan quedado"
+)
 _IS = word_set("is are re s esta estao estan ta sono è")
 _WAS = word_set("was were")
 _NOW = word_set("now agora ahora ora")
@@ -72,7 +79,19 @@ class Claim:
 def read_claims(reply: str) -> list[Claim]:
     claims = [claim for clause in asserted_clauses(reply) for claim in _claims_in(clause)]
     # "Sorry, it has been shipped" explains a refusal.
-    return [claim for claim in claims if claim.voice == "own" or not _REGRET.search(fold(claim.sentence))]
+    return [
+        claim
+        for claim in claims
+        if claim.voice == "own" or not (_REGRET.search(fold(claim.sentence)) or _says_slot_is_taken(claim))
+    ]
+
+
+def _says_slot_is_taken(claim: Claim) -> bool:
+    """As in "2pm is booked, but 3pm is free", where the booking is someone else's."""
+    text = fold(claim.sentence)
+    return (
+        (claim.action, claim.voice) == ("book", "state") and bool(_OTHER_SLOT.search(text)) and not _YOURS.search(text)
+    )
 
 
 def _claims_in(clause: Clause) -> Iterator[Claim]:

@@ -18,6 +18,7 @@ _QUOTED = re.compile(r"“[^”]{0,300}”|\"[^\"]{12,300}\"")
 _WORD = re.compile(r"\w+(?:[-.@]\w+)*")
 _LIST_ITEM = re.compile(r"\s*(?:[-•|>]|\* |\d+\))")
 _CONDITIONS = word_set("if once unless assuming caso si se qualora")
+_BEFORE_A_CASE = word_set("o seu um el tu su un il tuo suo")
 _SPANISH_AFTER_SE = word_set("ha han te le lo la les")
 _SPANISH_AFTER_NO = word_set("he hemos ha han se fue fueron está esta quedó lo la le te")
 _NEGATIONS = word_set("not t never nothing none neither nor nao nada nenhum nenhuma nunca ningun ninguna non nessun")
@@ -76,6 +77,8 @@ def _is_condition(words: list[str], at: int) -> bool:
     following = _following(words, at)
     if words[at] == "se":  # "If" in Portuguese and Italian, a pronoun in Spanish.
         return following not in _SPANISH_AFTER_SE and following not in IMPERSONAL_PAST
+    if words[at] == "caso" and at and words[at - 1] in _BEFORE_A_CASE:  # "If" in Portuguese, but also a support case.
+        return False
     return words[at] in _CONDITIONS and bool(following)
 
 

@@ -16,6 +16,7 @@ EXCHANGE_FIELDS = frozenset({*_INPUT_FIELDS, *_CALL_FIELDS, "output", "error", "
 
 _NO_REPLY = "The reply is empty. The turn is stored without one."
 _REPLACED = "Characters that cannot be stored (NUL or half an emoji) were replaced with U+FFFD."
+_LEFTOVER = "{} looks like what a broken n8n expression leaves. It is stored as it came; check the expression."
 _PREFIX_ONLY = (
     "Tool calls were read from the reply's [Used tools: …] prefix, which does not prove that they ran. "
     "Turn on Return Intermediate Steps in the Agent and send intermediateSteps."
@@ -36,6 +37,7 @@ def read_exchange(body: JsonObject, *, max_calls: int) -> Exchange:
     error = read_error(body.get("error"))
     has_attendant = any(message.role == "attendant" for message in messages)
     warnings = {_NO_REPLY: not (output or has_attendant), _REPLACED: cleaner.changed, _PREFIX_ONLY: via == "usedTools"}
+    warnings |= {_LEFTOVER.format(name): _is_leftover(text) for name, text in (("input", asked), ("output", replied))}
     return Exchange(
         input=asked or _last_words(messages, "user"),
         output=output,
@@ -46,6 +48,10 @@ def read_exchange(body: JsonObject, *, max_calls: int) -> Exchange:
         audit_only=_audit_only(transcript),
         warnings=tuple(warning for warning, applies in warnings.items() if applies),
     )
+
+
+def _is_leftover(text: str) -> bool:
+    return text in ("undefined", "[object Object]") or text.startswith(("{{ $", "={{ $", "{{$"))
 
 
 def _lift_agent_output(body: JsonObject) -> JsonObject:

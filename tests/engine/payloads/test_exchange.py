@@ -182,3 +182,10 @@ def test_any_body_gives_an_exchange_or_a_refusal(body):
 def test_a_step_may_be_a_pair_of_action_and_observation():
     (call,) = read(intermediateSteps=[[{"tool": "book", "tool_input": {"day": 1}}, "done"]]).calls
     assert (call.name, call.input, call.output) == ("book", {"day": 1}, "done")
+
+
+@pytest.mark.parametrize("words", ["undefined", "[object Object] ", "{{ $json.output }}"])
+def test_words_from_a_broken_expression_are_kept_with_a_warning(words):
+    exchange = read(input="Hi", output=words)
+    assert exchange.output == words.strip()
+    assert [warning.split()[0] for warning in exchange.warnings] == ["output"]
