@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from memory.engine.facts import text_facts
 from memory.engine.findings.actions import ANY, PARTICIPLES, tool_actions
 from memory.engine.findings.catalog import at_call, finding
-from memory.engine.findings.claims import Claim, read_claims
+from memory.engine.findings.claims import YOURS, Claim, read_claims
 from memory.engine.findings.requests import Request, read_request
 from memory.engine.findings.review import History, Turn
 from memory.engine.records import Finding
@@ -29,6 +29,8 @@ _CANNOT_BACK = {
 # "It is booked" is news. "It is charged" or "it is set" may be how things always go.
 _NEWS = ("book", "confirm", "cancel")
 _RECALLS = re.compile(r"\b(?:already|earlier|previously|before|still|anteriormente|antes|gia|ainda|todavia)\b")
+_A_BOOKING = re.compile(r"book|reserv|appointment|agendament|\bcitas?\b|prenot|appuntament")
+_FREE_TIMES = re.compile(r"avail|disponib|disponiv|slot|horario|orari|free|livre|libre|liber[io]|vaga")
 _WORD = re.compile(r"[a-z]+")
 _VALUE_WORD = re.compile(r'[a-z]{4,}+(?![\w ]*+":(?!true))')
 
@@ -101,6 +103,8 @@ def _only_reports(claim: Claim, request: Request, turn: Turn, history: History, 
     if attempt and (_does(attempt, claim) or claim.action == "confirm") and claim.voice != "past":
         is_old_news = _RECALLS.search(fold(claim.sentence)) or _shows(claim, [attempt.memo.error], exactly=True)
         return bool(is_old_news) or (claim.voice == "state" and claim.action in (ANY, "change"))
+    if _books_after_a_search(claim, turn):
+        return _shows(claim, [*found, *history.results()])
     if claim.voice == "past":
         is_answer = claim.action in request.actions or (request.agrees and not found) or bool(attempt)
         return not is_answer or _shows(claim, [*found, *history.results()])
@@ -113,6 +117,17 @@ def _only_reports(claim: Claim, request: Request, turn: Turn, history: History, 
     elif not request.wants(claim.action) and (found or (claim.action == "switch" and history.results())):
         return True
     return _shows(claim, found) or (not is_ordered and _shows(claim, history.results()))
+
+
+def _books_after_a_search(claim: Claim, turn: Turn) -> bool:
+    """Whether "Booked!" follows lookups that found only free times, so that there is no booking to report."""
+    sentence = fold(claim.sentence)
+    is_booking = claim.action == "book" or (claim.action == "confirm" and _A_BOOKING.search(sentence))
+    if not is_booking or not (claim.voice == "event" or (claim.voice == "state" and YOURS.search(sentence))):
+        return False
+    reads = [call.past for call in turn.calls if call.past.kind == "read"]
+    text = fold(" ".join(f"{call.name} {call.evidence or ''}" for call in reads)[:_RESULT_CHARS])
+    return bool(_FREE_TIMES.search(text)) and not _A_BOOKING.search(text)
 
 
 def _shows(claim: Claim, results: Sequence[str], *, exactly: bool = False) -> bool:

@@ -31,7 +31,7 @@ _OTHER_SLOT = re.compile(
     r"^(?:that|esse|ese|quel\w*) (?:slot|time|horario|orario)\b"
     r"|\b(?:available|instead|livre|disponivel|libre|liber[oa]|disponib\w+|(?:is|are) free|pode ser)\b"
 )
-_YOURS = re.compile(r"\b(?:your|you.re|you are|seu|sua|tu|su|tuo|tua)\b")
+YOURS = re.compile(r"\b(?:your|you.re|you are|seu|sua|tu|su|tuo|tua)\b")
 _ANY_PAST = re.compile(r"\w{3,}(?:ed|[ai]d[oa]s?|[aiu]t[oaie])|took|gave|put|got")
 # Stems of what needs no tool, or only one that reads.
 _NOT_ACTIONS = tuple(
@@ -90,7 +90,7 @@ def _says_slot_is_taken(claim: Claim) -> bool:
     """As in "2pm is booked, but 3pm is free", where the booking is someone else's."""
     text = fold(claim.sentence)
     return (
-        (claim.action, claim.voice) == ("book", "state") and bool(_OTHER_SLOT.search(text)) and not _YOURS.search(text)
+        (claim.action, claim.voice) == ("book", "state") and bool(_OTHER_SLOT.search(text)) and not YOURS.search(text)
     )
 
 

@@ -131,10 +131,21 @@ def _is_same_key(used: Fact, offered: Fact) -> bool:
         return True
     if (prefix := _PREFIX.match(used.value)) and offered.value.startswith(prefix[0]):
         return True
+    if used.path == _last_step(offered) and _is_same_sort(used.value, offered.value):
+        return True
     # `new_plan_id` and `plans[0].id` are one key if their values look alike; so are two bare `id`s.
-    related = not set(wanted.split()).isdisjoint(given.split()) or _last_step(used) == _last_step(offered)
+    related = not _roots(wanted).isdisjoint(_roots(given)) or _last_step(used) == _last_step(offered)
     is_alike = _DIGITS.sub("0", used.value) == _DIGITS.sub("0", offered.value)
     return related and is_alike and (not used.value.isdigit() or len(used.value) == len(offered.value))
+
+
+def _is_same_sort(one: str, other: str) -> bool:
+    return (one.isdigit() and other.isdigit()) or one[:3] == other[:3]
+
+
+def _roots(stem: str) -> set[str]:
+    """Enough of each word to match its plural in any of the languages: medico and medici."""
+    return {word[:5] for word in stem.split()}
 
 
 def _last_step(fact: Fact) -> str:

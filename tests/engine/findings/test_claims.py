@@ -145,3 +145,16 @@ def test_an_earlier_action_does_not_back_the_same_action_on_something_else(said,
 )
 def test_a_message_that_only_sounds_like_a_follow_up_gets_a_reminder(said, reply):
     assert after_a_send().codes(said, reply) == []
+
+
+@pytest.mark.parametrize(
+    ("said", "reply"),
+    pairs("""
+        14h => Agendado para as 14h!
+        Friday 2pm => Your appointment has been booked.
+        Alle 20 => Prenotazione confermata!
+    """),
+)
+def test_a_list_of_free_times_is_no_booking(said, reply):
+    assert Thread().codes(said, reply, SLOTS) == ["unbacked_claim"]
+    assert Thread().codes(said, reply, ("get_customer", {}, {"nextAppointment": "Friday 14:00"})) == []

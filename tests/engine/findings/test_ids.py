@@ -46,6 +46,9 @@ def test_an_id_is_not_unknown_where_nothing_was_offered_or_the_caller_is_meant_t
     [
         ({"items": [{"sku": "AB-1"}]}, {"lines": [{"sku": "ZZ-9"}]}, ["unknown_id"]),
         ({"camere": [{"id": "cam_12"}]}, {"camera_id": "cam_77"}, ["unknown_id"]),
+        ({"medici": [{"id": 4811}]}, {"medico_id": 1233}, ["unknown_id"]),
+        ([{"id": 1}, {"id": 2}], {"id": 999}, ["unknown_id"]),
+        ([{"id": "recA1b2C3"}, {"id": "recD4e5F6"}], {"id": "recZZ9x8y"}, ["unknown_id"]),
         ({"rooms": [{"id": "rm_12"}]}, {"guest": {"id": "g-77"}}, []),
     ],
 )
