@@ -50,10 +50,11 @@ def is_blank(raw: Json) -> bool:
 def _expand(value: Json, cleaner: Cleaner, room: int) -> Json:
     """Parse JSON inside strings, at any level, while the whole stays within the nesting limit."""
     if isinstance(value, str):
-        if value[:1] not in '{[" \n':
+        if value[:1] not in '{[" \n`':
             return value
-        inner = unpack(value, cleaner)
-        if inner is value or is_deeper_than(inner, room):
+        text = _unfenced(value)
+        inner = unpack(text, cleaner)
+        if inner is text or is_deeper_than(inner, room):
             return value
         value = inner
     if isinstance(value, dict):
@@ -63,6 +64,11 @@ def _expand(value: Json, cleaner: Cleaner, room: int) -> Json:
     if isinstance(value, list):
         return [_expand(child, cleaner, room - 1) for child in value]
     return value
+
+
+def _unfenced(text: str) -> str:
+    """A tool that is itself a model puts its JSON in a Markdown fence."""
+    return text.removeprefix("```json").rstrip().removesuffix("```") if text.startswith("```json") else text
 
 
 def _unwrap(value: Json, envelopes: list[JsonObject]) -> Json:

@@ -71,3 +71,8 @@ def test_a_match_may_hold_its_text_in_its_metadata():
     assert parsed == {
         "documents": [{"pageContent": "Cut", "metadata": {"source": "faq"}, "id": "d1", "source": "faq", "score": 0.5}]
     }
+
+
+def test_json_in_a_fence_is_parsed_and_other_fenced_text_is_kept():
+    assert parse_output('```json\n{"orderId": "P-77"}\n```\n') == ORDER
+    assert parse_output("```json\nnot this\n```") == "```json\nnot this\n```"
