@@ -10,6 +10,7 @@ from memory.models.corrections import Correction, ToolKindFix
 from memory.models.projects import Project
 from memory.models.threads import Thread
 from memory.services.audit import Area, audit
+from memory.services.known_facts import known_facts
 from memory.services.snapshots import CORRECTIONS
 from memory.services.summaries.active import queue_rewrite
 from memory.services.threads import relocked_thread
@@ -106,12 +107,16 @@ def _drafted(thread: Thread, change: Change) -> Correction:
         thread=thread,
         action=change.action,
         target=Target.MESSAGE if is_message else Target.FACT,
-        key=clean_text(change.key).strip()[:200],
+        key="" if is_message else clean_text(change.key).strip()[:200] or _key_of(thread, value),
         value=value,
         replacement=replacement,
         turn=min(change.turn, thread.last_turn),
         role=change.role,
     )
+
+
+def _key_of(thread: Thread, value: str) -> str:
+    return next((str(fact["key"]) for fact in known_facts(thread) if fact["value"] == value), "")
 
 
 def _message_text(thread: Thread, change: Change) -> str:

@@ -25,7 +25,8 @@ def thread(api):
 
 
 def test_a_corrected_fact_takes_effect_at_the_next_load_and_can_be_undone(api):
-    correction = change(api, "correct", key="serviceId", value="svc_100", replacement="svc_314")
+    correction = change(api, "correct", value="svc_100", replacement="svc_314")
+    assert correction["key"] == "serviceId"
     facts = json.dumps(api.context()["canonicalFacts"])
     assert "svc_314" in facts and "svc_100" not in facts
     [listed] = ok(api.get("facts", threadId="t1"))["results"]

@@ -6,7 +6,6 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from memory.engine.errors import Refusal
-from memory.engine.facts import names_an_id
 from memory.engine.filters import read_filters
 from memory.engine.values import JsonObject
 from memory.models.executions import Execution
@@ -93,6 +92,4 @@ def _explanation(execution: Execution, value: str) -> JsonObject:
     except Refusal as refusal:
         return {"explanation": {"value": value[:100], "message": refusal.detail}}
     wider = {name: setting for name, setting in (explanation["keptBy"] or {}).items() if name in _PLACE}
-    paths = (source["path"] for source in (*explanation["sources"], *explanation["seenLater"]) if source["path"])
-    explanation["key"] = next((name for path in paths if names_an_id(name := path.rpartition(".")[2])), "")
     return {"explanation": explanation, "replay_query": urlencode(wider)}
