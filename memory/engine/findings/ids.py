@@ -65,7 +65,8 @@ def stale_ids(turn: Turn, history: History) -> Iterator[Finding]:
                 before = [*(history.calls() if is_old else ()), *(other.past for other in turn.calls[:at])]
                 known[is_old], replays = {change.old: change for change in replacements(before)}, replays + 1
             if (change := known.get(is_old, {}).get(fact.value)) and _is_same_thing(fact, change):
-                yield _stale(call.past, fact, change)
+                earlier = [*history.calls(), *(other.past for other in turn.calls[:at])]
+                yield _stale(call.past, fact, change, earlier)
         returned |= _values(call.past, "output") - _values(call.past, "input")
         if call.past.kind == "read":
             known.clear()
@@ -75,15 +76,26 @@ def _values(call: PastCall, origin: Origin) -> set[str]:
     return {fact.value for fact in call.memo.facts if fact.origin == origin}
 
 
-def _stale(call: PastCall, fact: Fact, change: Replacement) -> Finding:
+def _stale(call: PastCall, fact: Fact, change: Replacement, earlier: Sequence[PastCall]) -> Finding:
     old = {"turn": change.old_turn, "role": "old", "tool": change.old_tool, "path": change.old_path}
     new = {"turn": change.turn, "role": "new", "tool": change.tool, "path": change.path}
+    old |= _position_of(change.old, change.old_turn, change.old_tool, earlier)
+    new |= _position_of(change.new, change.turn, change.tool, earlier)
     details = {
         **{"key": fact.key, "value": fact.value, "oldTool": change.old_tool, "oldTurn": change.old_turn},
         **{"newValue": change.new, "newTool": change.tool, "newTurn": change.turn},
     }
     used = at_call(call, "used", path=fact.path, value=fact.value)
     return finding("stale_id", call.name, details, used, old | {"value": change.old}, new | {"value": change.new})
+
+
+def _position_of(value: str, turn: int, tool: str, calls: Sequence[PastCall]) -> dict[str, int]:
+    """Where in its turn the call that returned `value` stands, so that a link can go straight to it."""
+    for call in reversed(calls):
+        returned = (fact.value for fact in call.memo.facts if fact.origin != "input")
+        if (call.turn, call.name) == (turn, tool) and value in returned:
+            return {"position": call.position}
+    return {}
 
 
 def _is_same_thing(used: Fact, change: Replacement) -> bool:

@@ -56,3 +56,12 @@ def test_one_key_is_known_under_two_spellings(offered, used, codes):
     thread = Thread()
     thread.play("hi", "Which one?", ("list_options", {}, offered))
     assert thread.codes("the first", "ok", ("create_order", used, {"ok": True})) == codes
+
+
+def test_a_stale_id_points_at_the_calls_that_gave_both_values():
+    thread, other = Thread(), ("get_weather", {}, {"sky": "clear"})
+    thread.play("hi", "ok", other, ("get_quote", {"car": "x"}, {"quoteId": "Q-1"}))
+    thread.play("again", "ok", ("get_quote", {"car": "x"}, {"quoteId": "Q-2"}), other)
+    (fault,) = thread.play("yes", "ok", ("accept_quote", {"quoteId": "Q-1"}, {"ok": True}))
+    places = [(item["role"], item["turn"], item["position"]) for item in fault.evidence]
+    assert places == [("used", 3, 0), ("old", 1, 1), ("new", 2, 0)]
