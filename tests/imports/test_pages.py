@@ -54,3 +54,5 @@ def test_a_workflow_calls_this_server_and_uses_only_built_in_nodes(owner, name, 
     urls = [node["parameters"]["url"] for node in nodes if "url" in node["parameters"]]
     assert urls and all(url.startswith(f"{address}/api/v1/") for url in urls)
     assert all(node["type"].startswith(("n8n-nodes-base.", "@n8n/n8n-nodes-langchain.")) for node in nodes)
+    # n8n's editor does not save a credential that is picked in the place of a placeholder.
+    assert not any("credentials" in node for node in nodes)

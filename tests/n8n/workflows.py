@@ -6,6 +6,7 @@ from memory.services.connect import workflow_for
 
 AI = "@n8n/n8n-nodes-langchain"
 MEMORY_NODE = "n8n-nodes-tembory-admin.temboryMemory"
+CREDENTIAL_KINDS = {"n8n-nodes-base.n8n": "n8nApi", f"{AI}.lmChatOpenAi": "openAiApi"}
 TOOL_ARGUMENTS = {"check_availability": "service", "create_booking": "serviceId", "cancel_booking": "bookingId"}
 
 
@@ -54,8 +55,8 @@ class Builder:
             **self.models["openai"][1],
         }
         for node in workflow["nodes"]:
-            if "credentials" in node:
-                node["credentials"] = {kind: credentials[kind] for kind in node["credentials"]}
+            if kind := node["parameters"].get("genericAuthType") or CREDENTIAL_KINDS.get(node["type"]):
+                node["credentials"] = {kind: credentials[kind]}
         if model:
             workflow["nodes"].remove(workflow.node("Chat Model"))
             workflow.add("Chat Model", *self.models[model][0], credentials=self.models[model][1])
