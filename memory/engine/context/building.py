@@ -19,7 +19,7 @@ from memory.engine.snapshot import Snapshot
 from memory.engine.values import JsonObject
 
 # Raise it whenever the same snapshot and settings would give other bytes: a replay reports the difference.
-ENGINE_VERSION = 2
+ENGINE_VERSION = 3
 MAX_LEFT_OUT = 60
 MAX_LATEST_IDS = 10
 _BUDGET_NOTE_CHARS = 44
@@ -135,6 +135,7 @@ class _Builder:
             self.views.add_working_memory(sheet.room)
             self.views.add_rest(self.evidence.shown, expired)
         self.facts.add_index(max(self._room_for_repeats(), _INDEX_CHARS))
+        self.facts.add_key_values(_INDEX_CHARS, self.evidence.with_changed_values(), new_rows=True)
         self.conversation.add_workflow(self.state.calls, self.evidence.shown)
         self.conversation.add_digests(sheet.room)
         if sheet.get("decisionState", ("conflicts",)):

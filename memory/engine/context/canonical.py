@@ -64,14 +64,14 @@ class CanonicalFacts:
         self._add(chars, iter(sourced), _outside_long_lists)
         self._add(self.sheet.room - floor, iter(sourced), lambda batch: batch.facts)
 
-    def add_key_values(self, chars: int, calls: Iterable[PastCall]) -> None:
-        """The amounts, dates and states beside the ids of results that did not fit."""
+    def add_key_values(self, chars: int, calls: Iterable[PastCall], *, new_rows: bool = False) -> None:
+        """A result's amounts, dates and state beside its ids. With `new_rows`, even if none is shown yet."""
         floor = self.sheet.floor(chars)
         for call in calls:
             row = self.rows.get(place_of(call))
-            if row and row.shown and call.memo.key_values and row.place not in self.state.outdated:
+            if row and (row.shown or new_rows) and call.memo.key_values and row.place not in self.state.outdated:
                 row.key_values = call.memo.key_values
-                if not self._put(row, row.shown, floor):
+                if not self._put(row, row.shown or row.facts[:1], floor):
                     row.key_values = {}
 
     def cost_of(self, place: Place) -> int:

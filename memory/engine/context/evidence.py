@@ -89,6 +89,15 @@ class Evidence:
         calls = (result.call for result in self.results) if self.sheet.is_on(BLOCK) else ()
         return [call for call in calls if call.kind == "read" and place_of(call) not in self.shown]
 
+    def with_changed_values(self) -> list[PastCall]:
+        """The reads whose amounts, dates or state differ from an earlier answer to the same question."""
+        if "superseded" not in self.unusable.values():
+            return []
+        older = (call for call in self.state.calls if self.unusable.get(place_of(call)) == "superseded")
+        before = {(call.name, call.input_hash): call.memo.key_values for call in older if call.memo.input}
+        reads = (result.call for result in self.results if result.call.kind == "read")
+        return [c for c in reads if before.get((c.name, c.input_hash), c.memo.key_values) != c.memo.key_values]
+
     def omissions(self) -> Iterator[Omission]:
         for result in self.results:
             call, place = result.call, place_of(result.call)

@@ -82,3 +82,12 @@ def test_maps_within_maps_are_each_encoded_once():
         tidy(tree(8))
 
     assert tabulating.call_count <= 2**9
+
+
+def test_a_price_that_changed_stands_beside_its_id():
+    answers = ({"price": 10, "status": "in_stock"}, {"price": 12, "status": "out"})
+    turns = [("How much?", "Let me see", ("get_price", {"sku": "A-100"}, answer)) for answer in answers]
+
+    rows = blocks(snapshot_of(*turns))["canonicalFacts"]["rows"]
+
+    assert rows == [[2, "get_price", {"input.sku": "A-100", "price": 12, "status": "out"}]]
