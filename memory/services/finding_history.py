@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
+from memory.engine.context.state import with_kinds
 from memory.engine.findings import Sent
 from memory.engine.snapshot import PastCall
 from memory.engine.values import compact
@@ -11,7 +12,7 @@ from memory.models.executions import Execution, Load
 from memory.models.packing import unpack
 from memory.models.threads import Conversation
 from memory.models.tool_events import FactEntry
-from memory.services.snapshots import Span, past_call, read_calls, span_as_of, with_kinds
+from memory.services.snapshots import Span, past_call, read_calls, span_as_of
 
 _COMPARED_INPUTS = 200
 _RECENT_CALLS = 200

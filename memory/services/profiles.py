@@ -1,27 +1,43 @@
 """A person's profile: what the caller and the user have said of them, newest first."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import msgspec
 
 from memory.engine.profile import stated_profile
-from memory.engine.snapshot import Message
+from memory.engine.snapshot import Message, Outside
 from memory.engine.values import Json, JsonObject, as_text, clip
 from memory.models import sql
 from memory.models.contacts import Contact, ProfileFact
 from memory.models.executions import Execution
 from memory.models.packing import unpack
 from memory.models.threads import Thread
+from memory.services.remembered import remembered, whole_thread
 
 _ROWS_READ = 100
 
 
+class _Row(NamedTuple):
+    key: str
+    value: Json
+    source: str
+    thread_pk: int | None
+    turn: int
+    pk: int
+    has_corrections: bool
+
+
 def current_profile(thread: Thread, contact: Contact | None, *, reset_after_turn: int = 0) -> JsonObject:
-    profile: JsonObject = {}
-    for key, value, _source, thread_pk, turn in reversed(_history(thread, contact)):
-        if not (thread_pk == thread.pk and turn <= reset_after_turn):
-            profile[key] = value
-    return {key: value for key, value in profile.items() if value is not None}
+    """A value that was forgotten or corrected in the thread that it came from is so in every thread."""
+    history = reversed(_history(thread, contact))
+    newest = {row.key: row for row in history if row.thread_pk != thread.pk or row.turn > reset_after_turn}
+    profile = {key: row.value for key, row in newest.items() if row.value is not None}
+    corrected_in = {row.thread_pk for row in newest.values() if row.has_corrections} - {thread.pk}
+    for origin in Thread.objects.filter(pk__in=corrected_in) if corrected_in else ():
+        its_own = {key: profile.pop(key) for key in list(profile) if newest[key].thread_pk == origin.pk}
+        profile |= remembered(whole_thread(origin), outside=Outside(its_own)).outside.profile
+    return profile
 
 
 def record_profile(
@@ -37,7 +53,8 @@ def record_profile(
     if not offered:
         return
     thread = execution.thread
-    known = {(source, key): value for key, value, source, _, _ in reversed(_history(thread, contact))}
+    history = _history(thread, contact)
+    known = {(row.source, row.key): row.value for row in reversed(history)}
     changes = [
         ProfileFact(
             contact=contact, thread=thread, execution=execution, turn=execution.turn, at=execution.at,
@@ -46,13 +63,34 @@ def record_profile(
         for (source, key), value in offered.items()
         if known.get((source, clip(key, 200))) != value
     ]  # fmt: skip
+    _carry_forward(history, {fact.key for fact in changes}, len(history) + len(changes) - _ROWS_READ)
     sql.insert(*changes)
     for fact in changes:
         if fact.key == "name" and fact.value and not thread.is_group:
             thread.person_name = clip(as_text(fact.value), 200)
 
 
-def _history(thread: Thread, contact: Contact | None) -> list[tuple[str, Json, str, int | None, int]]:
+def _carry_forward(history: list[_Row], changing: set[str], overflow: int) -> None:
+    """Repeats the current values that are about to fall out of the rows read, as another keeps changing."""
+    current = {row.key: row.pk for row in reversed(history) if row.key not in changing}
+    falling: list[int] = []
+    for row in reversed(history):
+        if overflow <= 0:
+            break
+        if current.get(row.key) == row.pk:
+            falling.append(row.pk)
+        else:
+            overflow -= 1
+    if falling and overflow <= 0:
+        columns = 'contact_id, thread_id, execution_id, turn, "key", value, source, at'
+        sql.rows(
+            f"INSERT INTO memory_profilefact ({columns}) SELECT {columns} FROM memory_profilefact "
+            f"WHERE id IN ({sql.marks(falling)}) ORDER BY id",
+            falling,
+        )
+
+
+def _history(thread: Thread, contact: Contact | None) -> list[_Row]:
     if contact is None:
         whose, params = "thread_id=%s AND contact_id IS NULL", [thread.pk]
     else:
@@ -62,7 +100,8 @@ def _history(thread: Thread, contact: Contact | None) -> list[tuple[str, Json, s
             # What a member said in private stays out of the group.
             whose, params = f"{whose} AND thread_id=%s", [*params, thread.pk]
     found = sql.rows(
-        f'SELECT "key", value, source, thread_id, turn FROM memory_profilefact WHERE {whose} ORDER BY id DESC LIMIT %s',
+        'SELECT "key", value, source, thread_id, turn, id, (SELECT has_corrections FROM memory_thread t WHERE '
+        f"t.id=f.thread_id) FROM memory_profilefact f WHERE {whose} ORDER BY id DESC LIMIT %s",
         [*params, _ROWS_READ],
     )
-    return [(key, msgspec.json.decode(unpack(value)), source, pk, turn) for key, value, source, pk, turn in found]
+    return [_Row(key, msgspec.json.decode(unpack(value)), *rest) for key, value, *rest in found]

@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 from django.utils import timezone
 
-from memory.engine import snapshot as engine
 from memory.engine.context.corrections import corrected
 from memory.engine.context.encoding import without_binaries
 from memory.engine.snapshot import ActiveSummary, Message, PastTurn, Snapshot, TurnMemo
 from memory.models.threads import Thread
-from memory.services.snapshots import Span, span_as_of
+from memory.services.snapshots import Span, corrections_in, span_as_of
 
 
 def whole_thread(thread: Thread) -> Span:
@@ -21,14 +20,7 @@ def whole_thread(thread: Thread) -> Span:
 
 def remembered(span: Span, **parts: Any) -> Snapshot:
     """`parts` are a snapshot's turns, calls or summary."""
-    corrections = tuple(
-        engine.Correction(
-            cast(Any, row.action), cast(Any, row.target), row.key, row.value, row.replacement, row.turn, row.role
-        )
-        for row in span.corrections
-        if row.target in (row.Target.FACT, row.Target.MESSAGE)
-    )
-    return corrected(replace(Snapshot(timezone.now(), span.turn, corrections=corrections), **parts))
+    return corrected(replace(Snapshot(timezone.now(), span.turn, corrections=corrections_in(span)), **parts))
 
 
 def remembered_messages(span: Span, turns: Mapping[int, Sequence[Message]]) -> dict[int, tuple[Message, ...]]:

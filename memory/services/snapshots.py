@@ -1,7 +1,7 @@
 """Reads a thread as of a revision. Load and replay share this code, and its work does not grow with the thread."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, cast
@@ -88,9 +88,7 @@ def read_snapshot(span: Span, moment: Moment, settings: Settings) -> Snapshot:
         turns=tuple(sorted(turns, key=lambda past: past.turn)),
         calls=read_calls(span, with_evidence=settings.last_tools, holding=named[:IDS_LOOKED_UP]),
         summary=read_summary(span),
-        corrections=tuple(
-            _as_record(row) for row in span.corrections if row.target in (row.Target.FACT, row.Target.MESSAGE)
-        ),
+        corrections=corrections_in(span),
         outside=moment.outside,
     )
 
@@ -142,10 +140,6 @@ def read_summary(span: Span) -> ActiveSummary | None:
     return next((ActiveSummary(*row) for row in found if row[2] >= span.first_turn), None)
 
 
-def with_kinds(calls: tuple[PastCall, ...], kinds: dict[str, engine.Kind]) -> tuple[PastCall, ...]:
-    return tuple(replace(call, kind=kinds[call.name]) if call.name in kinds else call for call in calls)
-
-
 def past_call(
     turn: int, position: int, at: datetime, name: str, kind: Any, status: Any, digest: str, memo: bytes, evidence: bytes
 ) -> PastCall:
@@ -164,7 +158,11 @@ _kept_turn = lru_cache(maxsize=1024)(_past_turn)
 _kept_call = lru_cache(maxsize=4096)(past_call)
 
 
-def _as_record(row: Correction) -> engine.Correction:
-    return engine.Correction(
-        cast(Any, row.action), cast(Any, row.target), row.key, row.value, row.replacement, row.turn, row.role
+def corrections_in(span: Span) -> tuple[engine.Correction, ...]:
+    return tuple(
+        engine.Correction(
+            cast(Any, row.action), cast(Any, row.target), row.key, row.value, row.replacement, row.turn, row.role
+        )
+        for row in span.corrections
+        if row.target in (row.Target.FACT, row.Target.MESSAGE)
     )
