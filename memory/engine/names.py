@@ -30,7 +30,7 @@ _MISTAKES = (
         re.compile(r"\[object \w{1,20}\]|\[Object: "),
         "An n8n expression gave a whole object. Point it at the one field inside that holds the id.",
     ),
-    (re.compile(r"(?<![^\W_])(undefined|null|NaN)(?![^\W_])|^(?i:undefined|null)$|undefined$"), _NO_VALUE),
+    (re.compile(r"(?<![^\W_])(undefined|null(?!\.\w)|NaN)(?![^\W_])|^(?i:undefined|null)$|undefined$"), _NO_VALUE),
     # "wa-" and "@s.whatsapp.net" are what is left of a text whose expression was empty. Random ids may end in a dash.
     (re.compile(r"^[A-Za-z]{1,12}([-_][a-z]{1,12})?[-_/]$|:$|^@([a-z.]+\.(net|us)|lid)$|^[-_:/|. ]+$"), _NO_VALUE),
 )

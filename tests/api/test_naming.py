@@ -41,7 +41,9 @@ def test_an_empty_optional_name_is_warned_of(api, field):
     assert api.load(threadId="t1", **{field: " "})["warnings"] == [f"{field} is empty and was ignored."]
 
 
-@pytest.mark.parametrize("thread_id", ["5511900000102@s.whatsapp.net", "annullato", "V1StGXR8_Z5jdHi6B-my-", "é", 0])
+@pytest.mark.parametrize(
+    "thread_id", ["5511900000102@s.whatsapp.net", "annullato", "null.s@a.io", "V1StGXR8_Z5jdHi6B-my-", "é", 0]
+)
 def test_real_ids_are_accepted(api, thread_id):
     assert api.load(threadId=thread_id)["turn"] == 1
 
