@@ -1,10 +1,26 @@
 from django.urls import include, path
 
-_AREAS = ("records", "longterm", "debugger", "corrections", "feedback", "imports", "trust")
-_V1 = [path("", include("memory.api.turns")), *(path("", include(f"memory.api.routes.{area}")) for area in _AREAS)]
+from memory.api.routes import (
+    collections,
+    contacts,
+    corrections,
+    debugger,
+    erasure,
+    export,
+    feedback,
+    imports,
+    long_term,
+    manual,
+    monitoring,
+    records,
+    turns,
+)
+
+# Load and save come first, since patterns are tried in order.
+_V1 = (turns, records, long_term, contacts, collections, debugger, corrections, feedback, imports, export, erasure)
 
 urlpatterns = [
-    path("api/v1/", include(_V1)),
-    path("", include("memory.api.routes.ops")),
-    path("", include("memory.api.routes.manual")),
+    path("api/v1/", include([pattern for routes in _V1 for pattern in routes.urlpatterns])),
+    *monitoring.urlpatterns,
+    *manual.urlpatterns,
 ]

@@ -8,8 +8,8 @@ from rest_framework.request import Request
 
 from memory.api import shapes
 from memory.api.base import ApiView, reply, routes
-from memory.api.longterm import SUMMARY_REQUEST
 from memory.api.openapi import documented, many, shape, typed
+from memory.api.routes.long_term import SUMMARY_REQUEST
 from memory.engine.errors import Refusal
 from memory.engine.requests import LOAD_FIELDS, SAVE_FIELDS, read_load, read_object, read_save
 from memory.engine.settings import resolve_settings

@@ -3,6 +3,7 @@
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import re_path
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 
@@ -32,3 +33,9 @@ def metrics(request: HttpRequest) -> HttpResponse:
 
 def _error(status: int, code: str, detail: str, headers: dict[str, str] | None = None) -> JsonResponse:
     return JsonResponse({"detail": detail, "code": code, "field": None}, status=status, headers=headers)
+
+
+urlpatterns = [
+    re_path(r"^healthz/?$", healthz, name="healthz"),
+    re_path(r"^metrics/?$", metrics, name="metrics"),
+]

@@ -1,3 +1,0 @@
-from memory.api import collections, contacts, longterm
-
-urlpatterns = [*longterm.urlpatterns, *contacts.urlpatterns, *collections.urlpatterns]
