@@ -113,14 +113,15 @@ def read_calls(span: Span, *, with_evidence: int, holding: Sequence[str] = ()) -
     newest = "ORDER BY turn DESC, position DESC LIMIT %s"
     holder = (
         f"SELECT id {visible} AND (turn, position) = (SELECT turn, position FROM memory_factentry WHERE project_id=%s "
-        f"AND value=%s AND thread_id=%s AND turn<%s AND position IS NOT NULL {newest})"
+        "AND value=%s AND thread_id=%s AND turn<%s AND position IS NOT NULL AND (SELECT saved_revision "
+        f"FROM memory_execution WHERE id=memory_factentry.execution_id)<=%s {newest})"
     )
     sources = [f"SELECT id {visible} {newest}", f"SELECT id {visible} AND kind='side_effect' {newest}"]
     params: list[object] = [*span.params, with_evidence]
     params += [*span.params, max(RECENT_CALLS, with_evidence), *span.params, SIDE_EFFECTS]
     for value in holding:
         sources.append(holder)
-        params += [*span.params, span.thread.project_id, value, span.thread.pk, span.turn, 1]
+        params += [*span.params, span.thread.project_id, value, span.thread.pk, span.turn, span.revision, 1]
     union = " UNION ALL ".join(f"SELECT id FROM ({source}) source{index}" for index, source in enumerate(sources))
     found = sql.rows(
         f"SELECT {_CALL_COLUMNS}, CASE WHEN id IN (SELECT id {visible} {newest}) THEN evidence END "
