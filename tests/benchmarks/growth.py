@@ -26,5 +26,5 @@ def _turn_ms(target, shape, size):
         target.client.timed("POST", "/api/v1/load", asked)[0] + target.client.timed("POST", "/api/v1/save", body)[0]
     )
     elapsed += target.client.post("load", {"threadId": thread, "input": "E agora?"})[0]
-    target.store.settle()
+    target.store.wait_for_jobs()
     return elapsed

@@ -14,6 +14,7 @@ from memory.engine.requests import read_load, read_save
 from memory.engine.settings import resolve_settings
 from memory.engine.snapshot import Outside, PastCall, PastTurn, Snapshot
 from memory.engine.tools.judge import judge_call
+from memory.engine.values import Cleaner
 from memory.formats.imports.reading import read_file
 from memory.formats.imports.results import Options
 from memory.formats.notes import read_notes
@@ -40,7 +41,8 @@ def tool_output(data):
 def import_file(data):
     with read_file(io.BytesIO(data), Options(date_order="dmy", thread="t" if len(data) % 2 else "")) as reading:
         for turn in reading.spool.turns():
-            _storable(turn.body)
+            request = read_save({"threadId": "t"} | Cleaner().value(turn.body), max_calls=1000)
+            _storable([request.exchange, request.extras])
 
 
 def notes_file(data):
