@@ -18,7 +18,7 @@ PAST_A_LIMIT = {
     "tool calls": (
         lambda: json.dumps({"threadId": "t", "toolCalls": [{"name": "a"}] * 600_000}).encode(),
         413,
-        "1,000",
+        "tool calls",
     ),
     "thread id": (lambda: json.dumps({"threadId": "t" * 10_000_000}).encode(), 400, "255"),
 }
