@@ -18,6 +18,7 @@ from memory.engine.bodies import camel_case, unknown_fields
 from memory.engine.errors import Refusal
 from memory.engine.filters import FILTER_FIELDS, Filters, read_filters
 from memory.engine.names import ALIASES, blank_names
+from memory.engine.requests import read_limit
 from memory.engine.values import Cleaner, Json, JsonObject, clean_text
 from memory.models.keys import ApiKey
 from memory.models.projects import Project
@@ -124,10 +125,8 @@ class ApiView(APIView):
     def page(self, rows: QuerySet[M], time_field: str, as_json: Callable[[M], JsonObject]) -> HttpResponse:
         """A list's reply, newest first."""
         query = self.query()
-        limit = query.get("limit") or "50"
-        if not (limit.isascii() and limit.isdecimal() and len(limit) < 10 and int(limit) > 0):
-            raise Refusal(f"limit must be a whole number from 1 to {MAX_PAGE}.", field="limit")
-        found, cursor = newest_page(rows, time_field, cursor=query.get("cursor", ""), limit=min(int(limit), MAX_PAGE))
+        limit = read_limit(query.get("limit"), 50, MAX_PAGE)
+        found, cursor = newest_page(rows, time_field, cursor=query.get("cursor", ""), limit=limit)
         following = self.request.GET.copy()
         following["cursor"] = cursor or ""
         next_url = self.absolute(f"{self.request.get_full_path().partition('?')[0]}?{following.urlencode()}")

@@ -12,7 +12,7 @@ from memory.engine.payloads.exchange import EXCHANGE_FIELDS, read_exchange
 from memory.engine.payloads.messages import read_text
 from memory.engine.profile import given_profile
 from memory.engine.records import Exchange
-from memory.engine.values import Json, JsonObject, as_text, clip, embedded_json, read_time
+from memory.engine.values import Json, JsonObject, as_text, clip, embedded_json, read_time, whole_number
 
 MAX_LABELS = 50
 MAX_LABEL_CHARS = 100
@@ -136,6 +136,14 @@ def read_labels(value: Json, field: str) -> tuple[str, ...]:
     if len(labels) > MAX_LABELS or any(len(label) > MAX_LABEL_CHARS for label in labels):
         raise Refusal(f"{field} takes up to {MAX_LABELS} texts of {MAX_LABEL_CHARS} characters each.", field=field)
     return labels
+
+
+def read_limit(value: Json, default: int, most: int) -> int:
+    if value is None or value == "":
+        return default
+    if not (limit := whole_number(as_text(value).strip().removesuffix(".0"))):
+        raise Refusal(f"limit must be a whole number from 1 to {most}.", field="limit")
+    return min(limit, most)
 
 
 def read_moment(value: Json, field: str) -> datetime | None:

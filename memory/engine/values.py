@@ -99,6 +99,11 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: max(limit - 1, 0)] + "…"
 
 
+def whole_number(text: str, *, digits: int = 9) -> int | None:
+    """None unless it is plain digits, few enough for a database column."""
+    return int(text) if text.isascii() and text.isdecimal() and len(text) <= digits else None
+
+
 def read_time(value: Json) -> datetime | None:
     """An ISO 8601 time (UTC unless it says otherwise) or Unix seconds or milliseconds; None for anything else."""
     try:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 
 from memory.engine.errors import Refusal
-from memory.engine.values import JsonObject, clip, iso
+from memory.engine.values import JsonObject, clip, iso, whole_number
 from memory.models import sql
 from memory.models.contacts import Contact
 from memory.models.projects import Project
@@ -59,7 +59,7 @@ def read_history(
     if len(opened) > MAX_OPENED:
         raise Refusal(f"open takes up to {MAX_OPENED} ids. Ask again for the others.", field="open")
     threads = threads_in(project, scope, follow_contact=True)
-    wanted = [int(text) for text in opened if text.isascii() and text.isdigit() and len(text) < 18]
+    wanted = [pk for text in opened if (pk := whole_number(text, digits=18)) is not None]
     found = _history_ids(threads, MAX_OPENED, among=wanted) if wanted else []
     if len(found) < len(opened):
         raise Refusal(

@@ -9,7 +9,7 @@ from memory.api.base import ApiView, reply, routes
 from memory.api.openapi import documented, many, shape, typed
 from memory.engine.errors import Refusal
 from memory.engine.names import NAME_FIELDS, read_id, read_thread_name
-from memory.engine.values import JsonObject, as_text, iso
+from memory.engine.values import JsonObject, as_text, iso, whole_number
 from memory.models.corrections import Correction
 from memory.models.threads import Thread
 from memory.services.corrections import TOOL_KINDS, Change, fix_tool_kind, make_correction, undo_correction
@@ -59,11 +59,11 @@ class FactsView(ApiView):
     )
     def post(self, request: Request) -> HttpResponse:
         body = self.body(NAME_FIELDS | _CHANGE.keys())
-        turn = as_text(body.get("turn") or 0)
-        if not (turn.isascii() and turn.isdecimal() and len(turn) < 10):
+        turn = whole_number(as_text(body.get("turn") or 0))
+        if turn is None:
             raise Refusal("turn must be a turn's number.", field="turn")
         texts = {name: as_text(body[name]) for name in _TEXTS if body.get(name) is not None}
-        change = Change(**{"action": "", **texts}, turn=int(turn))
+        change = Change(**{"action": "", **texts}, turn=turn)
         correction = make_correction(thread=self._thread(body), change=change, actor=self.actor)
         return reply(_as_json(correction) | {"warnings": self.warnings})
 

@@ -9,7 +9,7 @@ from memory.api.openapi import documented, many, shape, typed
 from memory.engine.errors import Refusal
 from memory.engine.names import NAME_FIELDS, read_flag, read_id, read_thread_name
 from memory.engine.payloads.messages import read_text
-from memory.engine.requests import MAX_LABEL_CHARS, read_labels, read_uuid
+from memory.engine.requests import MAX_LABEL_CHARS, read_labels, read_limit, read_uuid
 from memory.engine.values import Json, JsonObject, as_text, compact, iso
 from memory.services.conversations import close_named
 from memory.services.history import MAX_LISTED, read_history
@@ -108,7 +108,7 @@ class HistoryView(ApiView):
             raise Refusal(
                 "Send contactId or threadId, to say whose history it is.", code="missing_id", field="contactId"
             )
-        opened, limit = read_labels(body.get("open"), "open"), _read_limit(body.get("limit"), MAX_LISTED, MAX_LISTED)
+        opened, limit = read_labels(body.get("open"), "open"), read_limit(body.get("limit"), MAX_LISTED, MAX_LISTED)
         results = read_history(project=self.project, scope=scope, opened=opened, limit=limit)
         return reply({"results": results, "next": None, "warnings": self.warnings})
 
@@ -131,7 +131,7 @@ class SearchView(ApiView):
             scope=read_scope(body),
             collections=read_labels(body.get("collections"), "collections"),
             tags=read_labels(body.get("tags"), "tags"),
-            limit=_read_limit(body.get("limit"), 10, MAX_RESULTS),
+            limit=read_limit(body.get("limit"), 10, MAX_RESULTS),
         )
         if not asked.query:
             raise Refusal("query is missing or empty. Send the words or the question to look for.", field="query")
@@ -170,15 +170,6 @@ def _read_stage(value: Json) -> str:
     if isinstance(value, dict | list) or len(stage) > MAX_LABEL_CHARS:
         raise Refusal(f"stage must be a text of up to {MAX_LABEL_CHARS} characters.", field="stage")
     return stage
-
-
-def _read_limit(value: Json, default: int, most: int) -> int:
-    if value is None or value == "":
-        return default
-    text = as_text(value).strip().removesuffix(".0")
-    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) > 0):
-        raise Refusal(f"limit must be a whole number from 1 to {most}.", field="limit")
-    return min(int(text), most)
 
 
 urlpatterns = routes({"close": CloseView, "history": HistoryView, "search": SearchView, "summaries": SummariesView})

@@ -6,6 +6,7 @@ from django.http import Http404, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
+from memory.engine.values import whole_number
 from memory.formats.export import key_text
 from memory.models.projects import Role
 from memory.services.audit_payload import get_execution
@@ -55,6 +56,6 @@ def _selection(request: ProjectRequest, given: dict[str, str]) -> Selection:
 
 
 def _row_number(text: str) -> int:
-    if not (text.isascii() and text.isdecimal() and len(text) < 19):
+    if (pk := whole_number(text, digits=18)) is None:
         raise Http404
-    return int(text)
+    return pk

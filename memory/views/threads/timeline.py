@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django_htmx.http import trigger_client_event
 
-from memory.engine.values import JsonObject
+from memory.engine.values import JsonObject, whole_number
 from memory.models.executions import SaveStatus
 from memory.models.findings import Finding
 from memory.models.threads import Thread
@@ -28,7 +28,7 @@ def get_thread(request: ProjectRequest, pk: int) -> Thread:
 
 def number(text: str | None) -> int:
     """A number from an address; 0 for anything else."""
-    return int(text) if text and text.isascii() and text.isdecimal() and len(text) < 10 else 0
+    return whole_number(text or "") or 0
 
 
 def window_around(thread: Thread, turn: int) -> JsonObject:
