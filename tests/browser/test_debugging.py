@@ -38,7 +38,8 @@ def test_what_was_left_out_is_explained_and_a_replay_brings_it_back(page):
     page.goto("/p/demo/threads?finding=needed_but_left_out")
     page.get_by_role("link", name="Victor").click()
     page.get_by_role("link", name="Left out (").click()
-    expect(page.locator("#panel")).to_contain_text("get_order")
+    expect(page.locator("#panel")).to_contain_text("Older than the last 2 tool calls")
+    expect(page.locator("#panel")).to_contain_text("Turn 1 · Tool result get_order")
 
     page.get_by_label("Explain an id or any text").fill("19.5")
     page.keyboard.press("Enter")
