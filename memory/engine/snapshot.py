@@ -1,14 +1,11 @@
 """A thread as of one moment: all that a context is built from."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import wraps
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias
 
 from memory.engine.values import Json
 
-T = TypeVar("T")
 Role: TypeAlias = Literal["user", "assistant", "attendant"]
 Kind: TypeAlias = Literal["read", "side_effect"]
 Status: TypeAlias = Literal["success", "error", "pending", "unknown"]
@@ -73,21 +70,20 @@ class PastCall:
     memo: CallMemo
     # The capped result, as JSON text. Only the newest `lastTools` calls carry it.
     evidence: str | None = None
+    place: tuple[int, int] = field(init=False, compare=False, repr=False)
+    # What `memory.engine.remembering` keeps.
     derived: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
+    derived_from_evidence: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "place", (self.turn, self.position))
 
-def per_call(work: Callable[[PastCall], T]) -> Callable[[PastCall], T]:
-    """Keeps a pure function's answer on the call, since one load after another reads mostly the same calls."""
-
-    @wraps(work)
-    def remembering(call: PastCall) -> T:
-        try:
-            answer: T = call.derived[work]
-        except KeyError:
-            answer = call.derived[work] = work(call)
-        return answer
-
-    return remembering
+    def without_evidence(self) -> "PastCall":
+        call = PastCall(
+            self.turn, self.position, self.at, self.name, self.kind, self.status, self.input_hash, self.memo
+        )
+        call.derived.update(self.derived)
+        return call
 
 
 @dataclass(frozen=True, slots=True)

@@ -89,6 +89,8 @@ class Background:
 
     def _add_texts(self, block: str, what: str, items: list[tuple[Place, JsonObject, str]], chars: int) -> None:
         """The first items that can each have a readable share of `chars`."""
+        if not items:
+            return
         spent = sum(len(self.sheet.get(block, place)) for place, _, _ in items)
         room = min(chars, self.sheet.room) + spent - self.sheet.opening_cost(block)
         sizes = [len(compact(about | {"text": text})) + 1 for _, about, text in items]

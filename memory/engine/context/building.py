@@ -2,6 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
+from operator import attrgetter
+
+import msgspec
 
 from memory.engine.context.background import Background
 from memory.engine.context.canonical import CanonicalFacts
@@ -41,15 +45,13 @@ def build_context(snapshot: Snapshot, settings: Settings) -> Context:
     builder = _Builder(corrected(snapshot), settings)
     omissions = builder.fill()
     blocks = builder.sheet.blocks()
-    listed = sorted(omissions, key=lambda omission: omission.reason == "window")[:MAX_LEFT_OUT]
+    listed = [omission for omission in omissions if omission.reason != "window"][:MAX_LEFT_OUT]
+    listed += islice((omission for omission in omissions if omission.reason == "window"), MAX_LEFT_OUT - len(listed))
     manifest = {
         "blocks": {name: len(text) for name, text in blocks.items()},
-        "leftOut": [
-            {"block": block, "what": what, "reason": reason, "turn": turn, "tool": tool, "shortened": shortened}
-            for block, what, reason, turn, tool, shortened in listed
-        ],
+        "leftOut": msgspec.to_builtins(listed),
         "leftOutCount": len(omissions),
-        "leftOutByReason": dict(Counter(omission.reason for omission in omissions)),
+        "leftOutByReason": dict(Counter(map(attrgetter("reason"), omissions))),
         "latestIds": builder.facts.latest(MAX_LATEST_IDS),
         "intent": builder.state.intent,
         "maxChars": settings.budget,
@@ -115,7 +117,7 @@ class _Builder:
 
     def _add_rest(self) -> None:
         sheet = self.sheet
-        expired = sum(reason == "expired" for reason in self.evidence.unusable.values())
+        expired = [*self.evidence.unusable.values()].count("expired")
         if is_roomy := sheet.budget > 4_000:
             self.views.add_rest(self.evidence.shown, expired)
         self.ledger.add_details(sheet.room // 3, self.evidence.shown)
@@ -174,6 +176,6 @@ class _Builder:
         ]
 
     def _add_budget_note(self, omissions: list[Omission]) -> None:
-        cuts = Counter("shortened" if cut.shortened else "leftOut" for cut in omissions if cut.reason == "budget")
+        cuts = Counter(["shortened" if cut.shortened else "leftOut" for cut in omissions if cut.reason == "budget"])
         for name, count in cuts.items():
             self.sheet.put_field("budget", name, count)

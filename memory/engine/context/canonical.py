@@ -1,13 +1,14 @@
 """canonicalFacts: each current id once, under its path, in a row for the call or message that it came from."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import product
 
 from memory.engine.context.fact_rows import OPERATOR, SPEAKERS, Batch, Place, Row, fact_rows, ranked_ids, ranked_rows
 from memory.engine.context.focus import Focus
 from memory.engine.context.sheet import Omission, Sheet
-from memory.engine.context.state import State, place_of
+from memory.engine.context.state import State
 from memory.engine.snapshot import Correction, Fact, PastCall
 from memory.engine.values import Json, JsonObject, clip, compact
 
@@ -36,6 +37,11 @@ class CanonicalFacts:
         self.corrections = [c for c in corrections if c.target == "fact" and c.action == "correct" and c.replacement]
         self.winners = {replacement.new for replacement in state.replaced}
         self.rows = fact_rows(state, {r.old for r in state.replaced} | {c.value for c in self.corrections})
+        # What each row shows, if anything.
+        self.shown: dict[Place, list[Fact]] = {}
+        self.key_values: dict[Place, JsonObject] = {}
+        # Rows that another block tells in full.
+        self.covered: set[Place] = set()
         # Ids that the ledger or the latest exchange already shows.
         self.elsewhere: set[str] = set()
         # Names make ids usable, but not at the price of the ids themselves. None stands for all.
@@ -55,30 +61,29 @@ class CanonicalFacts:
 
     def add(self, chars: int) -> None:
         """The best ids that no other block holds."""
-        held = self.elsewhere - self.winners
+        held, covered = self.elsewhere - self.winners, self.covered
         missing = (
             (row, facts if held.isdisjoint(row.values) else [fact for fact in facts if fact.value not in held])
             for row, facts in self.batches
-            if not row.covered and not held.issuperset(row.values)
+            if not row.values <= held and row.place not in covered
         )
         self._add(chars, missing)
 
     def add_index(self, chars: int) -> None:
         """Ids that another block holds too, so that the agent finds the main ones in one place. Long lists go last."""
         floor = self.sheet.floor(chars)
-        sourced = [batch for batch in self.batches if batch[1][0].origin in ("output", "user", "document")]
-        self._add(chars, map(_outside_long_lists, sourced))
-        self._add(self.sheet.room - floor, sourced)
+        self._add(chars, map(_outside_long_lists, filter(_is_sourced, self.batches)))
+        self._add(self.sheet.room - floor, filter(_is_sourced, self.batches))
 
     def add_key_values(self, chars: int, calls: Iterable[PastCall], *, new_rows: bool = False) -> None:
         """A result's amounts, dates and state beside its ids. With `new_rows`, even if none is shown yet."""
         floor = self.sheet.floor(chars)
         for call in calls:
-            row = self.rows.get(place_of(call))
-            if row and (row.shown or new_rows) and call.memo.key_values and row.place not in self.state.outdated:
-                row.key_values = call.memo.key_values
-                if not self._put(row, list(row.shown) or row.facts[:1], floor):
-                    row.key_values = None
+            row, shown = self.rows.get(call.place), self.shown.get(call.place)
+            if row and (shown or new_rows) and call.memo.key_values and row.place not in self.state.outdated:
+                self.key_values[row.place] = call.memo.key_values
+                if not self._put(row, shown or row.facts[:1], floor):
+                    del self.key_values[row.place]
 
     def cost_of(self, place: Place) -> int:
         """The characters that `cover` would free."""
@@ -86,24 +91,22 @@ class CanonicalFacts:
         return 0 if row is None or self._has_winner(row) else len(self.sheet.get(BLOCK, place))
 
     def cover(self, place: Place) -> None:
-        if (row := self.rows.get(place)) and not row.covered and not self._has_winner(row):
-            row.covered, row.shown = True, []
-            self.sheet.remove(BLOCK, place)
+        if (row := self.rows.get(place)) and place not in self.covered and not self._has_winner(row):
+            self.covered.add(place)
+            self._remove(place)
 
     def hand_over(self, place: Place, entry: str) -> None:
         """Gives up the ids that a shortened result still shows."""
         if (row := self.rows.get(place)) and not self._has_winner(row):
             self.elsewhere.update([fact.value for fact in row.facts if f'"{fact.value}"' in entry])
-            if rest := [fact for fact in row.shown if fact.value not in self.elsewhere]:
+            if rest := [fact for fact in self.shown.get(place, ()) if fact.value not in self.elsewhere]:
                 self._put(row, rest, 0)
             else:
-                row.shown = []
-                self.sheet.remove(BLOCK, place)
+                self._remove(place)
 
     def cover_messages(self, turns: set[int]) -> None:
-        for turn in turns:
-            for position in SPEAKERS.values():
-                self.cover((turn, position))
+        for place in self.rows.keys() & product(turns, SPEAKERS.values()):
+            self.cover(place)
 
     def latest(self, limit: int) -> list[JsonObject]:
         rows = [self.rows[place] for place in sorted(self.rows, reverse=True)[:limit]]
@@ -113,21 +116,24 @@ class CanonicalFacts:
             for row, fact in facts[:limit]
         ]
 
-    def omissions(self) -> Iterator[Omission]:
-        for replacement in self.state.replaced:
-            yield Omission(BLOCK, f"id {replacement.old}", "superseded", replacement.old_turn, replacement.old_tool)
-        for correction in self.corrections:
-            yield Omission(BLOCK, f"id {clip(correction.value, 100)}", "superseded")
-        reason = self.sheet.why_not(BLOCK)
-        for (turn, position), row in self.rows.items():
-            if not row.covered and len(row.shown) < len(row.facts) and self._lacks_some(row):
-                yield Omission(BLOCK, "ids", reason, turn, row.source if position >= 0 else "", bool(row.shown))
+    def omissions(self) -> list[Omission]:
+        reason, shown, elsewhere = self.sheet.why_not(BLOCK), self.shown, self.elsewhere
+        return [
+            *[Omission(BLOCK, f"id {r.old}", "superseded", r.old_turn, r.old_tool) for r in self.state.replaced],
+            *[Omission(BLOCK, f"id {clip(correction.value, 100)}", "superseded") for correction in self.corrections],
+            *[
+                Omission(BLOCK, "ids", reason, place[0], row.source if place[1] >= 0 else "", place in shown)
+                for place, row in self.rows.items()
+                if not row.values <= elsewhere
+                and place not in self.covered
+                and (place not in shown or self._lacks_some(row, shown[place]))
+            ],
+        ]
 
-    def _lacks_some(self, row: Row) -> bool:
-        if not row.shown:
-            return not self.elsewhere.issuperset(row.values)
-        shown = set(map(id, row.shown))
-        return any(fact.value not in self.elsewhere and id(fact) not in shown for fact in row.facts)
+    def _lacks_some(self, row: Row, shown: list[Fact]) -> bool:
+        elsewhere = self.elsewhere
+        needed = [fact for fact in row.facts if fact.value not in elsewhere]
+        return needed != shown and not set(map(id, shown)).issuperset(map(id, needed))
 
     def _has_winner(self, row: Row) -> bool:
         return not self.winners.isdisjoint(row.values)
@@ -135,32 +141,37 @@ class CanonicalFacts:
     def _add(self, chars: int, batches: Iterable[Batch]) -> None:
         floor, misses = self.sheet.floor(chars), 0
         for row, new in batches:
-            if len(row.shown) == len(row.facts):
-                continue
-            if new and row.shown:
-                taken = set(map(id, row.shown))
+            shown = self.shown.get(row.place, [])
+            if shown and new:
+                if new == shown:
+                    continue
+                taken = set(map(id, shown))
                 new = [fact for fact in new if id(fact) not in taken]
-            while new and not self._put(row, [*row.shown, *new], floor):
+            while new and not self._put(row, shown + new, floor):
                 new = new[: len(new) * 2 // 3] if self.sheet.room - floor > 10 else []
                 misses += not new
             if misses > _MAX_MISSES:
                 break
 
     def _put(self, row: Row, facts: list[Fact], floor: int) -> bool:
-        least = _ROW_CHARS + len(row.source) + sum([len(fact.value) for fact in facts])
-        if not row.shown and least > self.sheet.room - floor:
+        place, last = row.place, row.written.last
+        is_plain = self.named is None and place not in self.key_values
+        if is_plain and last and last[0] == facts:
+            entry = last[1]
+        elif place not in self.shown and _least_size(row, facts) > self.sheet.room - floor:
             return False
-        if self.named is not None or row.key_values:
-            entry = self._entry(row, facts)
-        elif (written := row.offer.written) and written[0] == facts:
-            entry = written[1]
         else:
             entry = self._entry(row, facts)
-            row.offer.written = (facts, entry)
-        fits = self.sheet.put(BLOCK, row.place, entry, floor)
+        fits = self.sheet.put(BLOCK, place, entry, floor)
         if fits:
-            row.shown = facts
+            self.shown[place] = facts
+            if is_plain:
+                row.written.last = (facts, entry)
         return fits
+
+    def _remove(self, place: Place) -> None:
+        self.shown.pop(place, None)
+        self.sheet.remove(BLOCK, place)
 
     def _entry(self, row: Row, facts: list[Fact]) -> str:
         named = self.named
@@ -171,7 +182,15 @@ class CanonicalFacts:
                 {fact.value: fact.label} if has_name else fact.value
             )
         ids = {heading: cell[0] if len(cell) == 1 else cell for heading, cell in cells.items()}
-        return compact([row.place[0], row.source, ids | (row.key_values or {})])
+        return compact([row.place[0], row.source, ids | self.key_values.get(row.place, {})])
+
+
+def _least_size(row: Row, facts: list[Fact]) -> int:
+    return _ROW_CHARS + len(row.source) + sum([len(fact.value) for fact in facts])
+
+
+def _is_sourced(batch: Batch) -> bool:
+    return batch[1][0].origin in ("output", "user", "document")
 
 
 def _outside_long_lists(batch: Batch) -> Batch:

@@ -6,7 +6,6 @@ from itertools import groupby
 from memory.engine.context.excerpts import shorten_message
 from memory.engine.context.sheet import Omission, Sheet
 from memory.engine.context.shortening import fair_shares
-from memory.engine.context.state import place_of
 from memory.engine.snapshot import Message, PastCall, PastTurn
 from memory.engine.values import JsonObject, clip, compact
 
@@ -63,7 +62,7 @@ class Conversation:
 
     def add_workflow(self, calls: Sequence[PastCall], in_evidence: set[tuple[int, int]]) -> None:
         """The order of the tools, when a long thread's earlier reads are no longer shown."""
-        if self.older and any(call.kind == "read" and place_of(call) not in in_evidence for call in calls):
+        if self.older and any(call.kind == "read" and call.place not in in_evidence for call in calls):
             runs = [(name, len(list(run))) for name, run in groupby(call.name for call in calls[-4 * _MAX_STEPS :])]
             steps = [clip(name, 60) + (f" ×{count}" if count > 1 else "") for name, count in runs[-_MAX_STEPS:]]
             self.sheet.put(DIGESTS, (0,), compact(f"Latest tools, in order: {', '.join(steps)}"))

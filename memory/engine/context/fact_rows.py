@@ -1,16 +1,19 @@
 """Which source each id is credited to, and which ids are likeliest to be needed."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from itertools import chain
+from operator import itemgetter
 from typing import TypeAlias
+
+from msgspec import Struct
 
 from memory.engine.context.focus import Focus
 from memory.engine.context.state import State
 from memory.engine.facts import key_stem
-from memory.engine.snapshot import Fact, PastCall, per_call
-from memory.engine.values import JsonObject, clip
+from memory.engine.remembering import for_each, per_call
+from memory.engine.snapshot import Fact, PastCall
+from memory.engine.values import clip
 
 # A turn, and a call's position in it or one of the positions below.
 Place: TypeAlias = tuple[int, int]
@@ -22,37 +25,29 @@ _WINNER = 5.0
 _FEW = 4
 
 
-@dataclass(slots=True)
-class Offer:
-    """The ids of one origin that a call or a message could be credited with."""
+class Written(Struct):
+    """The ids that a row last showed with their names, and that row as JSON. The next load mostly shows the same."""
 
-    place: Place
-    source: str
-    origin: str
-    facts: dict[str, Fact]
-    listed: list[Fact] = field(init=False)
-    values: frozenset[str] = field(init=False)
-    # The ids last shown with their names, and that row as JSON. The next load mostly shows the same.
-    written: tuple[list[Fact], str] | None = None
-
-    def __post_init__(self) -> None:
-        self.listed = list(self.facts.values())
-        self.values = frozenset([fact.value for fact in self.listed])
+    last: tuple[list[Fact], str] | None = None
 
 
-@dataclass(slots=True)
-class Row:
-    """Its lists may be shared with other loads: replace them, never change them."""
+class Row(Struct, frozen=True):
+    """The ids that a call or a message is credited with. Loads share it, so nothing in it may change but `written`."""
 
     place: Place
     source: str
     facts: list[Fact]
     values: frozenset[str]
-    offer: Offer
-    shown: Sequence[Fact] = ()
-    key_values: JsonObject | None = None
-    # Told in full by another block.
-    covered: bool = False
+    written: Written
+
+
+class _Offer(Struct, frozen=True):
+    """The ids of one origin that a call or a message could be credited with."""
+
+    origin: str
+    by_identity: dict[str, Fact]
+    identities: frozenset[str]
+    whole: Row
 
 
 # Ids of one row that are worth the same.
@@ -61,35 +56,44 @@ Batch: TypeAlias = tuple[Row, list[Fact]]
 
 def fact_rows(state: State, stale: set[str]) -> dict[Place, Row]:
     """Gives each value to its best source: the newest result, else a person, else a call's input, else the agent."""
-    offers: dict[str, list[Offer]] = {origin: [] for origin in _TRUST}
-    for call in reversed(state.calls):
-        for offer in _offers_of_call(call):
-            offers[offer.origin].append(offer)
+    offers: dict[str, list[_Offer]] = {origin: [] for origin in _TRUST}
+    for offer in chain.from_iterable(for_each(_offers_of_call, reversed(state.calls))):
+        offers[offer.origin].append(offer)
     for turn in reversed(state.turns):
         for origin, facts in _by_origin(turn.memo.facts) if turn.memo.facts else ():
-            offers[origin].append(Offer((turn.turn, SPEAKERS[origin]), origin, origin, facts))
+            offers[origin].append(_offer((turn.turn, SPEAKERS[origin]), origin, origin, facts))
     rows: dict[Place, Row] = {}
     taken = set(stale)
     for offer in chain.from_iterable(offers.values()):
-        place, facts = offer.place, offer.facts
-        if taken.issuperset(facts):
-            continue
-        new, values = offer.listed, offer.values
-        if not taken.isdisjoint(facts) or (stale and not stale.isdisjoint(values)):
-            new = [fact for identity, fact in facts.items() if identity not in taken and fact.value not in stale]
-            values = frozenset([fact.value for fact in new])
-        taken.update(facts)
-        if new and (row := rows.get(place)):
-            row.facts, row.values = row.facts + new, row.values | values
-        elif new:
-            rows[place] = Row(place, offer.source, new, values, offer)
+        row, identities = offer.whole, offer.identities
+        if not taken.isdisjoint(identities) or (stale and not stale.isdisjoint(row.values)):
+            if identities <= taken:
+                continue
+            new = [fact for name, fact in offer.by_identity.items() if name not in taken and fact.value not in stale]
+            row = Row(row.place, row.source, new, frozenset([fact.value for fact in new]), row.written)
+        taken |= identities
+        if row.facts and (first := rows.setdefault(row.place, row)) is not row:
+            rows[row.place] = Row(
+                row.place, row.source, first.facts + row.facts, first.values | row.values, first.written
+            )
     return rows
 
 
 @per_call
-def _offers_of_call(call: PastCall) -> list[Offer]:
+def _offers_of_call(call: PastCall) -> list[_Offer]:
     groups = _by_origin(call.memo.facts) if call.status != "error" else ()
-    return [Offer((call.turn, call.position), clip(call.name, 80), origin, facts) for origin, facts in groups]
+    return [_offer(call.place, clip(call.name, 80), origin, facts) for origin, facts in groups]
+
+
+def _offer(place: Place, source: str, origin: str, by_identity: dict[str, Fact]) -> _Offer:
+    facts, identities = list(by_identity.values()), frozenset(by_identity)
+    values = frozenset([fact.value for fact in facts])
+    return _Offer(
+        origin,
+        by_identity,
+        values if values == identities else identities,
+        Row(place, source, facts, values, Written()),
+    )
 
 
 def _by_origin(facts: Iterable[Fact]) -> Iterable[tuple[str, dict[str, Fact]]]:
@@ -105,12 +109,14 @@ def _by_origin(facts: Iterable[Fact]) -> Iterable[tuple[str, dict[str, Fact]]]:
 def ranked_rows(rows: dict[Place, Row], focus: Focus, winners: set[str]) -> list[Batch]:
     """Whole rows, likeliest to be needed first."""
     noted, recency = winners.union(focus.mentions), _recency(rows)
-
-    def score(row: Row) -> float:
-        is_noted = not noted.isdisjoint(row.values)
-        return _TRUST[row.facts[0].origin] * (recency[row.place[0]] / (1 + len(row.facts) / 20) + is_noted)
-
-    return [(row, row.facts) for row in sorted(rows.values(), key=score, reverse=True)]
+    scores = [
+        _TRUST[row.facts[0].origin]
+        * (recency[row.place[0]] / (1 + len(row.facts) / 20) + (not noted.isdisjoint(row.values)))
+        for row in rows.values()
+    ]
+    return [
+        (row, row.facts) for _, row in sorted(zip(scores, rows.values(), strict=True), key=itemgetter(0), reverse=True)
+    ]
 
 
 def ranked_ids(rows: dict[Place, Row], state: State, focus: Focus, winners: set[str]) -> tuple[list[Batch], set[str]]:

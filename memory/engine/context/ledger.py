@@ -1,17 +1,22 @@
 """actionLedger: every side effect, with its outcome and ids."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from memory.engine.context.sheet import Omission, Sheet
 from memory.engine.context.shortening import shorten
-from memory.engine.context.state import given_ids, place_of
-from memory.engine.snapshot import PastCall, per_call
+from memory.engine.context.state import given_ids
+from memory.engine.remembering import for_each, per_call
+from memory.engine.snapshot import PastCall
 from memory.engine.values import JsonObject, clip, compact
 
 BLOCK = "actionLedger"
 _MAX_IDS = 3
 _INPUT_CHARS = 200
 _ERROR_CHARS = 80
+_NOT_DONE = ("pending", "error")
+_NONE_KNOWN: frozenset[str] = frozenset()
+# A small budget stops after a few actions, and wording the rest would be wasted.
+_WORDED_AT_ONCE = 16
 
 
 class Ledger:
@@ -19,22 +24,22 @@ class Ledger:
         self.sheet = sheet
         actions = [call for call in reversed(calls) if call.kind == "side_effect"]
         # The newest, then what ran or may have run, then previews and failures.
-        self.actions = actions[:1] + sorted(actions[1:], key=lambda call: call.status in ("pending", "error"))
+        self.actions = actions[:1] + [call for call in actions[1:] if call.status not in _NOT_DONE]
+        self.actions += [call for call in actions[1:] if call.status in _NOT_DONE]
         self.read_before = _read_before(calls)
         self.ids: set[str] = set()
-        self.shown = 0
         self._worded: list[_Wording] = []
 
     def add(self, chars: int) -> None:
         floor = self.sheet.floor(chars)
-        for at, call in enumerate(self.actions[self.shown :], self.shown):
-            wording = self._wording(call)
-            if self.sheet.put(BLOCK, wording.place, wording.brief, floor if at else 0):
-                self.ids.update(wording.ids)
-            elif at or not self.sheet.put(BLOCK, place_of(call), compact(_outcome(call))):
+        if self.actions and not self._worded and not self._add_newest():
+            return
+        while waiting := self._wordings(self.actions[len(self._worded) :][:_WORDED_AT_ONCE]):
+            count = self.sheet.put_while_room(BLOCK, [(wording.place, wording.brief) for wording in waiting], floor)
+            self._worded += waiting[:count]
+            self.ids.update(*[wording.ids for wording in waiting[:count]])
+            if count < len(waiting):
                 break
-            self.shown += 1
-            self._worded.append(wording)
 
     def add_details(self, chars: int, in_evidence: set[tuple[int, int]]) -> None:
         """What each action was given and returned, where toolEvidence does not say."""
@@ -43,34 +48,47 @@ class Ledger:
             if wording.place not in in_evidence and not self.sheet.put(BLOCK, wording.place, wording.detailed, floor):
                 break
 
-    def omissions(self) -> Iterator[Omission]:
-        for call in self.actions[self.shown :]:
-            yield Omission(BLOCK, "action", self.sheet.why_not(BLOCK), call.turn, call.name)
+    def omissions(self) -> list[Omission]:
+        reason = self.sheet.why_not(BLOCK)
+        return [Omission(BLOCK, "action", reason, call.turn, call.name) for call in self.actions[len(self._worded) :]]
 
-    def _wording(self, call: PastCall) -> "_Wording":
-        known = self.read_before.get(place_of(call), frozenset())
-        wordings = _wordings(call)
-        if known not in wordings:
-            wordings[known] = _Wording(call, known)
-        return wordings[known]
+    def _add_newest(self) -> bool:
+        """It may take any room that is left, and goes without its ids rather than not at all."""
+        [wording] = self._wordings(self.actions[:1])
+        if self.sheet.put(BLOCK, wording.place, wording.brief):
+            self.ids.update(wording.ids)
+        elif not self.sheet.put(BLOCK, wording.place, compact(_outcome(self.actions[0]))):
+            return False
+        self._worded.append(wording)
+        return True
+
+    def _wordings(self, calls: list[PastCall]) -> list["_Wording"]:
+        found = []
+        for call, wordings in zip(calls, for_each(_wordings_by_known_ids, calls), strict=True):
+            known = self.read_before.get(call.place, _NONE_KNOWN)
+            if known not in wordings:
+                wordings[known] = _Wording(call, known)
+            found.append(wordings[known])
+        return found
 
 
 class _Wording:
     """An action's entry, short and long. Its ids say what it was done to, then what it made."""
 
     def __init__(self, call: PastCall, known: frozenset[str]) -> None:
-        self.place = place_of(call)
+        self.place = call.place
         given, returned = given_ids(call), _returned(call)
         made = [value for value in returned if value not in known]
         self.ids = tuple(dict.fromkeys([*given[: _MAX_IDS - min(len(made), 2)], *made] or returned))[:_MAX_IDS]
         self.brief = compact(_entry(call, {"ids": self.ids}))
         arguments = shorten(call.memo.input, _INPUT_CHARS)
-        others = [value for value in self.ids if value not in compact(arguments)]
+        written = compact(arguments)
+        others = [value for value in self.ids if value not in written]
         self.detailed = compact(_entry(call, {"input": arguments, "ids": others, "result": call.memo.key_values}))
 
 
 @per_call
-def _wordings(call: PastCall) -> dict[frozenset[str], _Wording]:
+def _wordings_by_known_ids(call: PastCall) -> dict[frozenset[str], _Wording]:
     return {}
 
 
@@ -78,11 +96,11 @@ def _read_before(calls: Sequence[PastCall]) -> dict[tuple[int, int], frozenset[s
     """The ids in each action's result that it did not make: a changed order comes back with its customer's id."""
     read: set[str] = set()
     known = {}
-    for call in calls:
-        if call.kind == "read":
-            read.update(_own_ids(call))
-        elif not read.isdisjoint(_returned(call)):
-            known[place_of(call)] = frozenset(read.intersection(_returned(call)))
+    for call, returned, own in zip(calls, for_each(_returned, calls), for_each(_own_ids, calls), strict=True):
+        if own and call.kind == "read":
+            read.update(own)
+        elif read and not read.isdisjoint(returned):
+            known[call.place] = frozenset(read.intersection(returned))
     return known
 
 

@@ -1,6 +1,9 @@
 """The context while it is being filled: entries that are already JSON, and the room that is left."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
 
 from memory.engine.settings import BLOCKS, Settings
 from memory.engine.values import Json, compact
@@ -35,7 +38,7 @@ _BRACKETS = {block: _brackets(block) for block in BLOCKS}
 _BLOCK_COST = {block: len(block) + 3 + len("".join(_BRACKETS[block])) for block in BLOCKS}
 
 
-class Omission(NamedTuple):
+class Omission(Struct, frozen=True, gc=False):
     block: str
     what: str
     reason: Reason
@@ -92,6 +95,19 @@ class Sheet:
         self.room -= cost
         entries[place] = entry
         return True
+
+    def put_while_room(self, block: str, new_entries: Iterable[tuple[Place, str]], floor: int) -> int:
+        """`put` of each, at places not yet taken, up to the first that does not fit. Says how many did."""
+        entries = self._entries.get(block)
+        if entries is None:
+            return 0
+        before, room = len(entries), self.room - self.opening_cost(block)
+        for place, entry in new_entries:
+            room -= len(entry) + 1
+            if room < floor:
+                break
+            entries[place], self.room = entry, room
+        return len(entries) - before
 
     def put_field(self, block: str, name: str, value: Json, floor: int = 0) -> bool:
         return self.put(block, (name,), f"{compact(name)}:{compact(value)}", floor)

@@ -1,13 +1,13 @@
 """The one derived state that the state blocks are views of."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from operator import attrgetter
 
 from memory.engine.facts import Replacement, replacements
 from memory.engine.intent import Intent, read_intent
-from memory.engine.snapshot import Kind, PastCall, PastTurn, Snapshot, per_call
+from memory.engine.remembering import for_each, per_call, per_evidence
+from memory.engine.snapshot import Kind, PastCall, PastTurn, Snapshot
 
 # A preview that nobody confirmed within this many turns has been dropped.
 _OPEN_FOR_TURNS = 5
@@ -25,9 +25,6 @@ class State:
     last_error: PastCall | None
     # Reads of a record that a later action changed.
     outdated: frozenset[tuple[int, int]]
-
-
-place_of: Callable[[PastCall], tuple[int, int]] = attrgetter("turn", "position")
 
 
 @per_call
@@ -73,7 +70,7 @@ def with_kinds(calls: tuple[PastCall, ...], kinds: Mapping[str, Kind]) -> tuple[
     return tuple(call if kinds.get(call.name, call.kind) == call.kind else _of_other_kind(call) for call in calls)
 
 
-@per_call
+@per_evidence
 def _of_other_kind(call: PastCall) -> PastCall:
     return replace(call, kind="read" if call.kind == "side_effect" else "side_effect")
 
@@ -84,6 +81,8 @@ def _broken_turn(turns: Sequence[PastTurn]) -> PastTurn | None:
 
 def _without_repeated_loads(turns: Sequence[PastTurn], current_input: str) -> tuple[PastTurn, ...]:
     """A load that was never saved says nothing new when the next turn has the same words."""
+    if {turn.state for turn in turns} <= {"saved", "failed"}:
+        return tuple(turns)
     kept: list[PastTurn] = []
     next_words = current_input.strip()
     for turn in reversed(turns):
@@ -120,11 +119,10 @@ def _settles(call: PastCall, earlier: PastCall) -> bool:
 def _outdated(calls: Sequence[PastCall]) -> frozenset[tuple[int, int]]:
     changed: set[str] = set()
     outdated = set()
-    for call in reversed(calls):
-        if call.evidence is None:
-            continue
-        if call.kind == "side_effect" and call.status == "success":
-            changed.update(given_ids(call))
-        elif call.kind == "read" and changed and not changed.isdisjoint(given_ids(call)):
-            outdated.add(place_of(call))
+    with_evidence = [call for call in reversed(calls) if call.evidence is not None]
+    for call, given in zip(with_evidence, for_each(given_ids, with_evidence), strict=True):
+        if given and call.kind == "side_effect" and call.status == "success":
+            changed.update(given)
+        elif given and call.kind == "read" and not changed.isdisjoint(given):
+            outdated.add(call.place)
     return frozenset(outdated)

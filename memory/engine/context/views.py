@@ -6,7 +6,7 @@ from datetime import UTC
 
 from memory.engine.context.sheet import Omission, Sheet
 from memory.engine.context.shortening import shorten
-from memory.engine.context.state import State, clock, given_ids, place_of, utc_day
+from memory.engine.context.state import State, clock, given_ids, utc_day
 from memory.engine.snapshot import PastCall, Snapshot
 from memory.engine.values import Json, JsonObject
 
@@ -65,10 +65,10 @@ class Views:
 
     def add_rest(self, in_evidence: set[tuple[int, int]], expired: int) -> None:
         state = self.state
-        reads = [call for call in state.calls if call.kind == "read" and place_of(call) in in_evidence]
+        reads = [call for call in state.calls if call.kind == "read" and call.place in in_evidence]
         outdated: dict[str, list[int]] = {}
         for call in reads:
-            if place_of(call) in state.outdated and call.turn not in outdated.setdefault(call.name, []):
+            if call.place in state.outdated and call.turn not in outdated.setdefault(call.name, []):
                 outdated[call.name].append(call.turn)
         self._put("freshness", "outdatedInTurns", outdated)
         self._put("freshness", "expiredResults", expired)
@@ -76,7 +76,7 @@ class Views:
         latest = {call.name: call.status for call in state.calls}
         for status in sorted(set(latest.values())):
             self._put("operationalState", status, [name for name in latest if latest[name] == status][-_MAX_TOOLS:])
-        reusable = {call.turn for call in reads if call.status == "success" and place_of(call) not in state.outdated}
+        reusable = {call.turn for call in reads if call.status == "success" and call.place not in state.outdated}
         self._put("toolReuseGuard", "reusableTurns", sorted(reusable))
         if saved := [turn for turn in state.turns if turn.state == "saved"]:
             self._put("toolCapture", "captured", "yes" if saved[-1].tools_captured else "no")

@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
+
+from msgspec import Struct
 
 from memory.engine.facts.payloads import tool_subject
 from memory.engine.facts.shapes import key_stem, key_words
-from memory.engine.snapshot import Fact, PastCall, per_call
+from memory.engine.remembering import for_each, per_call
+from memory.engine.snapshot import Fact, PastCall
 from memory.engine.values import Json, fold
 
 _Stated: TypeAlias = tuple[PastCall, Fact]
@@ -38,13 +41,16 @@ def replacements(calls: Sequence[PastCall]) -> tuple[Replacement, ...]:
     documented: dict[str, dict[str, _Stated]] = defaultdict(dict)
     answered: dict[tuple[str, str], _Stated] = {}
     returned: set[str] = set()
-    for call in calls:
-        if call.status != "success":
+    successes = [call for call in calls if call.status == "success"]
+    statements = for_each(_statements, successes)
+    has_documents = any(said.documented for said in statements)
+    for call, said in zip(successes, statements, strict=True):
+        if has_documents:
+            returned |= said.vouched
+            for fact in said.documented:
+                documented[key_stem(fact.key)][fact.value] = (call, fact)
+        elif not (said.answers or replaced):
             continue
-        said = _statements(call)
-        for fact in said.documented:
-            documented[key_stem(fact.key)][fact.value] = (call, fact)
-        returned |= said.vouched
         for value in said.vouched.intersection(replaced) if replaced else ():
             del replaced[value]
         for stem, fact, question in said.answers:
@@ -62,7 +68,7 @@ def replacements(calls: Sequence[PastCall]) -> tuple[Replacement, ...]:
     return tuple(replaced.values())
 
 
-class _Statements(NamedTuple):
+class _Statements(Struct):
     documented: list[Fact]
     values: frozenset[str]
     # The values that the call returned without having been given them.

@@ -1,6 +1,5 @@
 """Which older turns bear on a new message, judged from a bounded part of the thread's index."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from memory.engine.search.excerpts import excerpt, overlap
@@ -35,19 +34,26 @@ def relevant_turns(
     query: Query, words: Mapping[str, Sequence[int]], recent: Mapping[int, str], *, among: range, total: int
 ) -> list[int]:
     """The best of `among`. `words` gives turns by key; `recent` holds the turns that it may not have taken in yet."""
-    scores: dict[int, float] = defaultdict(float)
-    telling: set[int] = set()
     folded = {turn: fold(text) for turn, text in recent.items()}
+    most_if_rare = min(TURNS_PER_WORD - 1, max(3, total // 3))
+    holders = []
+    telling: set[int] = set()
     for term in query.terms:
         turns = {turn for language, stem in term.stems.items() for turn in words.get(f"{language}:{stem}", ())}
-        turns.update(turn for turn, text in folded.items() if term.is_in(text))
-        is_common = len(turns) >= TURNS_PER_WORD or len(turns) > max(3, total // 3)
-        weight = term.weight * rarity(total // 2 if is_common else len(turns), total)
-        for turn in turns:
-            scores[turn] += weight
-        if not is_common and term.weight == 1:
+        # A word that is common already picks no turn, so it is looked for only in those that others pick.
+        is_searched = len(turns) <= most_if_rare
+        if is_searched:
+            turns.update([turn for turn, text in folded.items() if term.is_in(text)])
+        if len(turns) <= most_if_rare and term.weight == 1:
             telling |= turns
-    ranked = best_first({turn: scores[turn] for turn in telling if turn in among})
+        holders.append((term, turns, is_searched))
+    scores = {turn: 0.0 for turn in telling if turn in among}
+    for term, turns, is_searched in holders if scores else ():
+        weight = term.weight * rarity(len(turns) if len(turns) <= most_if_rare else total // 2, total)
+        for turn in scores:
+            if turn in turns or (not is_searched and term.is_in(folded.get(turn, ""))):
+                scores[turn] += weight
+    ranked = best_first(scores)
     floor = _SHARE_OF_BEST * max(ranked.values(), default=0)
     return [turn for turn, score in ranked.items() if score >= floor][:MAX_TURNS]
 

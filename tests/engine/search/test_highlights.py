@@ -39,6 +39,11 @@ def test_a_word_that_is_everywhere_highlights_nothing():
     assert relevant_turns(read_message("my order"), words, {}, among=range(1, 90), total=100) == []
 
 
+def test_a_word_that_is_everywhere_still_ranks_the_turns_that_a_rare_one_finds():
+    words, recent = {"en:order": thinned(range(1, 90))}, {94: "peanuts in the order", 95: "peanuts", 96: "an order"}
+    assert relevant_turns(read_message("peanuts order"), words, recent, among=range(1, 97), total=100) == [94, 95]
+
+
 def test_a_question_is_highlighted_with_its_answer():
     messages = [Message("user", "What is the wifi password?"), Message("assistant", "It is tulip42.")]
     assert [found.role for found in highlights_of(read_message("wifi again"), 4, messages)] == ["user", "assistant"]
