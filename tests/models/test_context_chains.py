@@ -61,6 +61,17 @@ def test_deleting_and_rewriting_some_leaves_the_others(sent, steps):
         transaction.set_rollback(True)
 
 
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_the_next_load_is_not_based_on_a_context_that_has_changed_since(api, sent, is_deleted):
+    last = Load.objects.get(execution__turn=8)
+    if is_deleted:
+        last.delete()
+    else:
+        rewrite_context(last.pk, sent[8].replace("slt_", "xyz_"))
+    following = play(api, [8])
+    assert Load.objects.get(execution__turn=9).context == following[9]
+
+
 def test_an_erased_profile_value_leaves_every_context_of_a_chain(api):
     api.save(threadId="gone", contactId="ana", input="Oi", output="Oi", profile={"likes": "zebrina"})
     sent = play(api, range(6), contactId="ana")
