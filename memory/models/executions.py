@@ -132,13 +132,13 @@ class Load(models.Model):
     def context(self) -> str:
         return read_context(self.pk)
 
-    def insert(self, execution: Execution) -> None:
-        """Stores a new load, whose `context` has been set, with its execution's thread locked."""
-        self.execution = execution
+    def insert_with(self, execution: Execution) -> None:
+        """Stores a new execution and this, its load, whose `context` has been set. The thread is locked."""
         self.base_id, self.packed_context = link_context(
             self.context, thread_pk=execution.thread_id, turn=execution.turn
         )
-        sql.insert(self)
+        sql.insert_with_extension(execution, self)
+        self.execution = execution
 
 
 class Tag(models.Model):

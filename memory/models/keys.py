@@ -1,10 +1,7 @@
 """API keys, stored as hashes, and their use."""
 
-from functools import cache
-from typing import Any
-
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -54,23 +51,15 @@ class KeyUse(models.Model):
 
 
 def key_with_project(digest: str) -> ApiKey | None:
-    """Every API request starts here, so the query is compiled once."""
-    query, converters = _compiled_lookup()
-    connection = connections[DEFAULT_DB_ALIAS]
+    """Every API request starts here."""
+    found = sql.rows(
+        f"SELECT {sql.columns(ApiKey, 'k')},{sql.columns(Project, 'p')} "
+        "FROM memory_apikey k JOIN memory_project p ON p.id=k.project_id WHERE digest=%s",
+        [digest],
+    )
+    if not found:
+        return None
     key_columns = len(ApiKey._meta.concrete_fields)
-    for row in sql.rows(query, [digest]):
-        values = list(row)
-        for index, (functions, column) in converters.items():
-            for convert in functions:
-                values[index] = convert(values[index], column, connection)
-        key = ApiKey.from_db(DEFAULT_DB_ALIAS, (), values[:key_columns])
-        key.project = Project.from_db(DEFAULT_DB_ALIAS, (), values[key_columns:])
-        return key
-    return None
-
-
-@cache
-def _compiled_lookup() -> tuple[str, dict[int, Any]]:
-    compiler = ApiKey.objects.select_related("project").filter(digest="?").query.get_compiler(DEFAULT_DB_ALIAS)
-    query, _params = compiler.as_sql()
-    return query, compiler.get_converters([column for column, *_rest in compiler.select])
+    key = sql.from_row(ApiKey, found[0][:key_columns])
+    key.project = sql.from_row(Project, found[0][key_columns:])
+    return key

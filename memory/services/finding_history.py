@@ -12,7 +12,8 @@ from memory.models.executions import Execution, Load
 from memory.models.packing import unpack
 from memory.models.threads import Conversation
 from memory.models.tool_events import FactEntry
-from memory.services.snapshots import CALL_COLUMNS, Span, past_call, read_calls, span_as_of
+from memory.services.snapshots import CALL_COLUMNS, Span, past_call, span_as_of
+from memory.services.windows import recent_calls
 
 _COMPARED_INPUTS = 200
 _RECENT_CALLS = 200
@@ -87,7 +88,7 @@ class StoredHistory:
     def _calls(self) -> Sequence[PastCall]:
         if self._span.first_turn >= self._span.turn:
             return ()
-        return with_kinds(read_calls(self._span, with_evidence=0), self.thread.project.tool_kinds)
+        return with_kinds(recent_calls(self.execution, self._span), self.thread.project.tool_kinds)
 
     @cached_property
     def _closed_actions(self) -> Sequence[PastCall]:

@@ -24,9 +24,10 @@ from memory.services.history import count_previous
 from memory.services.profiles import current_profile
 from memory.services.search.index import mark_unindexed
 from memory.services.search.recall import Recall, find_highlights, recall_for
-from memory.services.snapshots import Moment, Span, read_snapshot, span_now
+from memory.services.snapshots import EXTRA_TURNS, Moment, Span, complete_snapshot, read_snapshot, span_now
 from memory.services.threads import admit_contact, locked_thread, start_execution
 from memory.services.visual import load_visual
+from memory.services.windows import Reach, read_window
 
 _UNSAVED_TURNS = 3
 
@@ -57,15 +58,15 @@ def load_context(*, project: Project, request: LoadRequest, now: datetime | None
         execution = start_execution(thread, contact, now)
         span = span_now(thread, execution.turn)
         moment = Moment(now, request.input, _unsaved_turns(span, waiting, now), _outside(span, contact, recall))
-        load = _build(span, moment, settings, recall)
+        window = read_window(execution, span, Reach(settings.last_turns + EXTRA_TURNS, settings.last_tools))
+        load = _build(span, moment, complete_snapshot(span, moment, window.turns, window.calls), settings, recall)
 
         identify(execution, address)
         execution.loaded_at, execution.input, execution.intent = now, request.input, load.visual["memory"]["intent"]
         execution.context_chars, execution.max_chars = len(load.context), settings.budget
         execution.overlaps_turn = _overlapped_turn(execution, waiting)
         thread.preview = clip(request.input, 200) or thread.preview
-        sql.insert(execution)
-        load.insert(execution)
+        load.insert_with(execution)
         mark_unindexed(thread, execution.turn)
     return Loaded(execution, load, warnings=warnings)
 
@@ -75,7 +76,8 @@ def preview_load(thread: Thread, contact: Contact | None, user_input: str, setti
     now, span = timezone.now(), span_now(thread, thread.last_turn + 1)
     unsaved = _unsaved_turns(span, matching.unsaved(thread, _UNSAVED_TURNS), now)
     recall = Recall(read_message(user_input))
-    return _build(span, Moment(now, user_input, unsaved, _outside(span, contact, recall)), settings, recall)
+    moment = Moment(now, user_input, unsaved, _outside(span, contact, recall))
+    return _build(span, moment, read_snapshot(span, moment, settings), settings, recall)
 
 
 def identify(execution: Execution, address: Address) -> None:
@@ -107,13 +109,13 @@ def _outside(span: Span, contact: Contact | None, recall: Recall) -> Outside:
     )
 
 
-def _build(span: Span, moment: Moment, settings: Settings, recall: Recall) -> Load:
-    snapshot: Snapshot = read_snapshot(span, moment, settings)
+def _build(span: Span, moment: Moment, snapshot: Snapshot, settings: Settings, recall: Recall) -> Load:
     if highlights := find_highlights(recall, span, snapshot.turns, settings):
         outside = replace(moment.outside, highlights=highlights)
         moment, snapshot = replace(moment, outside=outside), replace(snapshot, outside=outside)
     context = build_context(snapshot, settings)
-    load = Load(
+    load = sql.new(
+        Load,
         revision=span.revision,
         conversation_start=span.thread.conversation_start,
         engine_version=str(ENGINE_VERSION),

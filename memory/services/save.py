@@ -185,3 +185,5 @@ def _update_thread(execution: Execution, new_messages: int) -> None:
     thread.refusal = ""
     if execution.turn == thread.last_turn:
         thread.preview = clip(execution.input or execution.output, 200) or thread.preview
+    else:
+        thread.mark_rewritten()

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, cast
 
 import msgspec
@@ -26,12 +25,14 @@ SIDE_EFFECTS = 60
 IDS_LOOKED_UP = 8
 CORRECTIONS = 200
 
-_KEPT_BYTES = 1500
 _turn_memo = msgspec.json.Decoder(TurnMemo).decode
 _call_memo = msgspec.json.Decoder(CallMemo).decode
 _text = msgspec.json.Decoder(str).decode
-# As text, a time is parsed only for a row that is not kept already.
+# SQLite's driver parses a time slowly, and then leaves out its zone.
+TURN_COLUMNS = "turn, CAST(at AS text), memo, tools_captured, substr(error, 1, 300), output<>''"
 CALL_COLUMNS = "turn, position, CAST(at AS text), name, kind, status, input_hash, memo"
+VISIBLE_CALLS = "FROM memory_toolevent WHERE thread_id=%s AND turn>=%s AND turn<%s AND revision<=%s"
+NEWEST_CALLS = "ORDER BY turn DESC, position DESC LIMIT %s"
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,14 +82,24 @@ def span_as_of(thread: Thread, turn: int, *, revision: int, conversation_start: 
 
 
 def read_snapshot(span: Span, moment: Moment, settings: Settings) -> Snapshot:
-    turns = [*read_turns(span, settings.last_turns + EXTRA_TURNS), *moment.unsaved_turns]
+    turns = read_turns(span, settings.last_turns + EXTRA_TURNS)
+    return complete_snapshot(span, moment, turns, read_calls(span, with_evidence=settings.last_tools))
+
+
+def complete_snapshot(span: Span, moment: Moment, turns: tuple[PastTurn, ...], calls: tuple[PastCall, ...]) -> Snapshot:
+    """Adds the rest to what `read_turns` and `read_calls` give."""
+    if moment.unsaved_turns:
+        turns = tuple(sorted([*turns, *moment.unsaved_turns], key=attrgetter("turn")))
     named = list(dict.fromkeys(FactEntry.indexed(fact.value) for fact in text_facts(moment.input, "user")))
+    if named and calls:
+        holders = _read_holders(span, named[:IDS_LOOKED_UP])
+        calls = tuple(sorted({call.place: call for call in (*holders, *calls)}.values(), key=attrgetter("place")))
     return Snapshot(
         now=moment.now,
         turn=span.turn,
         input=moment.input,
-        turns=tuple(sorted(turns, key=lambda past: past.turn)),
-        calls=read_calls(span, with_evidence=settings.last_tools, holding=named[:IDS_LOOKED_UP]),
+        turns=turns,
+        calls=calls,
         summary=read_summary(span),
         corrections=corrections_in(span),
         outside=moment.outside,
@@ -96,42 +107,44 @@ def read_snapshot(span: Span, moment: Moment, settings: Settings) -> Snapshot:
 
 
 def read_turns(span: Span, count: int) -> tuple[PastTurn, ...]:
+    """The newest `count` turns, and the older ones whose words hold ids."""
     newest = (
         "SELECT id FROM memory_execution WHERE thread_id=%s AND turn>=%s AND turn<%s AND saved_revision<=%s "
         "AND {} ORDER BY turn DESC LIMIT %s"
     )
     found = sql.rows(
-        "SELECT turn, CAST(at AS text), memo, tools_captured, substr(error, 1, 300), output<>'' "
-        f"FROM memory_execution WHERE id IN (SELECT id FROM ({newest.format('saved_at IS NOT NULL')}) recent "
+        f"SELECT {TURN_COLUMNS} FROM memory_execution WHERE id IN "
+        f"(SELECT id FROM ({newest.format('saved_at IS NOT NULL')}) recent "
         f"UNION ALL SELECT id FROM ({newest.format('has_facts')}) with_facts) ORDER BY turn",
         [*span.params, count, *span.params, OLDER_TURNS_WITH_FACTS],
     )
-    return tuple([(_kept_turn if len(row[2]) < _KEPT_BYTES else _past_turn)(*row) for row in found])
+    return tuple([past_turn(*row) for row in found])
 
 
-def read_calls(span: Span, *, with_evidence: int, holding: Sequence[str] = ()) -> tuple[PastCall, ...]:
-    """The recent calls, the older side effects, and the latest call that holds each value in `holding`."""
-    visible = "FROM memory_toolevent WHERE thread_id=%s AND turn>=%s AND turn<%s AND revision<=%s"
-    newest = "ORDER BY turn DESC, position DESC LIMIT %s"
-    holder = (
-        f"SELECT id {visible} AND (turn, position) = (SELECT turn, position FROM memory_factentry WHERE project_id=%s "
-        "AND value=%s AND thread_id=%s AND turn<%s AND position IS NOT NULL AND (SELECT saved_revision "
-        f"FROM memory_execution WHERE id=memory_factentry.execution_id)<=%s {newest})"
-    )
-    sources = [f"SELECT id {visible} {newest}", f"SELECT id {visible} AND kind='side_effect' {newest}"]
-    params: list[object] = [*span.params, with_evidence]
-    params += [*span.params, max(RECENT_CALLS, with_evidence), *span.params, SIDE_EFFECTS]
-    for value in holding:
-        sources.append(holder)
-        params += [*span.params, span.thread.project_id, value, span.thread.pk, span.turn, span.revision, 1]
-    union = " UNION ALL ".join(f"SELECT id FROM ({source}) source{index}" for index, source in enumerate(sources))
+def read_calls(span: Span, *, with_evidence: int) -> tuple[PastCall, ...]:
+    """The recent calls, and the older side effects."""
+    newest = f"SELECT id {VISIBLE_CALLS} {NEWEST_CALLS}"
+    actions = f"SELECT id {VISIBLE_CALLS} AND kind='side_effect' {NEWEST_CALLS}"
     found = sql.rows(
-        f"SELECT {CALL_COLUMNS}, CASE WHEN id IN (SELECT id {visible} {newest}) THEN evidence END "
-        f"FROM memory_toolevent WHERE id IN ({union})",
-        params,
+        f"SELECT {CALL_COLUMNS}, CASE WHEN id IN ({newest}) THEN evidence END FROM memory_toolevent "
+        f"WHERE id IN (SELECT id FROM ({newest}) recent UNION ALL SELECT id FROM ({actions}) actions)",
+        [*span.params, with_evidence, *span.params, max(RECENT_CALLS, with_evidence), *span.params, SIDE_EFFECTS],
     )
     found.sort(key=itemgetter(0, 1))  # The database would copy every blob to sort them.
-    return tuple([(_kept_call if len(row[7]) + len(row[8] or b"") < _KEPT_BYTES else past_call)(*row) for row in found])
+    return tuple([past_call(*row) for row in found])
+
+
+def _read_holders(span: Span, values: Sequence[str]) -> list[PastCall]:
+    """The latest call that holds each value."""
+    holder = (
+        f"SELECT {CALL_COLUMNS}, NULL {VISIBLE_CALLS} AND (turn, position) = (SELECT turn, position "
+        "FROM memory_factentry WHERE project_id=%s AND value=%s AND thread_id=%s AND turn<%s AND position IS NOT NULL "
+        f"AND (SELECT saved_revision FROM memory_execution WHERE id=memory_factentry.execution_id)<=%s {NEWEST_CALLS})"
+    )
+    thread, params = span.thread, list[object]()
+    for value in values:
+        params += [*span.params, thread.project_id, value, thread.pk, span.turn, span.revision, 1]
+    return [past_call(*row) for row in sql.rows(" UNION ALL ".join([holder] * len(values)), params)]
 
 
 def read_summary(span: Span) -> ActiveSummary | None:
@@ -159,15 +172,10 @@ def past_call(
     return PastCall(turn, position, sql.aware(at), name, kind, status, digest, _call_memo(unpack(memo)), text)
 
 
-def _past_turn(turn: int, at: str, packed: bytes, captured: bool, error: str, answered: bool) -> PastTurn:
+def past_turn(turn: int, at: str, packed: bytes, captured: bool, error: str, answered: bool) -> PastTurn:
     memo = _turn_memo(unpack(packed))
     unanswered = not answered and bool(error or all(message.role == "user" for message in memo.messages))
     return PastTurn(turn, sql.aware(at), "failed" if unanswered else "saved", memo, bool(captured), error)
-
-
-# A thread's next load reads nearly the same rows. The whole row is the key, so nothing here can be out of date.
-_kept_turn = lru_cache(maxsize=1024)(_past_turn)
-_kept_call = lru_cache(maxsize=4096)(past_call)
 
 
 def corrections_in(span: Span) -> tuple[engine.Correction, ...]:

@@ -80,7 +80,9 @@ def start_execution(thread: Thread, contact: Contact | None, at: datetime) -> Ex
     thread.last_active_at = max(at, thread.last_active_at) if thread.last_turn > 1 else at
     if thread.last_turn == thread.conversation_start:
         sql.insert(Conversation(thread=thread, first_turn=thread.last_turn, started_at=at))
-    return Execution(project_id=thread.project_id, thread=thread, contact=contact, turn=thread.last_turn, at=at)
+    execution = sql.new(Execution, project_id=thread.project_id, turn=thread.last_turn, at=at)
+    execution.thread, execution.contact = thread, contact
+    return execution
 
 
 def _make_group(thread: Thread) -> None:

@@ -71,16 +71,18 @@ def lengthen(name, turns):
 @pytest.fixture
 def grown(api):
     def grow(name, turns):
+        """The load and save that read the whole window, and then a pair that finds it kept."""
         play(api, name, 0)
         lengthen(name, turns)
-        return play(api, name, 1)
+        return *play(api, name, 1), *play(api, name, 2)
 
     return grow
 
 
 def test_load_and_save_run_a_fixed_number_of_queries(grown):
-    load, save = grown("t", TURNS)
-    assert (len(load["queries"]), len(save["queries"])) == (12, 10)
+    counts = [len(request["queries"]) for request in grown("t", TURNS)]
+    # PostgreSQL inserts an execution and its load in one statement.
+    assert counts == {"sqlite": [12, 10, 11, 10], "postgresql": [11, 10, 10, 10]}[connection.vendor]
 
 
 def test_a_thread_of_20_000_messages_costs_what_a_short_one_does(grown):

@@ -55,6 +55,7 @@ class RestoredThread:
     def finish_batch(self) -> None:
         for thread_pk, first_turn in self._first_added.items():
             with relocked_thread(thread_pk) as thread:
+                thread.mark_rewritten()
                 mark_unindexed(thread, first_turn)
                 if thread.last_turn >= thread.conversation_start:
                     # A filtered export may leave out the conversation that the next message joins.
@@ -150,13 +151,14 @@ def _insert(execution: Execution, record: JsonObject) -> None:
     msgspec.convert(execution.message_list, list[tuple[Role, str]])
     if not execution.run_url.startswith(("http://", "https://")):
         execution.run_url = ""
-    sql.insert(execution)
-    links = {"project_id": execution.project_id, "thread_id": execution.thread_id, "execution": execution}
     if stored["load"]:
         load = read_row(Load, stored["load"] | {"manifest": dict(record["manifest"])})
         load.context = msgspec.convert(record["context"], str)
         msgspec.convert([load.moment, load.visual, load.settings], tuple[Moment, dict[str, JsonObject], JsonObject])
-        load.insert(execution)
+        load.insert_with(execution)
+    else:
+        sql.insert(execution)
+    links = {"project_id": execution.project_id, "thread_id": execution.thread_id, "execution": execution}
     events = [
         read_row(ToolEvent, event | {"input": call["input"], "output": call["output"]}, **links)
         for event, call in zip(stored["toolEvents"], record["toolCalls"], strict=True)

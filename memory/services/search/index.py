@@ -159,6 +159,6 @@ def _add_words(thread: Thread, texts: dict[int, Indexed]) -> None:
 
 
 def read_words(thread: Thread, words: Iterable[str]) -> dict[str, list[int]]:
-    wanted = list(words)
-    query = f"SELECT word, turns FROM memory_threadword WHERE thread_id=%s AND word IN ({sql.marks(wanted)})"
+    is_wanted, wanted = sql.among(list(words))
+    query = f"SELECT word, turns FROM memory_threadword WHERE thread_id=%s AND word {is_wanted}"
     return {word: msgspec.json.decode(unpack(turns)) for word, turns in sql.rows(query, [thread.pk, *wanted])}

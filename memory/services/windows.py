@@ -1,0 +1,154 @@
+"""A thread's window: the turns and calls that a load reads. A process keeps it, and next time reads only what is new.
+
+Nothing is sent between processes. A kept window is used only if the database shows, under the thread's lock, that it
+still holds: the thread's `rewrite_mark` is the same, and the execution that it was read for was committed.
+"""
+
+from operator import attrgetter
+from typing import NamedTuple
+from uuid import UUID
+
+import msgspec
+
+from memory.engine.remembering import for_each, per_call
+from memory.engine.snapshot import PastCall, PastTurn
+from memory.models import sql
+from memory.models.executions import Execution
+from memory.models.kept import KeptByThread
+from memory.services.snapshots import (
+    OLDER_TURNS_WITH_FACTS,
+    RECENT_CALLS,
+    SIDE_EFFECTS,
+    Span,
+    past_call,
+    past_turn,
+    read_calls,
+    read_turns,
+)
+
+_KEPT_BYTES = 32_000_000
+# Past this, reading the whole window costs no more.
+_MOST_NEW_ROWS = 50
+# What `past_turn` and `past_call` take: a row for each call, or one for a turn that has none.
+_SINCE = (
+    "SELECT public_id, saved_revision<=%s, "
+    "e.turn, CAST(e.at AS text), e.memo, tools_captured, substr(e.error, 1, 300), e.output<>'', "
+    "position, CAST(c.at AS text), name, kind, status, input_hash, c.memo, evidence "
+    "FROM memory_execution e LEFT JOIN memory_toolevent c "
+    "ON c.turn=e.turn AND c.thread_id=%s AND c.turn>=%s AND c.turn<%s AND c.revision<=%s "
+    "WHERE e.thread_id=%s AND e.turn>=%s AND e.turn<%s ORDER BY e.turn LIMIT %s"
+)
+# What Python takes for each, with all that the engine works out from it.
+_BYTES_A_CALL, _BYTES_A_FACT, _BYTES_A_TURN, _BYTES_A_CHAR = 4_000, 400, 1_000, 3
+
+
+class Reach(NamedTuple):
+    turns: int
+    calls_with_evidence: int
+
+
+class Window(msgspec.Struct, frozen=True):
+    """What `read_turns` and `read_calls` give for one execution."""
+
+    execution_id: UUID
+    turn: int
+    first_turn: int
+    rewrite_mark: int | None
+    reach: Reach
+    turns: tuple[PastTurn, ...] = ()
+    calls: tuple[PastCall, ...] = ()
+
+    def holding(self, turns: tuple[PastTurn, ...], calls: tuple[PastCall, ...]) -> "Window":
+        return msgspec.structs.replace(self, turns=turns, calls=calls)
+
+
+_kept = KeptByThread[Window](_KEPT_BYTES)
+
+
+def read_window(execution: Execution, span: Span, reach: Reach) -> Window:
+    """`span` is the execution's as of now, and its thread is locked."""
+    thread = span.thread
+    wanted = Window(execution.public_id, span.turn, span.first_turn, thread.rewrite_mark, reach)
+    # A late save has a view of its own, and changes rows before the thread's mark says so.
+    is_latest = span.turn == thread.last_turn
+    if span.first_turn >= span.turn:
+        return wanted
+    kept = _kept.get(thread.pk) if is_latest else None
+    window = kept and _brought_up(kept, wanted, span)
+    if window is None:
+        turns = read_turns(span, reach.turns) if reach.turns else ()
+        window = wanted.holding(turns, read_calls(span, with_evidence=reach.calls_with_evidence))
+    if is_latest and window is not kept:
+        _kept.put(thread.pk, window, _estimated_bytes(window))
+    return window
+
+
+def recent_calls(execution: Execution, span: Span) -> tuple[PastCall, ...]:
+    """For a save: `read_calls` with no evidence. Mostly its load has just read them."""
+    kept = _kept.get(span.thread.pk)
+    return _trimmed_calls(read_window(execution, span, kept.reach if kept else Reach(0, 0)).calls, with_evidence=0)
+
+
+def _brought_up(kept: Window, wanted: Window, span: Span) -> Window | None:
+    """None when the kept window is of no use."""
+    if (kept.first_turn, kept.rewrite_mark, kept.reach) != (wanted.first_turn, wanted.rewrite_mark, wanted.reach):
+        return None
+    if (kept.execution_id, kept.turn) == (wanted.execution_id, wanted.turn):
+        return kept
+    if not 0 < wanted.turn - kept.turn <= _MOST_NEW_ROWS:
+        return None
+    new = _read_since(kept, span)
+    if new is None:
+        return None
+    turns, calls = new
+    return wanted.holding(
+        _trimmed_turns((*kept.turns, *turns), wanted.reach.turns),
+        _trimmed_calls((*kept.calls, *calls), with_evidence=wanted.reach.calls_with_evidence),
+    )
+
+
+def _read_since(kept: Window, span: Span) -> tuple[list[PastTurn], list[PastCall]] | None:
+    """What came from the kept window's own turn on. None if that is too much, or if its execution is not there."""
+    since = [span.thread.pk, kept.turn, span.turn]
+    found = sql.rows(_SINCE, [span.revision, *since, span.revision, *since, _MOST_NEW_ROWS + 1])
+    if not 0 < len(found) <= _MOST_NEW_ROWS or UUID(str(found[0][0])) != kept.execution_id:
+        return None
+    turns, calls = {}, []
+    for _, is_saved, turn, *columns in found:
+        of_turn, of_call = columns[:5], columns[5:]
+        if is_saved and kept.reach.turns and turn not in turns:
+            turns[turn] = past_turn(turn, *of_turn)
+        if of_call[0] is not None:
+            calls.append(past_call(turn, *of_call))
+    return list(turns.values()), sorted(calls, key=attrgetter("place"))
+
+
+def _trimmed_turns(turns: tuple[PastTurn, ...], count: int) -> tuple[PastTurn, ...]:
+    cut = max(len(turns) - count, 0)
+    with_facts = [at for at, turn in enumerate(turns) if turn.memo.facts][-OLDER_TURNS_WITH_FACTS:]
+    return (*[turns[at] for at in with_facts if at < cut], *turns[cut:])
+
+
+def _trimmed_calls(calls: tuple[PastCall, ...], *, with_evidence: int) -> tuple[PastCall, ...]:
+    if (cut := len(calls) - max(RECENT_CALLS, with_evidence)) > 0:
+        actions = [at for at, call in enumerate(calls) if call.kind == "side_effect"][-SIDE_EFFECTS:]
+        calls = (*[calls[at] for at in actions if at < cut], *calls[cut:])
+    # The calls that have evidence are the newest, so the first without it ends the search.
+    start = end = max(len(calls) - with_evidence, 0)
+    while start and calls[start - 1].evidence is not None:
+        start -= 1
+    return (*calls[:start], *[call.without_evidence() for call in calls[start:end]], *calls[end:])
+
+
+def _estimated_bytes(window: Window) -> int:
+    memos = [turn.memo for turn in window.turns]
+    with_evidence = window.calls[::-1][: window.reach.calls_with_evidence]
+    chars = sum([len(message.text) for memo in memos for message in memo.messages])
+    chars += sum([len(call.evidence or "") for call in with_evidence])
+    of_turns = (len(memos) + 1) * _BYTES_A_TURN + sum([len(memo.facts) for memo in memos]) * _BYTES_A_FACT
+    return of_turns + chars * _BYTES_A_CHAR + sum(for_each(_bytes_without_evidence, window.calls))
+
+
+@per_call
+def _bytes_without_evidence(call: PastCall) -> int:
+    return _BYTES_A_CALL + len(call.memo.facts) * _BYTES_A_FACT
