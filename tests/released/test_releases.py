@@ -1,4 +1,4 @@
-"""The files in first/ were written by the first release, and are never made again: a backup, and its export."""
+"""Each folder here was written by that release, and is never made again: a backup, and its export."""
 
 import gzip
 import json
@@ -11,9 +11,11 @@ import pytest
 
 from tests.benchmarks.workload import Client
 from tests.support.server import Deployment, embedded_deployment
+from tests.trust.helpers import export, restore
 
 FILES = Path(__file__).parent / "first"
 EXPORT = gzip.decompress((FILES / "export.jsonl.gz").read_bytes())
+SECOND = Path(__file__).parent / "second"
 
 
 def executions(exported):
@@ -25,9 +27,9 @@ def exported_by(deployment):
     return executions((deployment.folder / "now.jsonl").read_bytes())
 
 
-def copy_rows(store, deployment):
-    """The same rows in PostgreSQL, in the tables that the first release made there."""
-    deployment.run("migrate", "memory", "0002")
+def copy_rows(store, deployment, migration="0002"):
+    """The same rows in PostgreSQL, in the tables that that release made there."""
+    deployment.run("migrate", "memory", migration)
     with closing(sqlite3.connect(store)) as source, deployment.connect() as target, target.transaction():
         for (table,) in target.execute("SELECT tablename FROM pg_tables WHERE tablename ~ '^memory_'").fetchall():
             rows = source.execute(f"SELECT * FROM {table}")
@@ -45,7 +47,7 @@ def deployment():
         yield deployment
 
 
-def test_its_store_opens_whole_and_goes_on(deployment):
+def test_the_first_store_opens_whole_and_goes_on(deployment):
     store = zipfile.ZipFile(FILES / "backup.zip").extract("tembory.sqlite3", deployment.data_dir)
     if deployment.postgres:
         copy_rows(store, deployment)
@@ -61,7 +63,7 @@ def test_its_store_opens_whole_and_goes_on(deployment):
     assert server.get(f"/api/v1/executions/{loaded['id']}", key=key)[1]["context"] == loaded["context"]
 
 
-def test_the_tags_that_it_closed_a_conversation_with_are_found_by_the_lists(deployment):
+def test_the_tags_that_the_first_closed_a_conversation_with_are_found_by_the_lists(deployment):
     store = zipfile.ZipFile(FILES / "backup.zip").extract("tembory.sqlite3", deployment.data_dir)
     with closing(sqlite3.connect(store)) as connection, connection:
         connection.execute("UPDATE memory_conversation SET tags=? WHERE last_turn=2", [b'["vip","100%",7]'])
@@ -74,15 +76,35 @@ def test_the_tags_that_it_closed_a_conversation_with_are_found_by_the_lists(depl
     assert sorted(tagged) == [("100%", 1), ("100%", 2), ("vip", 1), ("vip", 2)]
 
 
-def test_its_backup_is_restored():
+def test_the_first_backup_is_restored():
     with embedded_deployment(SECRET="the secret of a store that only tests open") as deployment:
         deployment.run("restore", FILES / "backup.zip")
         deployment.serve().stop()
         assert exported_by(deployment) == executions(EXPORT)
 
 
-def test_its_export_is_imported(deployment):
+def test_the_first_export_is_imported(deployment):
     (deployment.folder / "old.jsonl").write_bytes(EXPORT)
     deployment.run("import", "old.jsonl", "--project", "salon")
     for now, then in zip(exported_by(deployment), executions(EXPORT), strict=True):
         assert now | {"restore": None} == then | {"restore": None}
+
+
+def test_the_second_store_opens_whole_and_its_chain_of_contexts_goes_on(deployment):
+    store = zipfile.ZipFile(SECOND / "backup.zip").extract("tembory.sqlite3", deployment.data_dir)
+    if deployment.postgres:
+        copy_rows(store, deployment, "0003")
+    server, key = deployment.serve(with_worker=False), deployment.key()
+    then = executions(gzip.decompress((SECOND / "export.jsonl.gz").read_bytes()))
+    assert len(then) == 5 and exported_by(deployment) == then
+    assert server.post(f"/api/v1/executions/{then[-1]['id']}/replay", {}, key=key)[1]["identical"]
+
+    loaded = Client(server.port, key).post("load", {"threadId": "ana", "input": "E agora?"})[1]
+    assert deployment.rows("SELECT count(base_id) FROM memory_load") == [(4,)]
+    assert server.get(f"/api/v1/executions/{loaded['id']}", key=key)[1]["context"] == loaded["context"]
+
+
+def test_the_second_export_is_imported(api, project):
+    then = gzip.decompress((SECOND / "export.jsonl.gz").read_bytes())
+    restore(project, then)
+    assert [record["context"] for record in executions(export(api))] == [old["context"] for old in executions(then)]
