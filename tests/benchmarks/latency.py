@@ -51,10 +51,14 @@ def against_baseline(target, *, rounds, long_turns, paced=True):
     for index, thread in enumerate(threads):
         samples["baseline"] += [target.client.post("baseline", make_turn(thread, n))[0] for n in range(BLOCK)]
         target.play_block(thread, THREAD_TURNS, samples)
+        # A load that asks for another number of calls has no use for the window that the process kept.
+        for number, last_tools in enumerate([31, 30, 31, 30], THREAD_TURNS + BLOCK):
+            samples["load cold"].append(target.client.play(thread, number, settings={"lastTools": last_tools})[0])
         target.play_block("long", long_turns + index * BLOCK, samples, " long")
     p50 = {name: statistics.median(values) for name, values in samples.items()}
     for route in ("load", "save"):
         yield ratio(f"{route} over the baseline, 50 turns", p50[route], p50["baseline"], 2.5)
+    yield ratio("load with no kept window over the baseline, 60 turns", p50["load cold"], p50["baseline"], None)
     for route in ("load", "save"):
         yield ratio(f"{route} at {long_turns:,} turns over 50", p50[f"{route} long"], p50[route], 1.2)
     yield Figure("disk per turn, turns 1 to 50", disk, 16, "KB")
