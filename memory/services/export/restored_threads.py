@@ -34,6 +34,7 @@ class RestoredThread:
         self._project, self._people, self._counts = project, people, counts
         self._namesakes_passed = 0
         self._first_added: dict[int, int] = {}
+        self._highest_revision: Counter[int] = Counter()
         self._grown: set[int] = set()
 
     def add(self, record: JsonObject) -> None:
@@ -56,6 +57,8 @@ class RestoredThread:
         for thread_pk, first_turn in self._first_added.items():
             with relocked_thread(thread_pk) as thread:
                 thread.mark_rewritten()
+                # Where this server has gone on by itself, an added turn may bear a revision that it has yet to reach.
+                thread.revision = max(thread.revision, self._highest_revision.pop(thread_pk))
                 mark_unindexed(thread, first_turn)
                 if thread.last_turn >= thread.conversation_start:
                     # A filtered export may leave out the conversation that the next message joins.
@@ -86,6 +89,8 @@ class RestoredThread:
         execution.contact = self._people.add(stored["contact"])
         _insert(execution, record)
         self._first_added.setdefault(execution.thread_id, execution.turn)
+        revision = execution.merged_revision or execution.saved_revision or 0
+        self._highest_revision[execution.thread_id] = max(self._highest_revision[execution.thread_id], revision)
         self._counts["imported"] += 1
         return execution
 
