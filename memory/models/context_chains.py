@@ -13,7 +13,7 @@ from django.db import models
 from django.db.models.deletion import Collector
 
 from memory.models import sql
-from memory.models.kept import KeptByThread
+from memory.models.kept import Kept
 from memory.models.packing import pack, pack_against, unpack, unpack_against
 
 # Reading one context decompresses at most this many rows.
@@ -54,7 +54,7 @@ class _Stored(NamedTuple):
     chain_length: int
 
 
-_last_stored = KeptByThread[_Stored](_KEPT_BYTES)
+_last_stored = Kept[_Stored](_KEPT_BYTES)
 
 
 def link_context(context: str, *, thread_pk: int, turn: int) -> tuple[int | None, bytes]:

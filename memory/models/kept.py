@@ -1,4 +1,4 @@
-"""What a process keeps of each thread from one request to the next."""
+"""What a process keeps of each `Thread` from one request to the next. All of its workers share it."""
 
 import threading
 from collections import OrderedDict
@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 
-class KeptByThread(Generic[T]):
+class Kept(Generic[T]):
     """Past `most_bytes`, the values put longest ago are dropped. Whoever gets one must check that it still holds."""
 
     def __init__(self, most_bytes: int) -> None:

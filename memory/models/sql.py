@@ -135,7 +135,7 @@ def insert(*objects: models.Model) -> None:
 
 
 def insert_with_extension(row: models.Model, extension: models.Model) -> None:
-    """Insert a row, and one of another table whose primary key is the first one's id."""
+    """Insert a row, and one of another table whose first column, its primary key, is the first row's id."""
     if _local.connection.vendor != "postgresql":
         insert(row)
         extension.pk = row.pk

@@ -13,7 +13,7 @@ from memory.models.packing import unpack
 from memory.models.threads import Conversation
 from memory.models.tool_events import FactEntry
 from memory.services.snapshots import CALL_COLUMNS, Span, past_call, span_as_of
-from memory.services.windows import recent_calls
+from memory.services.windows import Reach, read_window
 
 _COMPARED_INPUTS = 200
 _RECENT_CALLS = 200
@@ -86,9 +86,8 @@ class StoredHistory:
 
     @cached_property
     def _calls(self) -> Sequence[PastCall]:
-        if self._span.first_turn >= self._span.turn:
-            return ()
-        return with_kinds(recent_calls(self.execution, self._span), self.thread.project.tool_kinds)
+        window = read_window(self.execution, self._span, Reach(turns=0, calls_with_evidence=0))
+        return with_kinds(window.calls, self.thread.project.tool_kinds)
 
     @cached_property
     def _closed_actions(self) -> Sequence[PastCall]:

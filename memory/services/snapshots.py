@@ -29,10 +29,9 @@ _turn_memo = msgspec.json.Decoder(TurnMemo).decode
 _call_memo = msgspec.json.Decoder(CallMemo).decode
 _text = msgspec.json.Decoder(str).decode
 # SQLite's driver parses a time slowly, and then leaves out its zone.
-TURN_COLUMNS = "turn, CAST(at AS text), memo, tools_captured, substr(error, 1, 300), output<>''"
 CALL_COLUMNS = "turn, position, CAST(at AS text), name, kind, status, input_hash, memo"
-VISIBLE_CALLS = "FROM memory_toolevent WHERE thread_id=%s AND turn>=%s AND turn<%s AND revision<=%s"
-NEWEST_CALLS = "ORDER BY turn DESC, position DESC LIMIT %s"
+_VISIBLE_CALLS = "FROM memory_toolevent WHERE thread_id=%s AND turn>=%s AND turn<%s AND revision<=%s"
+_NEWEST_CALLS = "ORDER BY turn DESC, position DESC LIMIT %s"
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,7 +112,8 @@ def read_turns(span: Span, count: int) -> tuple[PastTurn, ...]:
         "AND {} ORDER BY turn DESC LIMIT %s"
     )
     found = sql.rows(
-        f"SELECT {TURN_COLUMNS} FROM memory_execution WHERE id IN "
+        "SELECT turn, CAST(at AS text), memo, tools_captured, substr(error, 1, 300), output<>'' "
+        "FROM memory_execution WHERE id IN "
         f"(SELECT id FROM ({newest.format('saved_at IS NOT NULL')}) recent "
         f"UNION ALL SELECT id FROM ({newest.format('has_facts')}) with_facts) ORDER BY turn",
         [*span.params, count, *span.params, OLDER_TURNS_WITH_FACTS],
@@ -123,8 +123,8 @@ def read_turns(span: Span, count: int) -> tuple[PastTurn, ...]:
 
 def read_calls(span: Span, *, with_evidence: int) -> tuple[PastCall, ...]:
     """The recent calls, and the older side effects."""
-    newest = f"SELECT id {VISIBLE_CALLS} {NEWEST_CALLS}"
-    actions = f"SELECT id {VISIBLE_CALLS} AND kind='side_effect' {NEWEST_CALLS}"
+    newest = f"SELECT id {_VISIBLE_CALLS} {_NEWEST_CALLS}"
+    actions = f"SELECT id {_VISIBLE_CALLS} AND kind='side_effect' {_NEWEST_CALLS}"
     found = sql.rows(
         f"SELECT {CALL_COLUMNS}, CASE WHEN id IN ({newest}) THEN evidence END FROM memory_toolevent "
         f"WHERE id IN (SELECT id FROM ({newest}) recent UNION ALL SELECT id FROM ({actions}) actions)",
@@ -137,9 +137,9 @@ def read_calls(span: Span, *, with_evidence: int) -> tuple[PastCall, ...]:
 def _read_holders(span: Span, values: Sequence[str]) -> list[PastCall]:
     """The latest call that holds each value."""
     holder = (
-        f"SELECT {CALL_COLUMNS}, NULL {VISIBLE_CALLS} AND (turn, position) = (SELECT turn, position "
+        f"SELECT {CALL_COLUMNS}, NULL {_VISIBLE_CALLS} AND (turn, position) = (SELECT turn, position "
         "FROM memory_factentry WHERE project_id=%s AND value=%s AND thread_id=%s AND turn<%s AND position IS NOT NULL "
-        f"AND (SELECT saved_revision FROM memory_execution WHERE id=memory_factentry.execution_id)<=%s {NEWEST_CALLS})"
+        f"AND (SELECT saved_revision FROM memory_execution WHERE id=memory_factentry.execution_id)<=%s {_NEWEST_CALLS})"
     )
     thread, params = span.thread, list[object]()
     for value in values:

@@ -5,6 +5,7 @@ still holds: the thread's `rewrite_mark` is the same, and the execution that it 
 """
 
 from operator import attrgetter
+from sys import getsizeof
 from typing import NamedTuple
 from uuid import UUID
 
@@ -12,9 +13,10 @@ import msgspec
 
 from memory.engine.remembering import for_each, per_call
 from memory.engine.snapshot import PastCall, PastTurn
+from memory.engine.values import compact
 from memory.models import sql
 from memory.models.executions import Execution
-from memory.models.kept import KeptByThread
+from memory.models.kept import Kept
 from memory.services.snapshots import (
     OLDER_TURNS_WITH_FACTS,
     RECENT_CALLS,
@@ -38,8 +40,8 @@ _SINCE = (
     "ON c.turn=e.turn AND c.thread_id=%s AND c.turn>=%s AND c.turn<%s AND c.revision<=%s "
     "WHERE e.thread_id=%s AND e.turn>=%s AND e.turn<%s ORDER BY e.turn LIMIT %s"
 )
-# What Python takes for each, with all that the engine works out from it.
-_BYTES_A_CALL, _BYTES_A_FACT, _BYTES_A_TURN, _BYTES_A_CHAR = 4_000, 400, 1_000, 3
+# What Python takes for each, with all that the engine works out from it. An input is counted as if deeply nested.
+_BYTES_A_CALL, _BYTES_A_FACT, _BYTES_A_TURN, _BYTES_AN_INPUT_CHAR = 2_500, 550, 600, 14
 
 
 class Reach(NamedTuple):
@@ -58,53 +60,49 @@ class Window(msgspec.Struct, frozen=True):
     turns: tuple[PastTurn, ...] = ()
     calls: tuple[PastCall, ...] = ()
 
-    def holding(self, turns: tuple[PastTurn, ...], calls: tuple[PastCall, ...]) -> "Window":
-        return msgspec.structs.replace(self, turns=turns, calls=calls)
+    def holding(self, turns: tuple[PastTurn, ...], calls: tuple[PastCall, ...], reach: Reach) -> "Window":
+        """With as many of these as `reach` takes."""
+        turns, calls = _trimmed_turns(turns, reach.turns), _trimmed_calls(calls, reach.calls_with_evidence)
+        return msgspec.structs.replace(self, reach=reach, turns=turns, calls=calls)
 
 
-_kept = KeptByThread[Window](_KEPT_BYTES)
+_kept = Kept[Window](_KEPT_BYTES)
 
 
 def read_window(execution: Execution, span: Span, reach: Reach) -> Window:
     """`span` is the execution's as of now, and its thread is locked."""
     thread = span.thread
-    wanted = Window(execution.public_id, span.turn, span.first_turn, thread.rewrite_mark, reach)
-    # A late save has a view of its own, and changes rows before the thread's mark says so.
-    is_latest = span.turn == thread.last_turn
+    empty = Window(execution.public_id, span.turn, span.first_turn, thread.rewrite_mark, reach)
     if span.first_turn >= span.turn:
-        return wanted
-    kept = _kept.get(thread.pk) if is_latest else None
-    window = kept and _brought_up(kept, wanted, span)
-    if window is None:
-        turns = read_turns(span, reach.turns) if reach.turns else ()
-        window = wanted.holding(turns, read_calls(span, with_evidence=reach.calls_with_evidence))
-    if is_latest and window is not kept:
+        return empty
+    # A late save has a view of its own, and changes rows before the thread's mark says so.
+    if span.turn != thread.last_turn:
+        return _read_whole(empty, span, reach)
+    kept = _kept.get(thread.pk)
+    # Agents that share a thread may ask for more or less of it. The window that is kept serves them all.
+    widest = Reach(*map(max, reach, kept.reach)) if kept else reach
+    window = (kept and kept.reach == widest and _brought_up(kept, empty, span)) or _read_whole(empty, span, widest)
+    if window is not kept:
         _kept.put(thread.pk, window, _estimated_bytes(window))
-    return window
+    return window if reach == widest else window.holding(window.turns, window.calls, reach)
 
 
-def recent_calls(execution: Execution, span: Span) -> tuple[PastCall, ...]:
-    """For a save: `read_calls` with no evidence. Mostly its load has just read them."""
-    kept = _kept.get(span.thread.pk)
-    return _trimmed_calls(read_window(execution, span, kept.reach if kept else Reach(0, 0)).calls, with_evidence=0)
+def _read_whole(empty: Window, span: Span, reach: Reach) -> Window:
+    turns = read_turns(span, reach.turns) if reach.turns else ()
+    return empty.holding(turns, read_calls(span, with_evidence=reach.calls_with_evidence), reach)
 
 
-def _brought_up(kept: Window, wanted: Window, span: Span) -> Window | None:
+def _brought_up(kept: Window, empty: Window, span: Span) -> Window | None:
     """None when the kept window is of no use."""
-    if (kept.first_turn, kept.rewrite_mark, kept.reach) != (wanted.first_turn, wanted.rewrite_mark, wanted.reach):
+    if (kept.first_turn, kept.rewrite_mark) != (empty.first_turn, empty.rewrite_mark):
         return None
-    if (kept.execution_id, kept.turn) == (wanted.execution_id, wanted.turn):
+    if (kept.execution_id, kept.turn) == (empty.execution_id, empty.turn):
         return kept
-    if not 0 < wanted.turn - kept.turn <= _MOST_NEW_ROWS:
-        return None
-    new = _read_since(kept, span)
+    new = _read_since(kept, span) if 0 < span.turn - kept.turn <= _MOST_NEW_ROWS else None
     if new is None:
         return None
     turns, calls = new
-    return wanted.holding(
-        _trimmed_turns((*kept.turns, *turns), wanted.reach.turns),
-        _trimmed_calls((*kept.calls, *calls), with_evidence=wanted.reach.calls_with_evidence),
-    )
+    return empty.holding((*kept.turns, *turns), (*kept.calls, *calls), kept.reach)
 
 
 def _read_since(kept: Window, span: Span) -> tuple[list[PastTurn], list[PastCall]] | None:
@@ -114,22 +112,23 @@ def _read_since(kept: Window, span: Span) -> tuple[list[PastTurn], list[PastCall
     if not 0 < len(found) <= _MOST_NEW_ROWS or UUID(str(found[0][0])) != kept.execution_id:
         return None
     turns, calls = {}, []
-    for _, is_saved, turn, *columns in found:
-        of_turn, of_call = columns[:5], columns[5:]
-        if is_saved and kept.reach.turns and turn not in turns:
-            turns[turn] = past_turn(turn, *of_turn)
-        if of_call[0] is not None:
-            calls.append(past_call(turn, *of_call))
+    for _, is_saved, turn, at, memo, captured, error, answered, position, *of_call in found:
+        if is_saved and turn not in turns:
+            turns[turn] = past_turn(turn, at, memo, captured, error, answered)
+        if position is not None:
+            calls.append(past_call(turn, position, *of_call))
     return list(turns.values()), sorted(calls, key=attrgetter("place"))
 
 
 def _trimmed_turns(turns: tuple[PastTurn, ...], count: int) -> tuple[PastTurn, ...]:
+    if not count:
+        return ()
     cut = max(len(turns) - count, 0)
     with_facts = [at for at, turn in enumerate(turns) if turn.memo.facts][-OLDER_TURNS_WITH_FACTS:]
     return (*[turns[at] for at in with_facts if at < cut], *turns[cut:])
 
 
-def _trimmed_calls(calls: tuple[PastCall, ...], *, with_evidence: int) -> tuple[PastCall, ...]:
+def _trimmed_calls(calls: tuple[PastCall, ...], with_evidence: int) -> tuple[PastCall, ...]:
     if (cut := len(calls) - max(RECENT_CALLS, with_evidence)) > 0:
         actions = [at for at, call in enumerate(calls) if call.kind == "side_effect"][-SIDE_EFFECTS:]
         calls = (*[calls[at] for at in actions if at < cut], *calls[cut:])
@@ -142,13 +141,13 @@ def _trimmed_calls(calls: tuple[PastCall, ...], *, with_evidence: int) -> tuple[
 
 def _estimated_bytes(window: Window) -> int:
     memos = [turn.memo for turn in window.turns]
-    with_evidence = window.calls[::-1][: window.reach.calls_with_evidence]
-    chars = sum([len(message.text) for memo in memos for message in memo.messages])
-    chars += sum([len(call.evidence or "") for call in with_evidence])
+    words = sum([getsizeof(message.text) for memo in memos for message in memo.messages])
     of_turns = (len(memos) + 1) * _BYTES_A_TURN + sum([len(memo.facts) for memo in memos]) * _BYTES_A_FACT
-    return of_turns + chars * _BYTES_A_CHAR + sum(for_each(_bytes_without_evidence, window.calls))
+    evidence = sum([getsizeof(call.evidence) for call in window.calls[::-1][: window.reach.calls_with_evidence]])
+    # The engine keeps a copy of the evidence in lower case.
+    return words + of_turns + 2 * evidence + sum(for_each(_bytes_without_evidence, window.calls))
 
 
 @per_call
 def _bytes_without_evidence(call: PastCall) -> int:
-    return _BYTES_A_CALL + len(call.memo.facts) * _BYTES_A_FACT
+    return _BYTES_A_CALL + len(call.memo.facts) * _BYTES_A_FACT + len(compact(call.memo.input)) * _BYTES_AN_INPUT_CHAR

@@ -39,6 +39,14 @@ class Target:
             samples[f"load{label}"].append(load)
             samples[f"save{label}"].append(save)
 
+    def load_after_a_late_save(self, thread, number):
+        """Its milliseconds. It has no use for the window that the process kept."""
+        late = make_turn(thread, number)
+        _, loaded = self.client.post("load", {name: late[name] for name in ("threadId", "runId", "input")})
+        self.client.play(thread, number + 1)
+        self.client.post("save", late | {"id": loaded["id"]})
+        return self.client.play(thread, number + 2)[0]
+
 
 def against_baseline(target, *, rounds, long_turns, paced=True):
     before = target.store.bytes_used()
@@ -51,14 +59,14 @@ def against_baseline(target, *, rounds, long_turns, paced=True):
     for index, thread in enumerate(threads):
         samples["baseline"] += [target.client.post("baseline", make_turn(thread, n))[0] for n in range(BLOCK)]
         target.play_block(thread, THREAD_TURNS, samples)
-        # A load that asks for another number of calls has no use for the window that the process kept.
-        for number, last_tools in enumerate([31, 30, 31, 30], THREAD_TURNS + BLOCK):
-            samples["load cold"].append(target.client.play(thread, number, settings={"lastTools": last_tools})[0])
+        samples["load afresh"] += [
+            target.load_after_a_late_save(thread, THREAD_TURNS + BLOCK + 3 * n) for n in range(3)
+        ]
         target.play_block("long", long_turns + index * BLOCK, samples, " long")
     p50 = {name: statistics.median(values) for name, values in samples.items()}
     for route in ("load", "save"):
         yield ratio(f"{route} over the baseline, 50 turns", p50[route], p50["baseline"], 2.5)
-    yield ratio("load with no kept window over the baseline, 60 turns", p50["load cold"], p50["baseline"], None)
+    yield ratio("load after a late save over the baseline", p50["load afresh"], p50["baseline"], None)
     for route in ("load", "save"):
         yield ratio(f"{route} at {long_turns:,} turns over 50", p50[f"{route} long"], p50[route], 1.2)
     yield Figure("disk per turn, turns 1 to 50", disk, 16, "KB")

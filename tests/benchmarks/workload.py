@@ -89,6 +89,6 @@ class Client:
     def play(self, thread, number, **more):
         """A load and its save, with no pause between them. Returns the milliseconds of each."""
         turn = make_turn(thread, number) | more
-        named = {name: turn[name] for name in ("threadId", "runId", "input", "contactId", "settings") if name in turn}
+        named = {name: turn[name] for name in ("threadId", "runId", "input", "contactId") if name in turn}
         load_ms, loaded = self.post("load", named)
         return load_ms, self.post("save", turn | {"id": loaded["id"]})[0]

@@ -45,6 +45,32 @@ def test_two_servers_and_two_workers_act_as_one():
         assert Counter(server.get("/api/v1/whoami", key=limited)[0] for server in servers * 5) == {200: 6, 429: 4}
 
 
+def test_a_server_sends_what_the_other_has_saved_merged_or_erased():
+    with Deployment() as deployment:
+        key = deployment.key()
+        one, other = deployment.serve(with_worker=False), deployment.serve(with_worker=False)
+
+        def post(server, route, **body):
+            status, reply = server.post(f"/api/v1/{route}", {"threadId": "group", "group": True} | body, key=key)
+            assert status == 200, reply
+            return reply
+
+        def load_on_one():
+            loaded = post(one, "load", contactId="ana", input="E agora?")
+            assert one.post(f"/api/v1/executions/{loaded['id']}/replay", {}, key=key)[1]["identical"]
+            return loaded["context"]
+
+        post(one, "save", contactId="ana", input="Oi", output="Olá")
+        load_on_one()
+        saved = post(other, "save", contactId="bia", input="Quero zebrina", output="Anotado")
+        assert "zebrina" in load_on_one()
+        call = {"name": "create_booking", "output": {"bookingId": "bk_7731"}}
+        post(other, "save", contactId="bia", id=saved["id"], toolCalls=[call])
+        assert "bk_7731" in load_on_one()
+        assert other.post("/api/v1/erase", {"contactId": "bia"}, key=key)[1]["erased"]
+        assert "zebrina" not in load_on_one()
+
+
 def test_the_embedded_store_moves_to_postgresql_whole():
     with LoopbackModel() as model, Deployment(embedded=True, EMBEDDINGS_URL=model.url, EMBEDDINGS_MODEL="e") as old:
         key, server = old.key(), old.serve("--demo", ADMIN_USER="ana", ADMIN_PASSWORD="correct horse battery")

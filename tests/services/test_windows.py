@@ -13,11 +13,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory.models.executions import Execution
+from memory.models.projects import Project
 from memory.services.erasure.deleting import delete_some_executions
 from memory.services.erasure.retention import set_retention
 from memory.services.snapshots import EXTRA_TURNS, read_calls, read_turns, span_now
 from memory.services.threads import relocked_thread
-from memory.services.windows import Reach, read_window, recent_calls
+from memory.services.windows import Reach, read_window
 from tests.support.clients import ok, run_jobs
 from tests.trust.helpers import export, restore
 
@@ -44,7 +45,7 @@ class Played:
         window = read_window(execution, span, reach)
         assert window.turns == read_turns(span, reach.turns)
         assert window.calls == read_calls(span, with_evidence=reach.calls_with_evidence)
-        assert recent_calls(execution, span) == read_calls(span, with_evidence=0)
+        assert read_window(execution, span, Reach(0, 0)).calls == read_calls(span, with_evidence=0)
         return loaded
 
     def turn(self, kinds="ra", output="Feito", **more):
@@ -113,12 +114,14 @@ def test_after_any_changes(full, steps):
 
 def test_as_a_thread_goes_on_only_its_new_rows_are_read(full):
     full.turn()
-    for kinds in ["rrrrrrr"] * 14 + [""] * 4:
+    for number, kinds in enumerate(["rrrrrrr"] * 14 + [""] * 4):
+        full.settings = {"lastTurns": 2 - number % 2, "lastTools": 4 - number % 3}
         with CaptureQueriesContext(connection) as queries:
             loaded = full.api.load(input="E agora?", settings=full.settings, **GROUP)
         assert len([query for query in queries if "memory_toolevent" in query["sql"]]) == 1
         assert not any("side_effect" in query["sql"] for query in queries)
         full.api.save(id=loaded["id"], output=f"É BK-{next(numbers)}", toolCalls=calls(kinds), **GROUP)
+    full.settings = {"lastTurns": 2, "lastTools": 4}
     full.load()
 
 
@@ -165,3 +168,14 @@ def test_a_turn_that_an_import_brings_back_is_sent_again(played, api, project):
     assert "zebrina" not in played.load()["context"]
     restore(project, exported)
     assert "zebrina" in played.load()["context"]
+
+
+def test_an_imported_save_is_sent_though_this_server_has_gone_on_without_it(api, other_api):
+    shop = Project.objects.get(slug="shop")
+    api.save(input="Oi", output="Olá")
+    waiting = api.load(input="Reserve")
+    restore(shop, export(api))
+    api.save(id=waiting["id"], output="Reservei BK-7731")
+    other_api.load(input="E agora?")
+    restore(shop, export(api))
+    assert "BK-7731" in other_api.load(input="Reservou?")["context"]

@@ -10,8 +10,8 @@ from memory.engine.context.canonical import CanonicalFacts
 from memory.engine.context.focus import Focus
 from memory.engine.context.sheet import Omission, Reason, Sheet
 from memory.engine.context.shortening import fair_shares, is_shortened, says_nothing, shorten
-from memory.engine.context.state import State, clock, utc_day
-from memory.engine.context.weights import about, about_with, weigh
+from memory.engine.context.state import State, call_cells, cells_with_input, clock, utc_day
+from memory.engine.context.weights import weigh
 from memory.engine.remembering import for_each, per_call
 from memory.engine.settings import Settings
 from memory.engine.snapshot import PastCall, Snapshot
@@ -66,7 +66,7 @@ class Evidence:
             output, opening = call.evidence or "null", openings.get(self.today)
             if opening is None:
                 openings.clear()
-                opening = openings[self.today] = self._opening(call, about(call))
+                opening = openings[self.today] = self._opening(call, call_cells(call))
             self.results.append(_Result(call, output, opening, len(opening) + len(output) + 2))
         self.shown: set[tuple[int, int]] = set()
         self.whole: set[tuple[int, int]] = set()
@@ -140,8 +140,8 @@ class Evidence:
                 del results[at], sizes[at]
         return [], []
 
-    def _opening(self, call: PastCall, described: str) -> str:
-        return f'[{call.turn},"{clock(call, self.today)}",{described},'
+    def _opening(self, call: PastCall, cells: str) -> str:
+        return f'[{call.turn},"{clock(call, self.today)}",{cells},'
 
     def _put_whole(self, result: _Result, facts: CanonicalFacts) -> None:
         place = result.call.place
@@ -154,7 +154,9 @@ class Evidence:
 
     def _put_shortened(self, result: _Result, share: int) -> None:
         call = result.call
-        opening = self._opening(call, about_with(call, shorten(call.memo.input, max(SHORT_INPUT_CHARS, share // 4))))
+        opening = self._opening(
+            call, cells_with_input(call, shorten(call.memo.input, max(SHORT_INPUT_CHARS, share // 4)))
+        )
         output = shorten(msgspec.json.decode(result.output), share - len(opening) - 2, self.focus.terms)
         if not says_nothing(output) and self.sheet.put(BLOCK, call.place, f"{opening}{compact(output)}]"):
             self.shown.add(call.place)

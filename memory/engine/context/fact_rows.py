@@ -86,14 +86,11 @@ def _offers_of_call(call: PastCall) -> list[_Offer]:
 
 
 def _offer(place: Place, source: str, origin: str, by_identity: dict[str, Fact]) -> _Offer:
-    facts, identities = list(by_identity.values()), frozenset(by_identity)
+    facts = list(by_identity.values())
     values = frozenset([fact.value for fact in facts])
-    return _Offer(
-        origin,
-        by_identity,
-        values if values == identities else identities,
-        Row(place, source, facts, values, Written()),
-    )
+    # They are mostly the same, and then one set will do.
+    identities = values if values == by_identity.keys() else frozenset(by_identity)
+    return _Offer(origin, by_identity, identities, Row(place, source, facts, values, Written()))
 
 
 def _by_origin(facts: Iterable[Fact]) -> Iterable[tuple[str, dict[str, Fact]]]:

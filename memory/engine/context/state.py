@@ -8,6 +8,7 @@ from memory.engine.facts import Replacement, replacements
 from memory.engine.intent import Intent, read_intent
 from memory.engine.remembering import for_each, per_call, per_evidence
 from memory.engine.snapshot import Kind, PastCall, PastTurn, Snapshot
+from memory.engine.values import Json, clip, compact
 
 # A preview that nobody confirmed within this many turns has been dropped.
 _OPEN_FOR_TURNS = 5
@@ -30,6 +31,16 @@ class State:
 @per_call
 def given_ids(call: PastCall) -> tuple[str, ...]:
     return tuple(fact.value for fact in call.memo.facts if fact.origin == "input")
+
+
+def cells_with_input(call: PastCall, given: Json) -> str:
+    return compact([clip(call.name, 80), given or {}, call.status])[1:-1]
+
+
+@per_call
+def call_cells(call: PastCall) -> str:
+    """The tool, its input and its status, as cells of a row."""
+    return cells_with_input(call, call.memo.input)
 
 
 def utc_day(moment: datetime) -> str:

@@ -2,16 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, compress, count, repeat
-from operator import contains
+from itertools import chain
 
 from msgspec import Struct
 
 from memory.engine.context.focus import Focus
-from memory.engine.context.state import State, given_ids
-from memory.engine.remembering import for_each, per_call, per_evidence
+from memory.engine.context.state import State, call_cells, given_ids
+from memory.engine.remembering import for_each, per_evidence
 from memory.engine.snapshot import PastCall
-from memory.engine.values import Json, clip, compact
 
 
 class _Reading(Struct):
@@ -25,7 +23,7 @@ def weigh(calls: Sequence[PastCall], state: State, focus: Focus) -> list[float]:
     readings = list(map(_reading, calls))
     texts, relevance = [reading.text for reading in readings], [0.0] * len(calls)
     for term, weight in focus.terms.items():
-        holders = list(compress(count(), map(contains, texts, repeat(term))))
+        holders = [at for at, text in enumerate(texts) if term in text]
         share = weight / max(len(holders), 1)
         for at in holders:
             relevance[at] += share
@@ -35,20 +33,10 @@ def weigh(calls: Sequence[PastCall], state: State, focus: Focus) -> list[float]:
     for call, reading, bearing, given in zip(calls, readings, relevance, for_each(given_ids, calls), strict=True):
         spoken_of = max([mentions.get(value, 0.0) for value in given]) if given and mentions else 0.0
         # The record that other calls took their ids from, such as the customer's, stays useful as it ages.
-        drawn_on = sum(map(used.__getitem__, filter(used.__contains__, reading.returned)))
+        drawn_on = sum([used[value] for value in reading.returned if value in used])
         weight = (0.1 + 0.1 * min(drawn_on, 3) + recency[call.turn]) * (1 + min(bearing, 2) + spoken_of)
         weights.append(weight * reading.own_worth * (0.6 if call.place in state.outdated else 1))
     return weights
-
-
-def about_with(call: PastCall, given: Json) -> str:
-    return compact([clip(call.name, 80), given or {}, call.status])[1:-1]
-
-
-@per_call
-def about(call: PastCall) -> str:
-    """The tool, its input and its status, as cells of a row."""
-    return about_with(call, call.memo.input)
 
 
 @per_evidence
@@ -58,4 +46,4 @@ def _reading(call: PastCall) -> _Reading:
     # Prose has mostly been passed on in the reply; figures are what gets asked about later.
     own_worth = (0.3 if is_barren else 1.0) / (1 + 20 * output.count(" ") / len(output))
     returned = [fact.value for fact in call.memo.facts if fact.origin == "output"]
-    return _Reading((about(call) + (call.evidence or "")).lower(), returned, own_worth)
+    return _Reading((call_cells(call) + (call.evidence or "")).lower(), returned, own_worth)
