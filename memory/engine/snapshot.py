@@ -78,11 +78,11 @@ class PastCall:
     def __post_init__(self) -> None:
         object.__setattr__(self, "place", (self.turn, self.position))
 
-    def without_evidence(self) -> "PastCall":
+    def with_evidence(self, evidence: str | None) -> "PastCall":
         call = PastCall(
-            self.turn, self.position, self.at, self.name, self.kind, self.status, self.input_hash, self.memo
+            self.turn, self.position, self.at, self.name, self.kind, self.status, self.input_hash, self.memo, evidence
         )
-        call.derived.update(self.derived)
+        object.__setattr__(call, "derived", self.derived)
         return call
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from operator import attrgetter, itemgetter
 from typing import Any, cast
 
@@ -25,6 +26,7 @@ SIDE_EFFECTS = 60
 IDS_LOOKED_UP = 8
 CORRECTIONS = 200
 
+_KEPT_BYTES = 1000
 _turn_memo = msgspec.json.Decoder(TurnMemo).decode
 _call_memo = msgspec.json.Decoder(CallMemo).decode
 _text = msgspec.json.Decoder(str).decode
@@ -157,19 +159,21 @@ def read_summary(span: Span) -> ActiveSummary | None:
     return next((ActiveSummary(*row) for row in found if row[2] >= span.first_turn), None)
 
 
-def past_call(
-    turn: int,
-    position: int,
-    at: str,
-    name: str,
-    kind: Any,
-    status: Any,
-    digest: str,
-    memo: bytes,
-    evidence: bytes,
+def past_call(*row: Any) -> PastCall:
+    """From `CALL_COLUMNS`, and then the evidence or nothing."""
+    *columns, memo, evidence = row
+    call = (_kept_call if len(memo) < _KEPT_BYTES else _bare_call)(*columns, memo)
+    return call if evidence is None else call.with_evidence(_text(unpack(evidence)))
+
+
+def _bare_call(
+    turn: int, position: int, at: str, name: str, kind: Any, status: Any, digest: str, memo: bytes
 ) -> PastCall:
-    text = None if evidence is None else _text(unpack(evidence))
-    return PastCall(turn, position, sql.aware(at), name, kind, status, digest, _call_memo(unpack(memo)), text)
+    return PastCall(turn, position, sql.aware(at), name, kind, status, digest, _call_memo(unpack(memo)))
+
+
+# A window that is read whole again has mostly the same calls. The whole row is the key, so none can be out of date.
+_kept_call = lru_cache(maxsize=2048)(_bare_call)
 
 
 def past_turn(turn: int, at: str, packed: bytes, captured: bool, error: str, answered: bool) -> PastTurn:

@@ -136,7 +136,7 @@ def _trimmed_calls(calls: tuple[PastCall, ...], with_evidence: int) -> tuple[Pas
     start = end = max(len(calls) - with_evidence, 0)
     while start and calls[start - 1].evidence is not None:
         start -= 1
-    return (*calls[:start], *[call.without_evidence() for call in calls[start:end]], *calls[end:])
+    return (*calls[:start], *[call.with_evidence(None) for call in calls[start:end]], *calls[end:])
 
 
 def _estimated_bytes(window: Window) -> int:
