@@ -161,8 +161,9 @@ def read_summary(span: Span) -> ActiveSummary | None:
 
 def past_call(*row: Any) -> PastCall:
     """From `CALL_COLUMNS`, and then the evidence or nothing."""
-    *columns, memo, evidence = row
-    call = (_kept_call if len(memo) < _KEPT_BYTES else _bare_call)(*columns, memo)
+    *columns, evidence = row
+    memo = columns[-1]
+    call = (_kept_call if len(memo) < _KEPT_BYTES else _bare_call)(*columns)
     return call if evidence is None else call.with_evidence(_text(unpack(evidence)))
 
 

@@ -4,6 +4,7 @@ Nothing is sent between processes. A kept window is used only if the database sh
 still holds: the thread's `rewrite_mark` is the same, and the execution that it was read for was committed.
 """
 
+from collections.abc import Sequence
 from operator import attrgetter
 from sys import getsizeof
 from typing import NamedTuple
@@ -31,6 +32,7 @@ from memory.services.snapshots import (
 _KEPT_BYTES = 32_000_000
 # Past this, reading the whole window costs no more.
 _MOST_NEW_ROWS = 50
+_TURNS_BETWEEN_ESTIMATES = 8
 # What `past_turn` and `past_call` take: a row for each call, or one for a turn that has none.
 _SINCE = (
     "SELECT public_id, saved_revision<=%s, "
@@ -59,11 +61,13 @@ class Window(msgspec.Struct, frozen=True):
     reach: Reach
     turns: tuple[PastTurn, ...] = ()
     calls: tuple[PastCall, ...] = ()
+    # At least the bytes that it takes.
+    size: int = 0
 
-    def holding(self, turns: tuple[PastTurn, ...], calls: tuple[PastCall, ...], reach: Reach) -> "Window":
+    def holding(self, turns: tuple[PastTurn, ...], calls: tuple[PastCall, ...], reach: Reach, size: int) -> "Window":
         """With as many of these as `reach` takes."""
         turns, calls = _trimmed_turns(turns, reach.turns), _trimmed_calls(calls, reach.calls_with_evidence)
-        return msgspec.structs.replace(self, reach=reach, turns=turns, calls=calls)
+        return msgspec.structs.replace(self, reach=reach, turns=turns, calls=calls, size=size)
 
 
 _kept = Kept[Window](_KEPT_BYTES)
@@ -83,13 +87,14 @@ def read_window(execution: Execution, span: Span, reach: Reach) -> Window:
     widest = Reach(*map(max, reach, kept.reach)) if kept else reach
     window = (kept and kept.reach == widest and _brought_up(kept, empty, span)) or _read_whole(empty, span, widest)
     if window is not kept:
-        _kept.put(thread.pk, window, _estimated_bytes(window))
-    return window if reach == widest else window.holding(window.turns, window.calls, reach)
+        _kept.put(thread.pk, window, window.size)
+    return window if reach == widest else window.holding(window.turns, window.calls, reach, window.size)
 
 
 def _read_whole(empty: Window, span: Span, reach: Reach) -> Window:
     turns = read_turns(span, reach.turns) if reach.turns else ()
-    return empty.holding(turns, read_calls(span, with_evidence=reach.calls_with_evidence), reach)
+    calls = read_calls(span, with_evidence=reach.calls_with_evidence)
+    return empty.holding(turns, calls, reach, _estimated_bytes(turns, calls))
 
 
 def _brought_up(kept: Window, empty: Window, span: Span) -> Window | None:
@@ -102,7 +107,10 @@ def _brought_up(kept: Window, empty: Window, span: Span) -> Window | None:
     if new is None:
         return None
     turns, calls = new
-    return empty.holding((*kept.turns, *turns), (*kept.calls, *calls), kept.reach)
+    # Taking off what has left the window means looking at all of it, so that is done only now and then.
+    is_due = span.turn // _TURNS_BETWEEN_ESTIMATES > kept.turn // _TURNS_BETWEEN_ESTIMATES
+    size = (_estimated_bytes(kept.turns, kept.calls) if is_due else kept.size) + _estimated_bytes(turns, calls)
+    return empty.holding((*kept.turns, *turns), (*kept.calls, *calls), kept.reach, size)
 
 
 def _read_since(kept: Window, span: Span) -> tuple[list[PastTurn], list[PastCall]] | None:
@@ -139,13 +147,13 @@ def _trimmed_calls(calls: tuple[PastCall, ...], with_evidence: int) -> tuple[Pas
     return (*calls[:start], *[call.with_evidence(None) for call in calls[start:end]], *calls[end:])
 
 
-def _estimated_bytes(window: Window) -> int:
-    memos = [turn.memo for turn in window.turns]
+def _estimated_bytes(turns: Sequence[PastTurn], calls: Sequence[PastCall]) -> int:
+    memos = [turn.memo for turn in turns]
     words = sum([getsizeof(message.text) for memo in memos for message in memo.messages])
     of_turns = (len(memos) + 1) * _BYTES_A_TURN + sum([len(memo.facts) for memo in memos]) * _BYTES_A_FACT
-    evidence = sum([getsizeof(call.evidence) for call in window.calls[::-1][: window.reach.calls_with_evidence]])
     # The engine keeps a copy of the evidence in lower case.
-    return words + of_turns + 2 * evidence + sum(for_each(_bytes_without_evidence, window.calls))
+    evidence = 2 * sum([getsizeof(call.evidence) for call in calls if call.evidence])
+    return words + of_turns + evidence + sum(for_each(_bytes_without_evidence, calls))
 
 
 @per_call

@@ -1,6 +1,7 @@
 """conversationFrame, and the digests in memoryCompression of the turns that it leaves out."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 
 from memory.engine.context.excerpts import shorten_message
@@ -45,6 +46,8 @@ class Conversation:
         """Newest first and with no gaps, each turn whole or in `each` characters."""
         floor = self.sheet.floor(chars)
         for turn in self.window:
+            if turn.turn in self.whole:
+                continue
             space = self.sheet.space(BLOCK, (turn.turn,), floor)
             if not self._add(turn, min(space, each or space)):
                 break
@@ -54,7 +57,7 @@ class Conversation:
         hidden = [turn for turn in self.window if self.sheet.is_on(BLOCK) and not self.shows(turn.turn)]
         seen = set()
         for turn in (hidden + self.older)[:_MAX_DIGESTS]:
-            digest = " / ".join(map(_digest, turn.memo.messages[:2]))
+            digest = " / ".join([_digest(m.role, m.text[: 2 * _DIGEST_CHARS]) for m in turn.memo.messages[:2]])
             entry = compact(f"Turn {turn.turn}. {digest}")
             if digest not in seen and not self.sheet.put(DIGESTS, (turn.turn,), entry, floor):
                 break
@@ -128,8 +131,9 @@ def _shortened_entry(turn: PastTurn, limit: int, user_weight: float) -> str:
     return _entry(turn, [Message(m.role, shorten_message(m.text, part + extra)) for m, part, extra in shares])
 
 
-def _digest(message: Message) -> str:
-    text = " ".join(message.text[: 2 * _DIGEST_CHARS].split())
+@lru_cache(maxsize=2048)
+def _digest(role: str, beginning: str) -> str:
+    text = " ".join(beginning.split())
     if len(text) > _DIGEST_CHARS:
         text = (text[:_DIGEST_CHARS].rpartition(" ")[0] or clip(text, _DIGEST_CHARS)[:-1]) + "…"
-    return f"{message.role}: {text}"
+    return f"{role}: {text}"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 from memory.engine.context.state import State
@@ -39,20 +40,29 @@ def read_focus(state: State, user_input: str) -> Focus:
     for age, turn in reversed(list(enumerate(reversed(state.turns[-6:]), 1))):
         mentions |= {fact.value: 0.8**age for fact in turn.memo.facts}
     before = next((m.text for turn in reversed(state.turns) for m in turn.memo.messages if m.role == "user"), "")
-    tokens = _TOKEN.findall((user_input or before)[:_READ_CHARS])
-    mentions |= {token: 1.0 for token in tokens if _is_code(token)}
-    latest_ids = [fact.value for turn in state.turns[-1:] for fact in turn.memo.facts[:4]]
-    earlier = _terms(latest_ids + _TOKEN.findall(before[:_READ_CHARS]))[:_MAX_EARLIER_TERMS]
-    return Focus(dict.fromkeys(earlier, 0.5) | dict.fromkeys(_terms(tokens)[:_MAX_TERMS], 1.0), mentions)
+    codes, terms = _read((user_input or before)[:_READ_CHARS])
+    mentions |= dict.fromkeys(codes, 1.0)
+    latest_ids = tuple([fact.value for turn in state.turns[-1:] for fact in turn.memo.facts[:4]])
+    _, earlier = _read(before[:_READ_CHARS], latest_ids) if latest_ids else _read(before[:_READ_CHARS])
+    return Focus(dict.fromkeys(earlier[:_MAX_EARLIER_TERMS], 0.5) | dict.fromkeys(terms[:_MAX_TERMS], 1.0), mentions)
+
+
+# The next load reads the same message again.
+@lru_cache(maxsize=256)
+def _read(text: str, ids: tuple[str, ...] = ()) -> tuple[list[str], list[str]]:
+    """The codes among these ids and the text's words, and the terms of all."""
+    tokens = [*ids, *_TOKEN.findall(text)]
+    codes = list(filter(_is_code, tokens))
+    return codes, _terms(tokens, codes)
 
 
 def _is_code(token: str) -> bool:
     return not token.isalpha() or (token.isupper() and len(token) > 2)
 
 
-def _terms(tokens: list[str]) -> list[str]:
+def _terms(tokens: list[str], codes: list[str]) -> list[str]:
     """Codes first. A short word such as "red" or "XL" counts only as a whole JSON string."""
-    codes = [token.lower() for token in tokens if len(token) > 2 and _is_code(token)]
+    long_codes = [code.lower() for code in codes if len(code) > 2]
     words = [word for token in tokens if token.isalpha() and (word := token.lower()) not in _COMMON]
     stems = [word.removesuffix("s")[:_STEM_CHARS] for word in words if len(word) > 3]
-    return list(dict.fromkeys([*codes, *stems, *(f'"{word}"' for word in words if len(word) <= 3)]))
+    return list(dict.fromkeys([*long_codes, *stems, *(f'"{word}"' for word in words if len(word) <= 3)]))

@@ -96,11 +96,11 @@ def _read_before(calls: Sequence[PastCall]) -> dict[tuple[int, int], frozenset[s
     """The ids in each action's result that it did not make: a changed order comes back with its customer's id."""
     read: set[str] = set()
     known = {}
-    for call, returned, own in zip(calls, for_each(_returned, calls), for_each(_own_ids, calls), strict=True):
+    for call, own in zip(calls, for_each(_own_ids, calls), strict=True):
         if own and call.kind == "read":
             read.update(own)
-        elif read and not read.isdisjoint(returned):
-            known[call.place] = frozenset(read.intersection(returned))
+        elif read and not read.isdisjoint(own) and (returned := read.intersection(_returned(call))):
+            known[call.place] = frozenset(returned)
     return known
 
 
