@@ -25,6 +25,9 @@ def speed(options, postgres, _seed):
         yield from latency.concurrent(target, turns=10 * options.rounds)
         yield from pages.script_size(target)
         target.server.stop()
+        restarted = latency.Target(store, key)
+        yield latency.after_a_restart(restarted, rounds=options.rounds)
+        restarted.server.stop()
         yield from footprint.start_and_rest(store, key)
 
 

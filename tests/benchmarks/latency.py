@@ -72,6 +72,16 @@ def against_baseline(target, *, rounds, long_turns, paced=True):
     yield Figure("disk per turn, turns 1 to 50", disk, 16, "KB")
 
 
+def after_a_restart(target, *, rounds):
+    """The threads that `against_baseline` left, on a server that has yet to see them."""
+    baselines, loads = [], []
+    for thread in (f"short-{number}" for number in range(rounds)):
+        baselines += [target.client.post("baseline", make_turn(thread, n))[0] for n in range(BLOCK)]
+        loads.append(target.client.play(thread, 2 * THREAD_TURNS)[0])
+    name = "a thread's first load after a restart over the baseline"
+    return ratio(name, statistics.median(loads), statistics.median(baselines), None)
+
+
 def against_small_store(small, large, *, rounds, label):
     sides = {" small": small, " large": large}
     threads = {side: target.fresh_threads("sized", rounds) for side, target in sides.items()}
