@@ -27,9 +27,6 @@ class PackedField(_AnyField):
     def get_prep_value(self, value: object) -> bytes:
         return pack(value)
 
-    def get_db_prep_save(self, value: Any, connection: Any) -> Any:
-        return value if hasattr(value, "as_sql") else pack(value)
-
     def from_db_value(self, stored: bytes | None, *_: object) -> Json:
         return None if stored is None else msgspec.json.decode(unpack(stored))
 

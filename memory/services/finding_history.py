@@ -12,7 +12,7 @@ from memory.models.executions import Execution, Load
 from memory.models.packing import unpack
 from memory.models.threads import Conversation
 from memory.models.tool_events import FactEntry
-from memory.services.snapshots import CALL_COLUMNS, Span, past_call, span_as_of
+from memory.services.snapshots import CALL_COLUMNS, NEWEST_CALLS, Span, past_call, span_as_of
 from memory.services.windows import Reach, read_window
 
 _COMPARED_INPUTS = 200
@@ -24,7 +24,6 @@ _TEXT_CHARS = 20_000
 _PACKED_RESULT_BYTES = 50_000
 _SEARCHED_BYTES = 2_000_000
 _EARLIER = "FROM memory_toolevent WHERE thread_id=%s AND turn>=%s AND turn<%s"
-_NEWEST = "ORDER BY turn DESC, position DESC LIMIT %s"
 
 
 class StoredHistory:
@@ -44,9 +43,9 @@ class StoredHistory:
         if self.execution.loaded_at is None:
             return ()
         same = f"input_hash IN ({sql.marks(hashes)}) AND status='success'"
-        recent = f"SELECT id {_EARLIER} {_NEWEST}"
+        recent = f"SELECT id {_EARLIER} {NEWEST_CALLS}"
         query = f"SELECT {CALL_COLUMNS}, evidence FROM memory_toolevent WHERE id IN ({recent}) AND {same}"
-        return self._read(f"{query} {_NEWEST}", _RECENT_CALLS, *hashes, _RECENT_RESULTS)
+        return self._read(f"{query} {NEWEST_CALLS}", _RECENT_CALLS, *hashes, _RECENT_RESULTS)
 
     def closed_actions(self) -> Sequence[PastCall]:
         return self._closed_actions
@@ -93,13 +92,13 @@ class StoredHistory:
     def _closed_actions(self) -> Sequence[PastCall]:
         if self._span.first_turn == 1:
             return ()
-        query = f"SELECT {CALL_COLUMNS}, NULL {_EARLIER} AND kind='side_effect' {_NEWEST}"
+        query = f"SELECT {CALL_COLUMNS}, NULL {_EARLIER} AND kind='side_effect' {NEWEST_CALLS}"
         found = sql.rows(query, [self.thread.pk, 1, self._span.first_turn, _CLOSED_ACTIONS])
         return [past_call(*row) for row in reversed(found)]
 
     @cached_property
     def _results(self) -> Sequence[str]:
-        recent = self._read(f"SELECT {CALL_COLUMNS}, evidence {_EARLIER} {_NEWEST}", _RECENT_RESULTS)
+        recent = self._read(f"SELECT {CALL_COLUMNS}, evidence {_EARLIER} {NEWEST_CALLS}", _RECENT_RESULTS)
         return [call.evidence or "" for call in recent if call.kind == "read"]
 
     @cached_property
@@ -118,7 +117,7 @@ class StoredHistory:
         texts += [compact(execution.extras), self._sent.context if self._sent else ""]
         texts += [text for _, asked, messages in self._turns for text in (asked, messages)]
         found = sql.rows(
-            f"SELECT CASE WHEN length(output)<=%s THEN output ELSE evidence END {_EARLIER} {_NEWEST}",
+            f"SELECT CASE WHEN length(output)<=%s THEN output ELSE evidence END {_EARLIER} {NEWEST_CALLS}",
             [_PACKED_RESULT_BYTES, self.thread.pk, 1, execution.turn, _RECENT_TURNS],
         )
         room = _SEARCHED_BYTES

@@ -26,14 +26,14 @@ SIDE_EFFECTS = 60
 IDS_LOOKED_UP = 8
 CORRECTIONS = 200
 
-_KEPT_BYTES = 1000
+_LONGEST_KEPT_MEMO = 1000
 _turn_memo = msgspec.json.Decoder(TurnMemo).decode
 _call_memo = msgspec.json.Decoder(CallMemo).decode
 _text = msgspec.json.Decoder(str).decode
 # SQLite's driver parses a time slowly, and then leaves out its zone.
 CALL_COLUMNS = "turn, position, CAST(at AS text), name, kind, status, input_hash, memo"
 _VISIBLE_CALLS = "FROM memory_toolevent WHERE thread_id=%s AND turn>=%s AND turn<%s AND revision<=%s"
-_NEWEST_CALLS = "ORDER BY turn DESC, position DESC LIMIT %s"
+NEWEST_CALLS = "ORDER BY turn DESC, position DESC LIMIT %s"
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,8 +125,8 @@ def read_turns(span: Span, count: int) -> tuple[PastTurn, ...]:
 
 def read_calls(span: Span, *, with_evidence: int) -> tuple[PastCall, ...]:
     """The recent calls, and the older side effects."""
-    newest = f"SELECT id {_VISIBLE_CALLS} {_NEWEST_CALLS}"
-    actions = f"SELECT id {_VISIBLE_CALLS} AND kind='side_effect' {_NEWEST_CALLS}"
+    newest = f"SELECT id {_VISIBLE_CALLS} {NEWEST_CALLS}"
+    actions = f"SELECT id {_VISIBLE_CALLS} AND kind='side_effect' {NEWEST_CALLS}"
     found = sql.rows(
         f"SELECT {CALL_COLUMNS}, CASE WHEN id IN ({newest}) THEN evidence END FROM memory_toolevent "
         f"WHERE id IN (SELECT id FROM ({newest}) recent UNION ALL SELECT id FROM ({actions}) actions)",
@@ -141,7 +141,7 @@ def _read_holders(span: Span, values: Sequence[str]) -> list[PastCall]:
     holder = (
         f"SELECT {CALL_COLUMNS}, NULL {_VISIBLE_CALLS} AND (turn, position) = (SELECT turn, position "
         "FROM memory_factentry WHERE project_id=%s AND value=%s AND thread_id=%s AND turn<%s AND position IS NOT NULL "
-        f"AND (SELECT saved_revision FROM memory_execution WHERE id=memory_factentry.execution_id)<=%s {_NEWEST_CALLS})"
+        f"AND (SELECT saved_revision FROM memory_execution WHERE id=memory_factentry.execution_id)<=%s {NEWEST_CALLS})"
     )
     thread, params = span.thread, list[object]()
     for value in values:
@@ -163,7 +163,7 @@ def past_call(*row: Any) -> PastCall:
     """From `CALL_COLUMNS`, and then the evidence or nothing."""
     *columns, evidence = row
     memo = columns[-1]
-    call = (_kept_call if len(memo) < _KEPT_BYTES else _bare_call)(*columns)
+    call = (_kept_call if len(memo) < _LONGEST_KEPT_MEMO else _bare_call)(*columns)
     return call if evidence is None else call.with_evidence(_text(unpack(evidence)))
 
 

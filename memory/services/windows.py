@@ -7,7 +7,7 @@ still holds: the thread's `rewrite_mark` is the same, and the execution that it 
 from collections.abc import Sequence
 from operator import attrgetter
 from sys import getsizeof
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from uuid import UUID
 
 import msgspec
@@ -29,6 +29,7 @@ from memory.services.snapshots import (
     read_turns,
 )
 
+T = TypeVar("T")
 _KEPT_BYTES = 32_000_000
 # Past this, reading the whole window costs no more.
 _MOST_NEW_ROWS = 50
@@ -128,18 +129,20 @@ def _read_since(kept: Window, span: Span) -> tuple[list[PastTurn], list[PastCall
     return list(turns.values()), sorted(calls, key=attrgetter("place"))
 
 
+def _newest_and(items: tuple[T, ...], count: int, also: list[int]) -> tuple[T, ...]:
+    """The last `count` items, after the older ones at the positions in `also`."""
+    cut = max(len(items) - count, 0)
+    return (*[items[at] for at in also if at < cut], *items[cut:])
+
+
 def _trimmed_turns(turns: tuple[PastTurn, ...], count: int) -> tuple[PastTurn, ...]:
-    if not count:
-        return ()
-    cut = max(len(turns) - count, 0)
-    with_facts = [at for at, turn in enumerate(turns) if turn.memo.facts][-OLDER_TURNS_WITH_FACTS:]
-    return (*[turns[at] for at in with_facts if at < cut], *turns[cut:])
+    with_facts = [at for at, turn in enumerate(turns) if turn.memo.facts]
+    return _newest_and(turns, count, with_facts[-OLDER_TURNS_WITH_FACTS:]) if count else ()
 
 
 def _trimmed_calls(calls: tuple[PastCall, ...], with_evidence: int) -> tuple[PastCall, ...]:
-    if (cut := len(calls) - max(RECENT_CALLS, with_evidence)) > 0:
-        actions = [at for at, call in enumerate(calls) if call.kind == "side_effect"][-SIDE_EFFECTS:]
-        calls = (*[calls[at] for at in actions if at < cut], *calls[cut:])
+    actions = [at for at, call in enumerate(calls) if call.kind == "side_effect"]
+    calls = _newest_and(calls, max(RECENT_CALLS, with_evidence), actions[-SIDE_EFFECTS:])
     # The calls that have evidence are the newest, so the first without it ends the search.
     start = end = max(len(calls) - with_evidence, 0)
     while start and calls[start - 1].evidence is not None:

@@ -40,16 +40,16 @@ def read_focus(state: State, user_input: str) -> Focus:
     for age, turn in reversed(list(enumerate(reversed(state.turns[-6:]), 1))):
         mentions |= {fact.value: 0.8**age for fact in turn.memo.facts}
     before = next((m.text for turn in reversed(state.turns) for m in turn.memo.messages if m.role == "user"), "")
-    codes, terms = _read((user_input or before)[:_READ_CHARS])
+    codes, terms = _read((user_input or before)[:_READ_CHARS], ())
     mentions |= dict.fromkeys(codes, 1.0)
     latest_ids = tuple([fact.value for turn in state.turns[-1:] for fact in turn.memo.facts[:4]])
-    _, earlier = _read(before[:_READ_CHARS], latest_ids) if latest_ids else _read(before[:_READ_CHARS])
+    _, earlier = _read(before[:_READ_CHARS], latest_ids)
     return Focus(dict.fromkeys(earlier[:_MAX_EARLIER_TERMS], 0.5) | dict.fromkeys(terms[:_MAX_TERMS], 1.0), mentions)
 
 
 # The next load reads the same message again.
 @lru_cache(maxsize=256)
-def _read(text: str, ids: tuple[str, ...] = ()) -> tuple[list[str], list[str]]:
+def _read(text: str, ids: tuple[str, ...]) -> tuple[list[str], list[str]]:
     """The codes among these ids and the text's words, and the terms of all."""
     tokens = [*ids, *_TOKEN.findall(text)]
     codes = list(filter(_is_code, tokens))
