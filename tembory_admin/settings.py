@@ -196,6 +196,9 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = env.text("QUEUE", "tembory")
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+# After a reconnection Celery would raise the count again from a job's thread, reading RabbitMQ's socket beside the
+# consumer. The two split a frame between them, and the worker spins for ever.
+CELERY_WORKER_ENABLE_PREFETCH_COUNT_REDUCTION = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 4 if BROKER_URL else 0
 
 LOGGING = {

@@ -6,14 +6,8 @@ import pytest
 
 from memory.services.job_runner import MAX_LOST_LEASES, WORKER_DIED
 from tests.faults.writers import Writers, turn
-from tests.support.model import HANG, SUMMARY, LoopbackModel
+from tests.support.model import HANG, SUMMARY
 from tests.support.server import Deployment, wait_until
-
-
-@pytest.fixture
-def model():
-    with LoopbackModel() as model:
-        yield model
 
 
 def test_kill_9_during_writes_loses_and_doubles_nothing():

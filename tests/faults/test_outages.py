@@ -6,37 +6,48 @@ from contextlib import closing
 import pytest
 
 from tests.faults.writers import Writers, turn
+from tests.support.model import SUMMARY
 from tests.support.proxy import Proxy
 from tests.support.server import BROKER_URL, POSTGRES_URL, Deployment, embedded_deployment, wait_until
 
 RABBITMQ_URL = os.environ.get("TEMBORY_TEST_RABBITMQ_URL", "")
 
 
-def summarized(deployment, thread):
-    query = f"SELECT 1 FROM memory_summary s JOIN memory_thread t ON t.id=s.thread_id WHERE external_id='{thread}'"
-    return bool(deployment.rows(query))
+def summarized(deployment):
+    query = "SELECT external_id FROM memory_summary s JOIN memory_thread t ON t.id=s.thread_id"
+    return {thread for (thread,) in deployment.rows(query)}
 
 
 @pytest.mark.parametrize("broker", [BROKER_URL, RABBITMQ_URL], ids=["redis", "rabbitmq"])
-def test_saves_go_on_while_the_broker_is_down_and_their_jobs_run_when_it_is_back(broker):
+def test_saves_go_on_while_the_broker_is_down_and_their_jobs_run_when_it_is_back(model, broker):
     if not broker:
         pytest.skip("Needs TEMBORY_TEST_BROKER_URL or TEMBORY_TEST_RABBITMQ_URL.")
-    with Proxy(broker) as proxy, Deployment(broker=broker, BROKER_URL=proxy.in_front_of(broker)) as deployment:
+    # Celery reconnects another way when it is busy, so the cut finds most of the worker's threads in a job.
+    busy, later = [f"before{number}" for number in range(7)], [f"after{number}" for number in range(16)]
+    model.script(lambda _: model.release.wait(60) and SUMMARY)
+    with (
+        Proxy(broker) as proxy,
+        Deployment(broker=broker, BROKER_URL=proxy.in_front_of(broker), SLM_URL=model.url, SLM_MODEL="m") as deployment,
+    ):
         key, server = deployment.key(), deployment.serve()
-        assert server.post("/api/v1/save", turn("before", 1), key=key)[0] == 200
-        wait_until(lambda: summarized(deployment, "before"), "the first summary")
+        for thread in busy:
+            assert server.post("/api/v1/save", turn(thread, 1), key=key)[0] == 200
+        wait_until(lambda: len(model.requests) == len(busy), "the jobs to start")
 
         proxy.cut()
         assert server.post("/api/v1/save", turn("during", 2), key=key)[0] == 200
         assert "bk_2" in server.post("/api/v1/load", {"threadId": "during"}, key=key)[1]["context"]
         assert server.get("/healthz")[0] == 200
         server.wait_for_output("The broker is unreachable")
-        assert not summarized(deployment, "during")
+        deployment.workers[0].wait_for_output("Cannot connect")
+        model.release.set()
+        wait_until(lambda: summarized(deployment) == set(busy), "the running jobs to finish")
 
         proxy.restore()
-        wait_until(lambda: summarized(deployment, "during"), "the second summary")
-        assert server.post("/api/v1/save", turn("after", 3), key=key)[0] == 200
-        wait_until(lambda: summarized(deployment, "after"), "the third summary")
+        wait_until(lambda: "during" in summarized(deployment), "the job that waited")
+        for thread in later:
+            assert server.post("/api/v1/save", turn(thread, 3), key=key)[0] == 200
+        wait_until(lambda: summarized(deployment) == {*busy, "during", *later}, "the later jobs")
 
 
 @pytest.mark.skipif(not POSTGRES_URL, reason="Needs TEMBORY_TEST_DATABASE_URL.")

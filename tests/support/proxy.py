@@ -15,6 +15,7 @@ class Proxy:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._sockets = []
         self._open = True
+        self._lock = threading.Lock()
         self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
 
     def __enter__(self):
@@ -32,9 +33,10 @@ class Proxy:
 
     def cut(self):
         """Drops every connection, and each new one, until `restore`."""
-        self._open = False
-        while self._sockets:
-            _hang_up(self._sockets.pop())
+        with self._lock:
+            self._open = False
+            while self._sockets:
+                _hang_up(self._sockets.pop())
 
     def restore(self):
         self._open = True
@@ -43,11 +45,12 @@ class Proxy:
         with suppress(OSError):
             while True:
                 client, _ = self._listener.accept()
-                service = socket.create_connection(self._target)
-                self._sockets += [client, service]
-                if not self._open:
-                    self.cut()
-                    continue
+                with self._lock:
+                    if not self._open:
+                        _hang_up(client)
+                        continue
+                    service = socket.create_connection(self._target)
+                    self._sockets += [client, service]
                 for ends in ((client, service), (service, client)):
                     threading.Thread(target=_relay, args=ends, daemon=True).start()
 
