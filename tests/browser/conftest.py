@@ -30,6 +30,7 @@ def browser():
 def site(browser):
     """The server, with `key` for its demo project."""
     with Deployment(ADMIN_USER=USER, ADMIN_PASSWORD=PASSWORD) as deployment:
+        deployment.copy_tables()
         server = deployment.serve("--demo")
         server.key = deployment.key("demo")
         yield server

@@ -67,6 +67,7 @@ def test_only_serve_migrates_an_old_store_and_nothing_opens_a_newer_one(embedded
     ],
 )
 def test_a_wrong_setting_is_named_without_a_traceback(embedded, arguments, variables, message):
+    embedded.copy_tables()
     done = embedded.run(*arguments, check=False, **variables)
     assert done.returncode == 1
     assert message in done.stderr
@@ -97,6 +98,7 @@ def test_a_taken_port_and_an_absent_database_are_named(embedded):
 @pytest.mark.skipif(not Path("/proc/self").exists(), reason="Finds the web processes through /proc.")
 def test_several_web_processes_add_up_their_metrics_and_die_with_their_master():
     with Deployment(WEB_PROCESSES=2, METRICS_TOKEN="monitor") as deployment:
+        deployment.copy_tables()
         server = deployment.serve(with_worker=False)
         wait_until(lambda: len(_living(server.pid)) == 3, "both web processes")
         for _ in range(20):

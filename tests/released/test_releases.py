@@ -84,6 +84,7 @@ def test_the_first_backup_is_restored():
 
 
 def test_the_first_export_is_imported(deployment):
+    deployment.copy_tables()
     (deployment.folder / "old.jsonl").write_bytes(EXPORT)
     deployment.run("import", "old.jsonl", "--project", "salon")
     for now, then in zip(exported_by(deployment), executions(EXPORT), strict=True):

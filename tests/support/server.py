@@ -146,8 +146,21 @@ class Deployment:
         assert not (check and done.returncode), done.stderr
         return done
 
+    def copy_tables(self):
+        """Creating the tables takes seconds, so a store that has none yet gets a copy of them."""
+        if self.processes or self.data_dir.exists():
+            return
+        template = _template(self.postgres)
+        if self.postgres:
+            self._administer(f"DROP DATABASE {self.name} WITH (FORCE)")
+            self._administer(f"CREATE DATABASE {self.name} TEMPLATE {template.name}")
+        else:
+            self.data_dir.mkdir(mode=0o700)
+            for file in template.data_dir.glob("tembory.sqlite3*"):
+                shutil.copy(file, self.data_dir)
+
     def key(self, project="salon", permissions="memory,read,manage"):
-        self._start_from_template()
+        self.copy_tables()
         return self.run("key", "create", "--project", project, "--permissions", permissions).stdout.strip()
 
     def start(self, *arguments, kind=Process, **variables):
@@ -184,19 +197,6 @@ class Deployment:
         """Until no job is running or waiting."""
         waiting = "SELECT 1 FROM memory_job WHERE status IN ('pending', 'running') LIMIT 1"
         wait_until(lambda: not self.rows(waiting), "the jobs to finish")
-
-    def _start_from_template(self):
-        """Creating the tables takes seconds, so a store that has none yet gets a copy of them."""
-        if self.processes or self.data_dir.exists():
-            return
-        template = _template(self.postgres)
-        if self.postgres:
-            self._administer(f"DROP DATABASE {self.name} WITH (FORCE)")
-            self._administer(f"CREATE DATABASE {self.name} TEMPLATE {template.name}")
-        else:
-            self.data_dir.mkdir(mode=0o700)
-            for file in template.data_dir.glob("tembory.sqlite3*"):
-                shutil.copy(file, self.data_dir)
 
     def _administer(self, statement):
         import psycopg
