@@ -2,6 +2,7 @@
 
 import contextlib
 
+import msgspec
 from django.conf import settings
 from django.http import HttpResponse
 from rest_framework.request import Request
@@ -92,7 +93,8 @@ class LoadView(TurnView):
     @documented("Get the context for a turn", tag="Memory", body=_LOAD, reply=shape(_REPLY | _LOADED))
     def post(self, request: Request) -> HttpResponse:
         loaded = load_context(project=self.project, request=read_load(self.body(LOAD_FIELDS)))
-        execution, context = loaded.execution, loaded.load.context
+        # The reply holds the context twice, and it is most of the reply.
+        execution, context = loaded.execution, msgspec.Raw(msgspec.json.encode(loaded.load.context))
         events = stored_events(execution) if execution.is_saved else []
         return reply(
             {

@@ -39,6 +39,9 @@ class Row(Struct, frozen=True):
     facts: list[Fact]
     values: frozenset[str]
     written: Written
+    # Worked out from `facts`, so that ranking a row need not look at them.
+    trust: float
+    crowding: float
 
 
 class _Offer(Struct, frozen=True):
@@ -70,12 +73,10 @@ def fact_rows(state: State, stale: set[str]) -> dict[Place, Row]:
             if identities <= taken:
                 continue
             new = [fact for name, fact in offer.by_identity.items() if name not in taken and fact.value not in stale]
-            row = Row(row.place, row.source, new, frozenset([fact.value for fact in new]), row.written)
+            row = _row(row.place, row.source, new, row.written)
         taken |= identities
         if row.facts and (first := rows.setdefault(row.place, row)) is not row:
-            rows[row.place] = Row(
-                row.place, row.source, first.facts + row.facts, first.values | row.values, first.written
-            )
+            rows[row.place] = _row(row.place, row.source, first.facts + row.facts, first.written)
     return rows
 
 
@@ -86,11 +87,15 @@ def _offers_of_call(call: PastCall) -> list[_Offer]:
 
 
 def _offer(place: Place, source: str, origin: str, by_identity: dict[str, Fact]) -> _Offer:
-    facts = list(by_identity.values())
-    values = frozenset([fact.value for fact in facts])
+    row = _row(place, source, list(by_identity.values()), Written())
     # They are mostly the same, and then one set will do.
-    identities = values if values == by_identity.keys() else frozenset(by_identity)
-    return _Offer(origin, by_identity, identities, Row(place, source, facts, values, Written()))
+    identities = row.values if row.values == by_identity.keys() else frozenset(by_identity)
+    return _Offer(origin, by_identity, identities, row)
+
+
+def _row(place: Place, source: str, facts: list[Fact], written: Written) -> Row:
+    trust = _TRUST[facts[0].origin] if facts else 0
+    return Row(place, source, facts, frozenset([fact.value for fact in facts]), written, trust, 1 + len(facts) / 20)
 
 
 def _by_origin(facts: Iterable[Fact]) -> Iterable[tuple[str, dict[str, Fact]]]:
@@ -107,9 +112,8 @@ def ranked_rows(rows: dict[Place, Row], focus: Focus, winners: set[str]) -> list
     """Whole rows, likeliest to be needed first."""
     noted, recency = winners.union(focus.mentions), _recency(rows)
     scores = [
-        _TRUST[row.facts[0].origin]
-        * (recency[row.place[0]] / (1 + len(row.facts) / 20) + (not noted.isdisjoint(row.values)))
-        for row in rows.values()
+        row.trust * (recency[turn] / row.crowding + (not noted.isdisjoint(row.values)))
+        for (turn, _), row in rows.items()
     ]
     return [
         (row, row.facts) for _, row in sorted(zip(scores, rows.values(), strict=True), key=itemgetter(0), reverse=True)
