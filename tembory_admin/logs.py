@@ -9,6 +9,8 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 
 request_id: ContextVar[str] = ContextVar("request_id", default="")
+# Celery passes these fixed words as an argument.
+_BROKER_LOST = "consumer: Connection to broker lost. Trying to re-establish the connection..."
 
 
 class JsonFormatter(logging.Formatter):
@@ -55,4 +57,4 @@ def _message(record: logging.LogRecord) -> str:
 def _without_content(value: object) -> object:
     if isinstance(value, BaseException):
         return type(value).__name__
-    return value if isinstance(value, int | float) else "_"
+    return value if isinstance(value, int | float) or value == _BROKER_LOST else "_"

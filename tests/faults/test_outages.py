@@ -39,7 +39,7 @@ def test_saves_go_on_while_the_broker_is_down_and_their_jobs_run_when_it_is_back
         assert "bk_2" in server.post("/api/v1/load", {"threadId": "during"}, key=key)[1]["context"]
         assert server.get("/healthz")[0] == 200
         server.wait_for_output("The broker is unreachable")
-        deployment.workers[0].wait_for_output("Cannot connect")
+        deployment.workers[0].wait_for_output("(?s)Connection to broker lost.*Cannot connect")
         model.release.set()
         wait_until(lambda: summarized(deployment) == set(busy), "the running jobs to finish")
 
