@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from memory.engine.snapshot import PastCall
 
 T = TypeVar("T")
+_WORKS: list[Callable[[PastCall], object]] = []
 
 
 def per_call(work: Callable[[PastCall], T]) -> Callable[[PastCall], T]:
@@ -21,7 +22,13 @@ def per_evidence(work: Callable[[PastCall], T]) -> Callable[[PastCall], T]:
 
 def for_each(work: Callable[[PastCall], T], calls: Iterable[PastCall]) -> list[T]:
     """`map` of a `per_call` function. It is several times faster, as it calls nothing for the answers that are kept."""
-    return [call.derived[work] if work in call.derived else work(call) for call in calls]
+    return [work(call) if (kept := call.derived.get(work)) is None else kept for call in calls]
+
+
+def work_out(call: PastCall) -> None:
+    """Keeps every answer about a call before it is asked for."""
+    for work in _WORKS:
+        work(call)
 
 
 def _remembering(
@@ -35,4 +42,5 @@ def _remembering(
         answer: T = kept[remembering]
         return answer
 
+    _WORKS.append(remembering)
     return remembering

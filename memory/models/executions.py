@@ -138,7 +138,7 @@ class Load(models.Model):
             self.context, thread_pk=execution.thread_id, turn=execution.turn
         )
         sql.insert_with_extension(execution, self)
-        self.execution = execution
+        sql.link(self, execution=execution)
 
 
 class Tag(models.Model):

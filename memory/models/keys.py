@@ -61,5 +61,5 @@ def key_with_project(digest: str) -> ApiKey | None:
         return None
     key_columns = len(ApiKey._meta.concrete_fields)
     key = sql.from_row(ApiKey, found[0][:key_columns])
-    key.project = sql.from_row(Project, found[0][key_columns:])
+    sql.link(key, project=sql.from_row(Project, found[0][key_columns:]))
     return key

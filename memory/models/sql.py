@@ -121,6 +121,13 @@ def new(model: type[M], **values: object) -> M:
     return _instance(model, {**fixed, **{name: make() for name, make in made.items()}, **values})
 
 
+def link(row: models.Model, **parents: models.Model | None) -> None:
+    """`row.name = parent` for each, which would also ask the router whether the two may be related."""
+    for name, parent in parents.items():
+        vars(row)[f"{name}_id"] = parent and parent.pk
+        row._state.fields_cache[name] = parent
+
+
 def insert(*objects: models.Model) -> None:
     """Insert rows of one model and give them their ids."""
     for start in range(0, len(objects), _ROWS_PER_INSERT):

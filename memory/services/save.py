@@ -37,6 +37,7 @@ from memory.services.tool_events import (
     stored_events,
     write_events,
 )
+from memory.services.windows import read_ahead
 
 # A save that changes none of these, and no call, is a duplicate.
 _CONTENT = ("input", "output", "error", "message_list", "tools_captured", "tags", "usage", "extras")
@@ -110,6 +111,8 @@ def save_turn(
         mark_unindexed(thread, execution.turn)
         keep_up(thread)
         summary_request = _summarize(execution, request, settings or {}, imported=imported)
+    if execution.loaded_at and not imported:
+        read_ahead(execution)
     return Saved(execution, matched_by, events, findings, warnings, summary_request)
 
 

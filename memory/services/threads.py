@@ -19,7 +19,7 @@ from memory.services.transactions import write_transaction
 
 def find_thread(project: Project, name: ThreadName, *, lock: bool = False) -> Thread | None:
     for thread in sql.select(Thread, 'project_id=%s AND "key"=%s', [project.pk, name.key], lock=lock):
-        thread.project = project
+        sql.link(thread, project=project)
         return thread
     return None
 
@@ -81,7 +81,7 @@ def start_execution(thread: Thread, contact: Contact | None, at: datetime) -> Ex
     if thread.last_turn == thread.conversation_start:
         sql.insert(Conversation(thread=thread, first_turn=thread.last_turn, started_at=at))
     execution = sql.new(Execution, project_id=thread.project_id, turn=thread.last_turn, at=at)
-    execution.thread, execution.contact = thread, contact
+    sql.link(execution, thread=thread, contact=contact)
     return execution
 
 

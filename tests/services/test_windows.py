@@ -5,7 +5,7 @@ from datetime import timedelta
 from itertools import count
 
 import pytest
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 from django.db.models import Q
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -142,6 +142,29 @@ def test_a_turn_that_was_rolled_back_is_not_remembered(played):
     for _ in range(2):
         played.api.save(input="Oi", output="Olá", **GROUP)
     assert "zebrina" not in played.load()["context"]
+
+
+def test_a_save_that_was_rolled_back_is_not_sent(played):
+    played.turn()
+    waiting = played.load()
+    with suppress(InterruptedError), transaction.atomic():
+        played.api.save(id=waiting["id"], output="zebrina", toolCalls=calls("a"), **GROUP)
+        raise InterruptedError
+    assert "zebrina" not in played.load()["context"]
+
+
+def test_a_turn_is_saved_and_sent_though_it_could_not_be_read_ahead(played, caplog):
+    def cut_off(execute, query, *rest):
+        if "LEFT JOIN memory_toolevent" in query:
+            raise OperationalError
+        return execute(query, *rest)
+
+    played.turn()
+    waiting = played.load()
+    with connection.execute_wrapper(cut_off):
+        assert played.api.save(id=waiting["id"], output="zebrina", **GROUP)["status"] == "saved"
+    assert "could not be read ahead" in caplog.text
+    assert "zebrina" in played.load()["context"]
 
 
 def test_an_erased_members_turn_is_sent_no_more(played):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, islice
 
 from memory.engine.context.excerpts import shorten_message
 from memory.engine.context.sheet import Omission, Sheet
@@ -66,8 +66,9 @@ class Conversation:
     def add_workflow(self, calls: Sequence[PastCall], in_evidence: set[tuple[int, int]]) -> None:
         """The order of the tools, when a long thread's earlier reads are no longer shown."""
         if self.older and any(call.kind == "read" and call.place not in in_evidence for call in calls):
-            runs = [(name, len(list(run))) for name, run in groupby(call.name for call in calls[-4 * _MAX_STEPS :])]
-            steps = [clip(name, 60) + (f" ×{count}" if count > 1 else "") for name, count in runs[-_MAX_STEPS:]]
+            names = (call.name for call in reversed(calls[-4 * _MAX_STEPS :]))
+            runs = [(name, len(list(run))) for name, run in islice(groupby(names), _MAX_STEPS)]
+            steps = [clip(name, 60) + (f" ×{count}" if count > 1 else "") for name, count in reversed(runs)]
             self.sheet.put(DIGESTS, (0,), compact(f"Latest tools, in order: {', '.join(steps)}"))
 
     def drop_digests_of_shown(self) -> None:

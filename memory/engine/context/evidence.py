@@ -106,10 +106,13 @@ class Evidence:
     def omissions(self) -> list[Omission]:
         reason, unusable = self.sheet.why_not(BLOCK), self.unusable
         cut = [r.call for r in self.results if r.call.place not in self.whole or is_shortened(r.output)]
-        unused = [call for call in reversed(self.state.calls) if call.place in unusable]
         return [
             *[Omission(BLOCK, "result", reason, call.turn, call.name, call.place in self.shown) for call in cut],
-            *[Omission(BLOCK, "result", unusable[call.place], call.turn, call.name) for call in unused],
+            *[
+                Omission(BLOCK, "result", why, call.turn, call.name)
+                for call in reversed(self.state.calls)
+                if (why := unusable.get(call.place))
+            ],
         ]
 
     def _plan(self, room: int, facts: CanonicalFacts) -> tuple[list[_Result], list[_Result]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from operator import truediv
 from types import MappingProxyType
 
 from memory.engine.context.encoding import is_table, more
@@ -32,10 +33,13 @@ def fair_shares(sizes: Sequence[int], room: int, weights: Sequence[float] | None
     """Splits `room` by weight. No part gets more than its size, and what it leaves goes to the others."""
     weights = weights or [1.0] * len(sizes)
     shares, remaining = [0] * len(sizes), sum(weights)
-    for at in sorted(range(len(sizes)), key=lambda at: sizes[at] / weights[at]):
-        shares[at] = max(min(sizes[at], room, int(room * weights[at] / max(remaining, weights[at]) + 1e-6)), 0)
-        room -= shares[at]
-        remaining -= weights[at]
+    for _, at in sorted(zip(map(truediv, sizes, weights), range(len(sizes)), strict=True)):
+        size, weight = sizes[at], weights[at]
+        if room > 0 and size > 0:
+            due = int(room * weight / remaining + 1e-6) if remaining > weight else room
+            shares[at] = size if size < due else due
+            room -= shares[at]
+        remaining -= weight
     return shares
 
 

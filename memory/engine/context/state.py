@@ -47,6 +47,10 @@ def utc_day(moment: datetime) -> str:
     return moment.astimezone(UTC).date().isoformat()
 
 
+def utc_minute(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(" ", "minutes")[:16]
+
+
 def clock(call: PastCall, today: str) -> str:
     """UTC to the minute, with the date only when it is not today's."""
     return _minute(call).removeprefix(today).lstrip()
@@ -54,7 +58,7 @@ def clock(call: PastCall, today: str) -> str:
 
 @per_call
 def _minute(call: PastCall) -> str:
-    return call.at.astimezone(UTC).isoformat(" ", "minutes")[:16]
+    return utc_minute(call.at)
 
 
 def derive_state(snapshot: Snapshot) -> State:

@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC
 
 from memory.engine.context.sheet import Omission, Sheet
 from memory.engine.context.shortening import shorten
-from memory.engine.context.state import State, clock, given_ids, utc_day
+from memory.engine.context.state import State, clock, given_ids, utc_day, utc_minute
 from memory.engine.snapshot import PastCall, Snapshot
 from memory.engine.values import Json, JsonObject
 
@@ -61,7 +60,7 @@ class Views:
         if error := state.last_error:
             self._put("workingMemory", "lastError", _brief(error) | {"error": shorten(error.memo.error, 120)}, floor)
         if state.calls or state.turns:
-            self._put("freshness", "now", self.snapshot.now.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"), floor)
+            self._put("freshness", "now", f"{utc_minute(self.snapshot.now)} UTC", floor)
 
     def add_rest(self, in_evidence: set[tuple[int, int]], expired: int) -> None:
         state = self.state

@@ -6,14 +6,18 @@ from itertools import chain
 
 from msgspec import Struct
 
-from memory.engine.context.focus import Focus
+from memory.engine.context.focus import Focus, Terms
 from memory.engine.context.state import State, call_cells, given_ids
 from memory.engine.remembering import for_each, per_evidence
 from memory.engine.snapshot import PastCall
 
+_LETTERS_ONLY = bytes(byte if byte > 127 or chr(byte).isalpha() else ord(" ") for byte in range(256))
+
 
 class _Reading(Struct):
     text: str
+    # Each of the text's words once. A term of letters is in both or in neither, and this is shorter to search.
+    words: str
     returned: list[str]
     own_worth: float
 
@@ -21,22 +25,30 @@ class _Reading(Struct):
 def weigh(calls: Sequence[PastCall], state: State, focus: Focus) -> list[float]:
     """Newer results weigh more, as do those that hold the input's rarer words or concern an id just spoken of."""
     readings = list(map(_reading, calls))
-    texts, relevance = [reading.text for reading in readings], [0.0] * len(calls)
-    for term, weight in focus.terms.items():
-        holders = [at for at, text in enumerate(texts) if term in text]
-        share = weight / max(len(holders), 1)
-        for at in holders:
-            relevance[at] += share
+    relevance = _relevance(readings, focus.terms)
     recency = {turn: 0.6**age for age, turn in enumerate(dict.fromkeys([call.turn for call in calls]))}
     used, mentions = Counter(chain.from_iterable(for_each(given_ids, state.calls[-30:]))), focus.mentions
     weights = []
     for call, reading, bearing, given in zip(calls, readings, relevance, for_each(given_ids, calls), strict=True):
         spoken_of = max([mentions.get(value, 0.0) for value in given]) if given and mentions else 0.0
         # The record that other calls took their ids from, such as the customer's, stays useful as it ages.
-        drawn_on = sum([used[value] for value in reading.returned if value in used])
+        drawn_on = sum(filter(None, map(used.get, reading.returned)))
         weight = (0.1 + 0.1 * min(drawn_on, 3) + recency[call.turn]) * (1 + min(bearing, 2) + spoken_of)
         weights.append(weight * reading.own_worth * (0.6 if call.place in state.outdated else 1))
     return weights
+
+
+def _relevance(readings: list[_Reading], terms: Terms) -> list[float]:
+    """Each term's weight is shared among the results that hold it."""
+    texts = [(at, reading.text) for at, reading in enumerate(readings)]
+    words = [(at, reading.words) for at, reading in enumerate(readings)]
+    relevance = [0.0] * len(readings)
+    for term, weight in terms.items():
+        if holders := [at for at, text in (words if term.isalpha() else texts) if term in text]:
+            share = weight / len(holders)
+            for at in holders:
+                relevance[at] += share
+    return relevance
 
 
 @per_evidence
@@ -46,4 +58,6 @@ def _reading(call: PastCall) -> _Reading:
     # Prose has mostly been passed on in the reply; figures are what gets asked about later.
     own_worth = (0.3 if is_barren else 1.0) / (1 + 20 * output.count(" ") / len(output))
     returned = [fact.value for fact in call.memo.facts if fact.origin == "output"]
-    return _Reading((call_cells(call) + (call.evidence or "")).lower(), returned, own_worth)
+    text = (call_cells(call) + (call.evidence or "")).lower()
+    words = b" ".join(set(text.encode().translate(_LETTERS_ONLY).split())).decode()
+    return _Reading(text, words, returned, own_worth)

@@ -42,7 +42,7 @@ class Query:
 def read_question(text: str) -> Query:
     text = text[:MAX_QUERY_CHARS]
     words = words_of(text)
-    terms = _terms(words, _telling(words), limit=32)
+    terms = _terms(_telling(words), language_of(words), limit=32)
     phrases = tuple(_phrase(first, second) for first, second in pairwise(terms))
     is_english = language_of(words) == "en" and not STOP_WORDS["en"].isdisjoint(words)
     return Query(
@@ -53,9 +53,9 @@ def read_question(text: str) -> Query:
 def read_message(text: str) -> Query:
     """What a customer's message is about, for a load: few terms, and none for small talk."""
     words = words_of(text[:MAX_QUERY_CHARS])
-    stop_words = STOP_WORDS[language_of(words)]
-    subjects = [word for word in words if word not in PLEASANTRIES and word not in stop_words]
-    return Query(_terms(words, subjects, limit=12))
+    language = language_of(words)
+    subjects = [word for word in words if word not in PLEASANTRIES and word not in STOP_WORDS[language]]
+    return Query(_terms(subjects, language, limit=12))
 
 
 def _telling(words: list[str]) -> list[str]:
@@ -64,8 +64,7 @@ def _telling(words: list[str]) -> list[str]:
     return words if len(stop_words) < 2 else [word for word in words if word not in stop_words]
 
 
-def _terms(words: list[str], wanted: list[str], *, limit: int) -> tuple[Term, ...]:
-    language = language_of(words)
+def _terms(wanted: list[str], language: Language, *, limit: int) -> tuple[Term, ...]:
     distinct = list({stem(word, language): word for word in wanted}.values())
     kept = set(sorted(distinct, key=_rarity, reverse=True)[:limit])
     terms = (_term(word) for word in distinct if word in kept)
