@@ -37,6 +37,7 @@ from memory.services.tool_events import (
     stored_events,
     write_events,
 )
+from memory.services.visual import stored_load_visual
 from memory.services.windows import read_ahead
 
 # A save that changes none of these, and no call, is a duplicate.
@@ -52,6 +53,8 @@ class Saved:
     findings: list[Finding]
     warnings: list[str]
     summary_request: JsonObject | None = None
+    # Read before the commit: a query that failed after it would report a stored turn as lost.
+    load_visual: JsonObject | None = None
 
 
 def save_turn(
@@ -80,12 +83,13 @@ def save_turn(
         is_merge, may_have_findings = execution.is_saved, execution.save_status != SaveStatus.PENDING
         known_tags, known_messages = execution.tags, execution.messages if is_merge else ()
 
+        visual = stored_load_visual(execution)
         stored = stored_events(execution) if is_merge else []
         changes = changed_calls(project, stored, incoming)
         if not _absorb(execution, request, warnings) and not changes and is_merge:
             execution.save_status = SaveStatus.DUPLICATE
             record_profile(execution, contact, request.profile, ())
-            return Saved(execution, matched_by, stored, list(execution.findings.order_by("pk")), warnings)
+            return Saved(execution, matched_by, stored, list(execution.findings.order_by("pk")), warnings, None, visual)
 
         identify(execution, address)
         execution.contact_id = execution.contact_id or (contact.pk if contact else None)
@@ -113,7 +117,7 @@ def save_turn(
         summary_request = _summarize(execution, request, settings or {}, imported=imported)
     if execution.loaded_at and not imported:
         read_ahead(execution)
-    return Saved(execution, matched_by, events, findings, warnings, summary_request)
+    return Saved(execution, matched_by, events, findings, warnings, summary_request, visual)
 
 
 def _summarize(

@@ -153,9 +153,14 @@ def test_a_save_that_was_rolled_back_is_not_sent(played):
     assert "zebrina" not in played.load()["context"]
 
 
-def test_a_turn_is_saved_and_sent_though_it_could_not_be_read_ahead(played, caplog):
+def test_a_save_is_acknowledged_though_the_database_goes_away_after_its_commit(played, caplog):
+    outside_the_save = len(connection.atomic_blocks)
+    wrote = []
+
     def cut_off(execute, query, *rest):
-        if "LEFT JOIN memory_toolevent" in query:
+        if query.startswith("UPDATE memory_execution"):
+            wrote.append(query)
+        if wrote and query.startswith("SELECT") and len(connection.atomic_blocks) == outside_the_save:
             raise OperationalError
         return execute(query, *rest)
 
