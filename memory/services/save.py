@@ -89,7 +89,8 @@ def save_turn(
         if not _absorb(execution, request, warnings) and not changes and is_merge:
             execution.save_status = SaveStatus.DUPLICATE
             record_profile(execution, contact, request.profile, ())
-            return Saved(execution, matched_by, stored, list(execution.findings.order_by("pk")), warnings, None, visual)
+            findings = list(execution.findings.order_by("pk"))
+            return Saved(execution, matched_by, stored, findings, warnings, load_visual=visual)
 
         identify(execution, address)
         execution.contact_id = execution.contact_id or (contact.pk if contact else None)

@@ -42,9 +42,10 @@ class Query:
 def read_question(text: str) -> Query:
     text = text[:MAX_QUERY_CHARS]
     words = words_of(text)
-    terms = _terms(_telling(words), language_of(words), limit=32)
+    language = language_of(words)
+    terms = _terms(_telling(words, language), language, limit=32)
     phrases = tuple(_phrase(first, second) for first, second in pairwise(terms))
-    is_english = language_of(words) == "en" and not STOP_WORDS["en"].isdisjoint(words)
+    is_english = language == "en" and not STOP_WORDS["en"].isdisjoint(words)
     return Query(
         terms, phrases, period_in(text, month_first=is_english), asks_when=not WHEN_WORDS.isdisjoint(words[:2])
     )
@@ -58,9 +59,9 @@ def read_message(text: str) -> Query:
     return Query(_terms(subjects, language, limit=12))
 
 
-def _telling(words: list[str]) -> list[str]:
+def _telling(words: list[str], language: Language) -> list[str]:
     """One stop word proves little: "son" is Spanish for "are"."""
-    stop_words = STOP_WORDS[language_of(words)].intersection(words)
+    stop_words = STOP_WORDS[language].intersection(words)
     return words if len(stop_words) < 2 else [word for word in words if word not in stop_words]
 
 
