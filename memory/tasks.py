@@ -11,9 +11,9 @@ from django.db import close_old_connections
 
 from memory import services
 from memory.engine.errors import Refusal
-from memory.services import job_runner
-from memory.services.jobs import CHORES
-from memory.services.transactions import STORAGE_ERRORS
+from memory.services.jobs import runner
+from memory.services.jobs.queue import CHORES
+from memory.services.store.transactions import STORAGE_ERRORS
 from tembory_admin.celery import app
 
 logger = logging.getLogger("tembory.jobs")
@@ -32,7 +32,7 @@ app.conf.beat_schedule = {
 @app.task(name="memory.run_job")
 def run_job(job_id: str) -> None:
     with _database():
-        job_runner.run_job(job_id)
+        runner.run_job(job_id)
 
 
 @app.task(name="memory.run_chore")

@@ -12,8 +12,8 @@ from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
 from memory.engine.errors import Refusal
-from memory.services.metrics import observe_request
-from memory.services.transactions import STORAGE_ERRORS
+from memory.services.reports.metrics import observe_request
+from memory.services.store.transactions import STORAGE_ERRORS
 from tembory_admin.logs import request_id
 
 Handler = Callable[[HttpRequest], HttpResponseBase]

@@ -14,16 +14,16 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from memory.api.reading import parse_body, read_raw_body
-from memory.engine.bodies import camel_case, unknown_fields
 from memory.engine.errors import Refusal
-from memory.engine.names import blank_names
-from memory.engine.requests import read_limit
+from memory.engine.requests.bodies import camel_case, unknown_fields
+from memory.engine.requests.names import blank_names
+from memory.engine.requests.turns import read_limit
 from memory.engine.values import Cleaner, Json, JsonObject, clean_text
 from memory.models.keys import ApiKey
 from memory.models.projects import Project
-from memory.services.keys import authenticate
-from memory.services.paging import newest_page
-from memory.services.transactions import STORAGE_ERRORS, storage_unavailable
+from memory.services.access.keys import authenticate
+from memory.services.store.paging import newest_page
+from memory.services.store.transactions import STORAGE_ERRORS, storage_unavailable
 
 M = TypeVar("M", bound=Model)
 MAX_PAGE = 200

@@ -9,8 +9,8 @@ from django.core.files.uploadhandler import MemoryFileUploadHandler
 from django.http import HttpRequest
 from django.http.multipartparser import MultiPartParser, MultiPartParserError
 
-from memory.engine.bodies import read_body, read_form
 from memory.engine.errors import Refusal
+from memory.engine.requests.bodies import read_body, read_form
 from memory.engine.values import JsonObject
 
 

@@ -1,7 +1,7 @@
 """The JSON Schemas that several routes share."""
 
 from memory.api.openapi import many, shape, typed
-from memory.engine.names import SCOPE_NEEDS
+from memory.engine.requests.names import SCOPE_NEEDS
 from memory.engine.settings import BLOCKS, PRESETS, Settings
 from memory.engine.values import JsonObject
 from memory.models.executions import SaveStatus

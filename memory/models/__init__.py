@@ -10,7 +10,6 @@ from memory.models import (  # noqa: F401
     imports,
     jobs,
     keys,
-    planner,
     projects,
     refusals,
     rollups,
@@ -19,3 +18,4 @@ from memory.models import (  # noqa: F401
     threads,
     tool_events,
 )
+from memory.models.storage import planner  # noqa: F401

@@ -12,9 +12,9 @@ import msgspec
 from django.db import models
 from django.db.models.deletion import Collector
 
-from memory.models import sql
 from memory.models.kept import Kept
-from memory.models.packing import pack, pack_against, unpack, unpack_against
+from memory.models.storage import sql
+from memory.models.storage.packing import pack, pack_against, unpack, unpack_against
 
 # Reading one context decompresses at most this many rows.
 MAX_CHAIN = 16

@@ -7,11 +7,11 @@ from django.db.models import Q
 from django.utils.functional import cached_property
 
 from memory.engine.snapshot import Message
-from memory.models import sql
 from memory.models.contacts import Contact
 from memory.models.context_chains import keep_whole, link_context, read_context
 from memory.models.fields import PackedField, copied_key
 from memory.models.projects import Project
+from memory.models.storage import sql
 from memory.models.threads import Thread
 
 

@@ -6,7 +6,7 @@ import msgspec
 from django.db import models
 
 from memory.engine.values import Json
-from memory.models.packing import pack, unpack
+from memory.models.storage.packing import pack, unpack
 
 M = TypeVar("M", bound=models.Model)
 

@@ -5,9 +5,9 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from memory.models import sql
 from memory.models.fields import PackedField
 from memory.models.projects import Project
+from memory.models.storage import sql
 
 
 class Permission(models.TextChoices):

@@ -65,7 +65,7 @@ class Thread(models.Model):
         return self.external_id or " / ".join(name for name in names if name)
 
     def next_revision(self) -> int:
-        """Call it with the thread locked: `locked_thread` writes the row afterwards."""
+        """Call it with the thread locked: `lock_thread` writes the row afterwards."""
         self.revision += 1
         return self.revision
 

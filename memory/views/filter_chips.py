@@ -5,8 +5,8 @@ from urllib.parse import urlencode
 
 from django.utils.translation import gettext, gettext_noop
 
-from memory.engine.filters import Filters, read_filters
 from memory.engine.findings import TITLES
+from memory.engine.requests.filters import Filters, read_filters
 from memory.engine.values import JsonObject
 from memory.models.findings import Finding
 from memory.views.tags import when

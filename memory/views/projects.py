@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
-from memory.services.projects import create_project
+from memory.services.projects.lifecycle import create_project
 from memory.views.access import ProjectRequest, project_view, visible_projects
 
 

@@ -13,8 +13,8 @@ from celery.utils.nodenames import anon_nodename
 from django.conf import settings
 from django.db import connection
 
-from memory.services import job_runner
-from memory.services.jobs import CHORES
+from memory.services.jobs import runner
+from memory.services.jobs.queue import CHORES
 from tembory_admin.celery import app
 
 logger = logging.getLogger("tembory.jobs")
@@ -39,7 +39,7 @@ def start(*, beat: bool) -> None:
 
 def stop_and_exit(*, wait_seconds: float) -> NoReturn:
     """Lets running jobs finish, hands back those that do not, and ends the process without waiting for threads."""
-    job_runner.stop(wait_seconds)
+    runner.stop(wait_seconds)
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(1 if _died.is_set() else 0)
@@ -47,7 +47,7 @@ def stop_and_exit(*, wait_seconds: float) -> NoReturn:
 
 def _run_every_chore() -> None:
     """Beat waits a whole period before a chore's first run, and a server on a laptop may never be up that long."""
-    for name in sorted(CHORES, key=lambda name: name != job_runner.sweep_jobs.__name__):
+    for name in sorted(CHORES, key=lambda name: name != runner.sweep_jobs.__name__):
         try:
             app.tasks["memory.run_chore"](name)
         except Exception:

@@ -7,7 +7,7 @@ from django.test import Client
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.engine.requests import SAVE_FIELDS
+from memory.engine.requests.turns import SAVE_FIELDS
 from memory.models.refusals import RefusedRequest
 from tests.support.clients import Api, ok
 

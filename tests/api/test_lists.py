@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory.services import listing, lookup
+from memory.services.reports import listing, lookup
 from tests.support.clients import ok
 
 

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from memory.models.keys import ApiKey
-from memory.services.crypto import token_digest
+from memory.services.store.crypto import token_digest
 from tembory_admin import urls
 
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 import pytest
 from django.db import connection
 
-from memory.models import sql
 from memory.models.executions import Execution
+from memory.models.storage import sql
 from memory.models.threads import Thread
 from memory.models.tool_events import FactEntry, ToolEvent
 from tests.benchmarks.workload import make_turn

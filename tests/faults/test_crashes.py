@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from memory.services.job_runner import MAX_LOST_LEASES, WORKER_DIED
+from memory.services.jobs.runner import MAX_LOST_LEASES, WORKER_DIED
 from tests.faults.writers import Writers, turn
 from tests.support.model import HANG, SUMMARY
 from tests.support.server import Deployment, wait_until

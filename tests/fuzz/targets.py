@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from memory.engine.bodies import read_body
 from memory.engine.context import build_context
-from memory.engine.memos import call_evidence, call_memo, turn_memo
+from memory.engine.precompute import call_evidence, call_memo, turn_memo
 from memory.engine.privacy import redact
-from memory.engine.requests import read_load, read_save
+from memory.engine.requests.bodies import read_body
+from memory.engine.requests.turns import read_load, read_save
 from memory.engine.settings import resolve_settings
 from memory.engine.snapshot import Outside, PastCall, PastTurn, Snapshot
 from memory.engine.tools.judge import judge_call

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from memory.models.context_chains import MAX_CHAIN, rewrite_context
 from memory.models.executions import Execution, Load
-from memory.models.packing import pack
+from memory.models.storage.packing import pack
 from tests.benchmarks.workload import make_turn
 from tests.support.clients import ok
-from tests.trust.helpers import export, restore, tables_holding
+from tests.support.traffic import export, restore, tables_holding
 
 
 def play(api, numbers, **names):

@@ -2,7 +2,7 @@
 
 import uuid
 
-from memory.services.connect import workflow_for
+from memory.services.projects.connect import workflow_for
 
 AI = "@n8n/n8n-nodes-langchain"
 MEMORY_NODE = "n8n-nodes-tembory-admin.temboryMemory"

@@ -11,7 +11,7 @@ import pytest
 
 from tests.benchmarks.workload import Client
 from tests.support.server import Deployment, embedded_deployment
-from tests.trust.helpers import export, restore
+from tests.support.traffic import export, restore
 
 FILES = Path(__file__).parent / "first"
 EXPORT = gzip.decompress((FILES / "export.jsonl.gz").read_bytes())

@@ -11,7 +11,7 @@ from memory import tasks
 from memory.models.jobs import Job
 from memory.models.keys import ApiKey
 from memory.models.projects import Member
-from memory.services.crypto import token_digest
+from memory.services.store.crypto import token_digest
 
 PASSWORD = "correct horse battery"
 

@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from memory.engine.diff import blocks_of
+from memory.engine.debugger.diff import blocks_of
 from memory.engine.findings.catalog import TITLES
 from memory.models.executions import Execution, Load
 from memory.services.demo import add_demo

@@ -11,12 +11,12 @@ from memory.api.openapi import documented, many, page_of, shape, typed
 from memory.api.reading import read_raw_body
 from memory.engine.errors import Refusal
 from memory.engine.payloads.fields import read_list
-from memory.engine.requests import read_labels
+from memory.engine.requests.turns import read_labels
 from memory.engine.values import Cleaner, Json, JsonObject, iso
 from memory.formats.notes import NoteDraft
 from memory.models.collections import Collection, Note
-from memory.services import collections
-from memory.services.transactions import write_transaction
+from memory.services.knowledge import collections
+from memory.services.store.transactions import write_transaction
 
 _TAG = "Collections"
 _DRAFT: JsonObject = {"title": "string", "text": "string", "tags": many("string")}

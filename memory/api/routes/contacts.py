@@ -7,13 +7,13 @@ from memory.api import shapes
 from memory.api.base import ApiView, reply, routes
 from memory.api.openapi import documented, many, page_of, shape, typed
 from memory.engine.errors import Refusal
-from memory.engine.names import read_flag, read_id
-from memory.engine.requests import read_object
+from memory.engine.requests.names import read_flag, read_id
+from memory.engine.requests.turns import read_object
 from memory.engine.values import Json, JsonObject, as_text, iso
 from memory.models.contacts import Contact
 from memory.models.threads import Thread
-from memory.services import contacts
-from memory.services.transactions import write_transaction
+from memory.services.contacts import editing as contacts
+from memory.services.store.transactions import write_transaction
 
 _THREADS_LISTED = 200
 _EDITABLE = {

@@ -8,14 +8,14 @@ from memory.api import shapes
 from memory.api.base import ApiView, reply, routes
 from memory.api.openapi import documented, many, shape, typed
 from memory.engine.errors import Refusal
-from memory.engine.names import NAME_FIELDS, read_id, read_thread_name
+from memory.engine.requests.names import NAME_FIELDS, read_id, read_thread_name
 from memory.engine.values import JsonObject, as_text, iso, whole_number
 from memory.models.corrections import Correction
 from memory.models.threads import Thread
-from memory.services.corrections import TOOL_KINDS, Change, fix_tool_kind, make_correction, undo_correction
-from memory.services.known_facts import known_facts
-from memory.services.scopes import Scope, threads_in
-from memory.services.threads import no_such_thread
+from memory.services.threads.known_facts import known_facts
+from memory.services.threads.locking import no_such_thread
+from memory.services.threads.scopes import Scope, threads_in
+from memory.services.turns.corrections import TOOL_KINDS, Change, fix_tool_kind, make_correction, undo_correction
 
 _TEXTS = ("action", "key", "value", "replacement", "role")
 _CHANGE = {

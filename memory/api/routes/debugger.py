@@ -8,13 +8,13 @@ from rest_framework.request import Request
 from memory.api import shapes
 from memory.api.base import ApiView, reply, routes
 from memory.api.openapi import documented, many, shape, typed
-from memory.engine.context.sheet import Reason
-from memory.engine.diff import CHANGES
+from memory.engine.context.budget import Reason
+from memory.engine.debugger.diff import CHANGES
 from memory.engine.errors import Refusal
 from memory.engine.values import embedded_json
-from memory.services.audit_payload import get_execution
-from memory.services.explain import MAX_VALUE_CHARS, diff, explain
-from memory.services.replay import CAUSES, replay
+from memory.services.debugger.explain import MAX_VALUE_CHARS, diff, explain
+from memory.services.debugger.replay import CAUSES, replay
+from memory.services.reports.audit_payload import get_execution
 
 _SOURCE = shape({"turn": "integer?", "tool": "string?", "path": "string?", "origin": "string", "excerpt": "string"})
 _EXPLAINED = shape(

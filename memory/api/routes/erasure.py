@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from memory.api import shapes
 from memory.api.base import ApiView, reply, routes
 from memory.api.openapi import documented, shape, typed
-from memory.engine.names import NAME_FIELDS
+from memory.engine.requests.names import NAME_FIELDS
 from memory.services.erasure.erasing import erase, named_target
 
 _ERASED = shape(

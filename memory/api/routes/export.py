@@ -7,9 +7,9 @@ from rest_framework.request import Request
 from memory.api import shapes
 from memory.api.base import ApiView, routes
 from memory.api.openapi import typed
-from memory.services.audit_payload import get_execution
 from memory.services.export.selection import select_execution, select_matching
 from memory.services.export.writing import CONTENT_TYPES, SEPARATORS, start_export
+from memory.services.reports.audit_payload import get_execution
 
 _EXPORT_QUERY = shapes.FILTERS | {
     "format": typed("string", "Only JSONL is signed and can be imported.", enum=list(CONTENT_TYPES), default="jsonl"),

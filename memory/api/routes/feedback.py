@@ -7,10 +7,10 @@ from memory.api import shapes
 from memory.api.base import ApiView, reply, routes
 from memory.api.openapi import documented, shape, typed
 from memory.engine.errors import Refusal
-from memory.engine.names import NAME_FIELDS
-from memory.engine.requests import read_uuid
+from memory.engine.requests.names import NAME_FIELDS
+from memory.engine.requests.turns import read_uuid
 from memory.engine.values import Json
-from memory.services.feedback import rate_execution
+from memory.services.turns.feedback import rate_execution
 
 MAX_COMMENT_CHARS = 5000
 # Forms and n8n's fields send numbers as text.

@@ -15,9 +15,9 @@ from rest_framework.request import Request
 from memory.api.base import ApiView, reply, routes
 from memory.api.openapi import documented, many, shape, typed
 from memory.api.reading import body_stream
-from memory.engine.bodies import camel_case
 from memory.engine.errors import Refusal
-from memory.engine.requests import read_uuid
+from memory.engine.requests.bodies import camel_case
+from memory.engine.requests.turns import read_uuid
 from memory.engine.values import Cleaner, JsonObject, iso
 from memory.models.jobs import Job
 from memory.services.imports.files import import_upload

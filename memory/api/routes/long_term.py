@@ -7,15 +7,15 @@ from memory.api import shapes
 from memory.api.base import ApiView, reply, routes
 from memory.api.openapi import documented, many, shape, typed
 from memory.engine.errors import Refusal
-from memory.engine.names import NAME_FIELDS, read_flag, read_id, read_thread_name
 from memory.engine.payloads.messages import read_text
-from memory.engine.requests import MAX_LABEL_CHARS, read_labels, read_limit, read_uuid
+from memory.engine.requests.names import NAME_FIELDS, read_flag, read_id, read_thread_name
+from memory.engine.requests.turns import MAX_LABEL_CHARS, read_labels, read_limit, read_uuid
 from memory.engine.values import Json, JsonObject, as_text, compact, iso
-from memory.services.conversations import close_named
-from memory.services.history import MAX_LISTED, read_history
-from memory.services.scopes import read_scope
-from memory.services.search.finding import MAX_RESULTS, SearchRequest, search
+from memory.services.search.query import MAX_RESULTS, SearchRequest, search
 from memory.services.summaries.caller import accept_summary
+from memory.services.summaries.history import MAX_LISTED, read_history
+from memory.services.threads.scopes import read_scope
+from memory.services.turns.closing import close_named
 
 _CLOSE = shape(shapes.THREAD_NAME | {"stage": typed("string", "Such as won or lost."), "tags": many("string")})
 _CLOSED: JsonObject = {

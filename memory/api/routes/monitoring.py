@@ -8,7 +8,7 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 
 from memory.models.projects import Project
-from memory.services.metrics import exposition
+from memory.services.reports.metrics import exposition
 
 
 @never_cache

@@ -8,18 +8,18 @@ from rest_framework.request import Request
 from memory.api import shapes
 from memory.api.base import ApiView, reply, routes
 from memory.api.openapi import documented, many, page_of, shape
-from memory.engine.bodies import unknown_fields
-from memory.engine.filters import Filters, read_filters
 from memory.engine.findings import SEVERITY
 from memory.engine.intent import Intent
-from memory.engine.names import ALIASES
+from memory.engine.requests.bodies import unknown_fields
+from memory.engine.requests.filters import Filters, read_filters
+from memory.engine.requests.names import ALIASES
 from memory.engine.snapshot import Status
 from memory.engine.values import JsonObject, iso
 from memory.models.executions import Execution, SaveStatus
 from memory.models.findings import Finding
 from memory.models.threads import Thread
-from memory.services.audit_payload import execution_json, get_execution, thread_json, with_payload_parts
-from memory.services.listing import filter_executions, filter_threads
+from memory.services.reports.audit_payload import execution_json, get_execution, thread_json, with_payload_parts
+from memory.services.reports.listing import filter_executions, filter_threads
 
 _LIST_QUERY = shapes.FILTERS | shapes.PAGING
 _WHOAMI = {"project": "string", "projectName": "string", "keyName": "string", "permissions": many("string")}

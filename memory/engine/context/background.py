@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from memory.engine.context.sheet import Omission, Place, Reason, Sheet
+from memory.engine.context.budget import Omission, Place, Reason, Sheet
 from memory.engine.context.shortening import fair_shares, shorten
 from memory.engine.settings import Settings
 from memory.engine.snapshot import Snapshot

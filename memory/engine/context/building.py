@@ -8,15 +8,15 @@ from operator import attrgetter
 import msgspec
 
 from memory.engine.context.background import Background
+from memory.engine.context.budget import Omission, Sheet, render
 from memory.engine.context.canonical import CanonicalFacts
 from memory.engine.context.conversation import Conversation
 from memory.engine.context.corrections import corrected
 from memory.engine.context.evidence import Evidence
 from memory.engine.context.focus import read_focus
 from memory.engine.context.ledger import Ledger
-from memory.engine.context.sheet import Omission, Sheet, render
 from memory.engine.context.state import derive_state
-from memory.engine.context.views import Views
+from memory.engine.context.state_blocks import Views
 from memory.engine.intent import Intent
 from memory.engine.settings import Settings
 from memory.engine.snapshot import Snapshot

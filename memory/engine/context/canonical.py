@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import product
 
+from memory.engine.context.budget import Omission, Sheet
 from memory.engine.context.fact_rows import OPERATOR, SPEAKERS, Batch, Place, Row, fact_rows, ranked_ids, ranked_rows
 from memory.engine.context.focus import Focus
-from memory.engine.context.sheet import Omission, Sheet
 from memory.engine.context.state import State
 from memory.engine.snapshot import Correction, Fact, PastCall
 from memory.engine.values import Json, JsonObject, clip, compact

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby, islice
 
+from memory.engine.context.budget import Omission, Sheet
 from memory.engine.context.excerpts import shorten_message
-from memory.engine.context.sheet import Omission, Sheet
 from memory.engine.context.shortening import fair_shares
 from memory.engine.snapshot import Message, PastCall, PastTurn
 from memory.engine.values import JsonObject, clip, compact

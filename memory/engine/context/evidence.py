@@ -6,9 +6,9 @@ from itertools import accumulate
 import msgspec
 from msgspec import Struct
 
+from memory.engine.context.budget import Omission, Reason, Sheet
 from memory.engine.context.canonical import CanonicalFacts
 from memory.engine.context.focus import Focus
-from memory.engine.context.sheet import Omission, Reason, Sheet
 from memory.engine.context.shortening import fair_shares, is_shortened, says_nothing, shorten
 from memory.engine.context.state import State, call_cells, cells_with_input, clock, utc_day
 from memory.engine.context.weights import weigh

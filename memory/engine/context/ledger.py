@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memory.engine.context.sheet import Omission, Sheet
+from memory.engine.context.budget import Omission, Sheet
 from memory.engine.context.shortening import shorten
 from memory.engine.context.state import given_ids
 from memory.engine.remembering import for_each, per_call

@@ -3,4 +3,7 @@
 from memory.engine.privacy.masking import mask, mask_value
 from memory.engine.privacy.redaction import REDACTED, redact
 
-__all__ = ["REDACTED", "mask", "mask_value", "redact"]
+# Stands where an erasure took a value out of text that stays.
+ERASED = "[erased]"
+
+__all__ = ["ERASED", "REDACTED", "mask", "mask_value", "redact"]

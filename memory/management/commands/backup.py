@@ -8,8 +8,8 @@ from django.db import DatabaseError
 from memory.engine.errors import Refusal
 from memory.engine.values import gettext_noop
 from memory.management.base import ServiceCommand
-from memory.services.audit import COMMAND_LINE, Area, audit
-from memory.services.backup import back_up, is_store_empty
+from memory.services.projects.audit import COMMAND_LINE, Area, audit
+from memory.services.store.backup import back_up, is_store_empty
 
 
 class Command(ServiceCommand):

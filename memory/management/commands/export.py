@@ -6,11 +6,11 @@ from django.core.management import CommandError, CommandParser
 
 from memory.engine.values import clean_text
 from memory.management.base import ServiceCommand
-from memory.services.audit import COMMAND_LINE
 from memory.services.export.selection import select_matching
 from memory.services.export.writing import CONTENT_TYPES, SEPARATORS, start_export
-from memory.services.files import replacing
-from memory.services.projects import existing_project
+from memory.services.projects.audit import COMMAND_LINE
+from memory.services.projects.lifecycle import existing_project
+from memory.services.store.files import replacing
 
 _FILTERS = {"thread": "threadId", "contact": "contactId"} | {
     name: name for name in ("namespace", "tag", "finding", "tool", "since", "until")

@@ -13,12 +13,12 @@ from memory.engine.values import compact
 from memory.management.base import ServiceCommand
 from memory.models.imports import Import
 from memory.providers.http import OutgoingError
-from memory.services.audit import COMMAND_LINE
 from memory.services.imports.files import import_file
 from memory.services.imports.progress import error_text, import_json
 from memory.services.imports.pulling import add_source, pull, start_pull
-from memory.services.nudges import withheld
-from memory.services.projects import get_or_create_project
+from memory.services.jobs.dispatch import withheld
+from memory.services.projects.audit import COMMAND_LINE
+from memory.services.projects.lifecycle import get_or_create_project
 
 _FLAGS = {"dateOrder": "--date-order", "timeZone": "--time-zone", "threadId": "--thread"}
 

@@ -6,9 +6,9 @@ from django.utils import timezone
 
 from memory.engine.values import iso
 from memory.management.base import ServiceCommand
-from memory.services.audit import COMMAND_LINE
-from memory.services.keys import create_key, known_permissions, revoke_key
-from memory.services.projects import existing_project, get_or_create_project
+from memory.services.access.keys import create_key, known_permissions, revoke_key
+from memory.services.projects.audit import COMMAND_LINE
+from memory.services.projects.lifecycle import existing_project, get_or_create_project
 
 
 class Command(ServiceCommand):

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 
 from memory.management.base import ServiceCommand
-from memory.services.accounts import reset_password
+from memory.services.access.accounts import reset_password
 
 
 class Command(ServiceCommand):

@@ -6,8 +6,8 @@ from django.core.management import CommandParser
 
 from memory.engine.values import gettext_noop
 from memory.management.base import ServiceCommand
-from memory.services.audit import COMMAND_LINE, Area, audit
-from memory.services.backup import restore
+from memory.services.projects.audit import COMMAND_LINE, Area, audit
+from memory.services.store.backup import restore
 
 
 class Command(ServiceCommand):

@@ -10,8 +10,10 @@ from django.core.management.base import BaseCommand
 from django.db import connection
 from django.urls import get_resolver
 
-from memory.services import job_runner, members, metrics, nudges
+from memory.services.access import members
 from memory.services.demo import add_demo
+from memory.services.jobs import dispatch, runner
+from memory.services.reports import metrics
 from tembory_admin import __version__, schema
 from tembory_admin.serving import background
 from tembory_admin.serving.listener import address_of, listen
@@ -40,12 +42,12 @@ class Command(BaseCommand):
         settings.SITE_URL = settings.PUBLIC_URL or address_of(listener)
         schema.prepare(if_old="migrate")
         # Nothing that starts a thread may run before the web processes are forked.
-        with nudges.withheld():
+        with dispatch.withheld():
             first_account_path = members.prepare_first_account()
             if demo:
                 add_demo()
             if not settings.BROKER_URL:
-                job_runner.release_leases()
+                runner.release_leases()
         metrics.prepare()
         application = import_module("tembory_admin.wsgi").application
         get_resolver().reverse_dict  # noqa: B018 (imports every view now, not during the first request)

@@ -3,7 +3,7 @@ from typing import Any
 from django.conf import settings
 
 from memory.management.base import ServiceCommand
-from memory.services.transfer import transfer_store
+from memory.services.store.transfer import transfer_store
 from tembory_admin.store import DATABASE_NAME
 
 

@@ -6,7 +6,7 @@ from django.core.management import CommandError, CommandParser
 
 from memory.formats.export import check_seal, key_text, read_public_key
 from memory.management.base import ServiceCommand
-from memory.services.crypto import signing_key
+from memory.services.store.crypto import signing_key
 
 
 class Command(ServiceCommand):

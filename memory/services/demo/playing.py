@@ -7,28 +7,28 @@ from django.conf import settings
 from django.utils import timezone
 
 from memory.engine.errors import Refusal
-from memory.engine.requests import read_load, read_save
+from memory.engine.requests.turns import read_load, read_save
 from memory.engine.settings import Settings
 from memory.engine.summaries.assignments import answered, may_ask_again
 from memory.engine.values import JsonObject
 from memory.models.keys import ApiKey
 from memory.models.projects import Project
 from memory.models.summaries import Summary
-from memory.services.audit import SERVER
-from memory.services.collections import add_notes, ensure_collection
-from memory.services.conversations import close_conversation
 from memory.services.demo import salon, shop
 from memory.services.demo.script import Story, Turn
-from memory.services.feedback import rate_execution
-from memory.services.findings import mark_missing_saves
-from memory.services.load import load_context
-from memory.services.refusals import record_refusal
-from memory.services.rollups import count_executions
-from memory.services.save import save_turn
+from memory.services.findings.recording import mark_missing_saves
+from memory.services.knowledge.collections import add_notes, ensure_collection
+from memory.services.projects.audit import SERVER
+from memory.services.store.transactions import write_transaction
 from memory.services.summaries.material import active_assignment
 from memory.services.summaries.versions import store_version
-from memory.services.threads import relocked_thread
-from memory.services.transactions import write_transaction
+from memory.services.threads.locking import lock_thread_by_id
+from memory.services.threads.totals import count_executions
+from memory.services.turns.closing import close_conversation
+from memory.services.turns.feedback import rate_execution
+from memory.services.turns.load import load_context
+from memory.services.turns.refusals import record_refusal
+from memory.services.turns.save import save_turn
 
 SLUG = "demo"
 _BETWEEN_TURNS = timedelta(seconds=47)
@@ -81,7 +81,7 @@ def _play(project: Project, story: Story, first_run: int) -> None:
         if turn.save == "yes":
             _save(project, story, loaded)
     if story.closed_as:
-        with relocked_thread(execution.thread_id) as thread:
+        with lock_thread_by_id(execution.thread_id) as thread:
             close_conversation(thread, stage=story.closed_as)
             thread.conversations.update(closed_at=at + _BETWEEN_TURNS)
 
@@ -96,7 +96,7 @@ def _save(project: Project, story: Story, loaded: _Loaded) -> None:
     execution = save_turn(project=project, request=request, imported=True, now=now).execution
     if turn.rating:
         rate_execution(project, execution.public_id, turn.rating, turn.comment)
-    with relocked_thread(execution.thread_id) as thread:
+    with lock_thread_by_id(execution.thread_id) as thread:
         if assignment := active_assignment(thread, Settings()):
             attempts = [answered(assignment, turn.summary_answer)] if turn.summary_answer else []
             while attempts and may_ask_again(attempts):

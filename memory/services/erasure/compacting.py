@@ -6,11 +6,11 @@ from typing import Literal
 from django.db import connection
 
 from memory.engine.errors import Refusal
-from memory.models import sql
 from memory.models.jobs import Job
-from memory.services.jobs import enqueue, handler
-from memory.services.search.fulltext import purge_deleted_terms
-from memory.services.transactions import STORAGE_ERRORS, sqlite_writer, storage_unavailable
+from memory.models.storage import sql
+from memory.services.jobs.queue import enqueue, handler
+from memory.services.store.fulltext import purge_deleted_terms
+from memory.services.store.transactions import STORAGE_ERRORS, sqlite_writer, storage_unavailable
 
 Compaction = Literal["done", "queued", "manual", "not_embedded"]
 # Saves wait while the file is rewritten, so size decides when that happens.

@@ -7,8 +7,8 @@ from django.db.models import Exists, OuterRef, Q
 from memory.models.contacts import Contact, ProfileFact
 from memory.models.executions import Execution
 from memory.models.threads import Thread
-from memory.services.rollups import uncount, uncount_threads
-from memory.services.transactions import write_transaction
+from memory.services.store.transactions import write_transaction
+from memory.services.threads.totals import uncount, uncount_threads
 
 BATCH = 100
 

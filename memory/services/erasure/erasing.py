@@ -7,21 +7,21 @@ from django.db.models import CharField, Min, Q, QuerySet, Value
 from django.db.models.functions import Cast, Concat
 
 from memory.engine.errors import Refusal
-from memory.engine.names import read_plain_id, read_thread_name
+from memory.engine.requests.names import read_plain_id, read_thread_name
 from memory.engine.values import JsonObject, gettext_noop
 from memory.models.contacts import Contact
 from memory.models.executions import Execution
 from memory.models.jobs import Job
 from memory.models.projects import Project
 from memory.models.threads import Thread
-from memory.services.audit import Area, audit
-from memory.services.erased import unless_erased
 from memory.services.erasure.compacting import Compaction, compact_after_erasure
 from memory.services.erasure.deleting import BATCH, delete_some_executions, delete_thread, delete_unused_contacts
 from memory.services.erasure.traces import blank_profile_copies, clear_group, delete_refusals
-from memory.services.jobs import enqueue, handler
-from memory.services.threads import relocked_thread
-from memory.services.transactions import write_transaction
+from memory.services.jobs.queue import enqueue, handler
+from memory.services.projects.audit import Area, audit
+from memory.services.store.transactions import write_transaction
+from memory.services.threads.erased import unless_erased
+from memory.services.threads.locking import lock_thread_by_id
 
 # How long the request has to finish before a worker assumes that it was cut off, and helps.
 _TAKE_OVER_SECONDS = 45
@@ -139,7 +139,7 @@ def _carry_out(plan: JsonObject) -> None:
     for thread_pk in plan["threads"]:
         with unless_erased():
             _delete_executions(thread_pk, Q())
-            with relocked_thread(thread_pk) as thread:
+            with lock_thread_by_id(thread_pk) as thread:
                 delete_thread(thread)
     for thread_pk, first_turn in plan["groups"]:
         with unless_erased():
@@ -152,7 +152,7 @@ def _carry_out(plan: JsonObject) -> None:
 
 def _delete_executions(thread_pk: int, which: Q) -> None:
     while True:
-        with relocked_thread(thread_pk) as thread:
+        with lock_thread_by_id(thread_pk) as thread:
             if delete_some_executions(thread, which) < BATCH:
                 return
 

@@ -14,16 +14,16 @@ from memory.models.jobs import Job
 from memory.models.projects import Project
 from memory.models.refusals import RefusedRequest
 from memory.models.threads import Thread
-from memory.services.audit import SERVER, Area, audit
-from memory.services.erased import unless_erased
+from memory.services.contacts.profiles import current_profile
 from memory.services.erasure.deleting import BATCH, delete_some_executions, delete_thread, delete_unused_contacts
-from memory.services.jobs import enqueue, handler, periodic, restart_jobs
-from memory.services.profiles import current_profile
-from memory.services.search.index import reindex_thread
+from memory.services.jobs.queue import enqueue, handler, periodic, restart_jobs
+from memory.services.projects.audit import SERVER, Area, audit
+from memory.services.store.transactions import write_transaction
 from memory.services.summaries.active import queue_rewrite
 from memory.services.summaries.finished import queue_conversation_summary, watch_for_quiet
-from memory.services.threads import relocked_thread
-from memory.services.transactions import write_transaction
+from memory.services.threads.erased import unless_erased
+from memory.services.threads.locking import lock_thread_by_id
+from memory.services.threads.search_index import reindex_thread
 
 MAX_DAYS = 36_500
 _SECONDS_A_JOB = 20
@@ -106,7 +106,7 @@ def _next_thread(project: Project, cutoff: datetime) -> int | None:
 
 
 def _age_thread(thread_pk: int, cutoff: datetime) -> int:
-    with relocked_thread(thread_pk) as thread:
+    with lock_thread_by_id(thread_pk) as thread:
         expired = thread.executions.filter(at__lt=cutoff)
         speakers = dict(expired.order_by("turn").values_list("turn", "contact")[:BATCH])
         deleted = delete_some_executions(thread, Q(at__lt=cutoff))

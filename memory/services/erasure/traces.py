@@ -8,6 +8,7 @@ from operator import itemgetter
 import msgspec
 from django.db.models import Q
 
+from memory.engine.privacy import ERASED
 from memory.engine.values import Json, JsonObject, compact
 from memory.models.audit import AuditEvent
 from memory.models.contacts import Contact, ProfileFact
@@ -17,15 +18,13 @@ from memory.models.findings import Finding
 from memory.models.projects import Project
 from memory.models.refusals import RefusedRequest
 from memory.models.threads import Thread
-from memory.services.erased import unless_erased
 from memory.services.erasure.deleting import BATCH
-from memory.services.search.index import reindex_thread
+from memory.services.store.transactions import write_transaction
 from memory.services.summaries.active import queue_rewrite
 from memory.services.summaries.finished import queue_conversation_summary, watch_for_quiet
-from memory.services.threads import relocked_thread
-from memory.services.transactions import write_transaction
-
-ERASED = "[erased]"
+from memory.services.threads.erased import unless_erased
+from memory.services.threads.locking import lock_thread_by_id
+from memory.services.threads.search_index import reindex_thread
 
 
 def delete_refusals(project: Project, thread_ids: Collection[str], contact_ids: Collection[str]) -> int:
@@ -62,7 +61,7 @@ def blank_profile_copies(project_pk: int, thread_pks: list[int], contact_pks: li
     for thread_pk, rows in groupby(found, key=itemgetter(0)):
         ids = [pk for _, pk in rows]
         for start in range(0, len(ids), BATCH):
-            with unless_erased(), relocked_thread(thread_pk):
+            with unless_erased(), lock_thread_by_id(thread_pk):
                 for load in Load.objects.filter(pk__in=ids[start : start + BATCH]):
                     _blank(load, erased)
 
@@ -70,7 +69,7 @@ def blank_profile_copies(project_pk: int, thread_pks: list[int], contact_pks: li
 def clear_group(thread_pk: int, first_turn: int) -> None:
     """After one member's turns have gone: every later context, summary and citation may have quoted them."""
     with unless_erased():
-        with relocked_thread(thread_pk) as thread:
+        with lock_thread_by_id(thread_pk) as thread:
             # A job in flight finds its row gone, and stores nothing.
             for rows in (thread.jobs, thread.summary_requests, thread.summaries.filter(covers_turn__gte=first_turn)):
                 rows.all().delete()
@@ -84,7 +83,7 @@ def clear_group(thread_pk: int, first_turn: int) -> None:
                 queue_conversation_summary(thread, conversation.pk, use_model=False)
         later = sorted(turn for turn in turns if turn > first_turn)
         for start in range(0, len(later), BATCH):
-            with relocked_thread(thread_pk) as thread:
+            with lock_thread_by_id(thread_pk) as thread:
                 _clear_turns(thread, later[start : start + BATCH], turns)
 
 

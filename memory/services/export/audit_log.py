@@ -12,10 +12,10 @@ from memory.formats.export import signed_lines
 from memory.formats.spreadsheet import csv_lines
 from memory.models.audit import AuditEvent
 from memory.models.projects import Project, Role
-from memory.services.audit import Area, audit
-from memory.services.crypto import signing_key
 from memory.services.export.selection import id_batches
 from memory.services.export.writing import CONTENT_TYPES, Export
+from memory.services.projects.audit import Area, audit
+from memory.services.store.crypto import signing_key
 
 _COLUMNS = ("at", "actor", "area", "action")
 

@@ -18,9 +18,9 @@ from memory.models.findings import Finding
 from memory.models.summaries import Summary
 from memory.models.threads import Conversation, Thread
 from memory.models.tool_events import FactEntry
-from memory.services.audit_payload import execution_json
 from memory.services.export.rows import dump_row
 from memory.services.export.selection import Selection, id_batches
+from memory.services.reports.audit_payload import execution_json
 
 T = TypeVar("T")
 # Small, because one execution may hold megabytes of tool output.

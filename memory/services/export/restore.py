@@ -17,11 +17,11 @@ from memory.engine.values import Json, JsonObject, clip
 from memory.formats.export import VERSION, check_seal, read_records
 from memory.models.collections import Collection, Note
 from memory.models.projects import Project
-from memory.services.collections import reindex_collection
 from memory.services.export.restored_people import People
 from memory.services.export.restored_threads import RestoredThread
 from memory.services.export.rows import read_row
-from memory.services.transactions import write_transaction
+from memory.services.knowledge.collections import reindex_collection
+from memory.services.store.transactions import write_transaction
 
 Progress = Callable[[dict[str, int]], object]
 _RECORDS_A_TRANSACTION = 10

@@ -5,11 +5,11 @@ import sqlite3
 import msgspec
 
 from memory.engine.values import JsonObject
-from memory.models import sql
 from memory.models.contacts import Contact, ProfileFact
 from memory.models.projects import Project
+from memory.models.storage import sql
 from memory.services.export.rows import read_row
-from memory.services.transactions import write_transaction
+from memory.services.store.transactions import write_transaction
 
 _FACTS_A_TRANSACTION = 100
 

@@ -6,25 +6,25 @@ from dataclasses import replace
 
 import msgspec
 
-from memory.engine.names import MAX_NAME_CHARS, ThreadName
+from memory.engine.requests.names import MAX_NAME_CHARS, ThreadName
 from memory.engine.snapshot import CallMemo, Role, TurnMemo
 from memory.engine.values import JsonObject
-from memory.models import sql
 from memory.models.corrections import Correction
 from memory.models.executions import Execution, Load, Tag
 from memory.models.findings import Finding
 from memory.models.projects import Project
+from memory.models.storage import sql
 from memory.models.summaries import Summary
 from memory.models.threads import Conversation, Thread
 from memory.models.tool_events import FactEntry, ToolEvent
-from memory.services.conversations import tag_turns
 from memory.services.export.restored_people import People
 from memory.services.export.rows import copy_columns, read_row
-from memory.services.findings import finding_json
-from memory.services.search.index import mark_unindexed
-from memory.services.snapshots import Moment
+from memory.services.findings.recording import finding_json
 from memory.services.summaries.finished import watch_for_quiet
-from memory.services.threads import find_thread, no_such_thread, relocked_thread
+from memory.services.threads.locking import find_thread, lock_thread_by_id, no_such_thread
+from memory.services.threads.search_index import mark_unindexed
+from memory.services.threads.snapshots import Moment
+from memory.services.turns.closing import tag_turns
 
 
 class RestoredThread:
@@ -55,7 +55,7 @@ class RestoredThread:
 
     def finish_batch(self) -> None:
         for thread_pk, first_turn in self._first_added.items():
-            with relocked_thread(thread_pk) as thread:
+            with lock_thread_by_id(thread_pk) as thread:
                 thread.mark_rewritten()
                 # Where this server has gone on by itself, an added turn may bear a revision that it has yet to reach.
                 thread.revision = max(thread.revision, self._highest_revision.pop(thread_pk))
@@ -69,7 +69,7 @@ class RestoredThread:
 
     def finish(self) -> None:
         for thread_pk in self._grown:
-            with relocked_thread(thread_pk) as thread:
+            with lock_thread_by_id(thread_pk) as thread:
                 watch_for_quiet(thread, use_model=False)
 
     def _add_execution(self, record: JsonObject) -> Execution:

@@ -8,7 +8,7 @@ from uuid import UUID
 import msgspec
 from django.db import models
 
-from memory.engine.bodies import camel_case
+from memory.engine.requests.bodies import camel_case
 from memory.engine.values import Json, JsonObject
 
 M = TypeVar("M", bound=models.Model)

@@ -9,14 +9,14 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from memory.engine.filters import FILTER_FIELDS, Filters, read_filters
-from memory.engine.names import ALIASES
+from memory.engine.requests.filters import FILTER_FIELDS, Filters, read_filters
+from memory.engine.requests.names import ALIASES
 from memory.engine.values import JsonObject, as_text
 from memory.models.contacts import Contact
 from memory.models.executions import Execution
 from memory.models.projects import Project
 from memory.models.threads import Thread
-from memory.services.listing import filter_executions, filter_threads
+from memory.services.reports.listing import filter_executions, filter_threads
 
 _NAMES_OF_WHOLE_THREADS = {"threadId", "sessionId", "contactId", "userId", "namespace", "scope"}
 _IDS_IN_MEMORY = 10_000

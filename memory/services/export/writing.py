@@ -11,11 +11,11 @@ from memory.engine.privacy import mask_value
 from memory.engine.values import Json, JsonObject, gettext_noop, iso
 from memory.formats.export import FORMAT, VERSION, signed_lines
 from memory.formats.spreadsheet import csv_lines
-from memory.services.audit import Area, audit
-from memory.services.crypto import signing_key
 from memory.services.export.records import audit_payloads, restorable_records
 from memory.services.export.report import report_parts
 from memory.services.export.selection import Selection
+from memory.services.projects.audit import Area, audit
+from memory.services.store.crypto import signing_key
 
 CONTENT_TYPES = {
     "jsonl": "application/x-ndjson",

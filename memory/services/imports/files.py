@@ -16,13 +16,13 @@ from memory.formats.imports.reading import read_file
 from memory.models.imports import Import, UploadPiece
 from memory.models.jobs import Job
 from memory.models.projects import Project
-from memory.services.crypto import decrypt, encrypt
 from memory.services.export.restore import restore_export
 from memory.services.imports.options import OPTION_FIELDS, read_options
 from memory.services.imports.progress import Pace, finish, write_progress
 from memory.services.imports.turns import import_turn
-from memory.services.jobs import enqueue, handler
-from memory.services.transactions import write_transaction
+from memory.services.jobs.queue import enqueue, handler
+from memory.services.store.crypto import decrypt, encrypt
+from memory.services.store.transactions import write_transaction
 
 Watcher = Callable[[Import], None]
 

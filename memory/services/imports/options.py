@@ -3,7 +3,7 @@
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from memory.engine.errors import Refusal
-from memory.engine.names import read_id
+from memory.engine.requests.names import read_id
 from memory.engine.values import JsonObject, gettext_noop
 from memory.formats.imports.results import Options
 

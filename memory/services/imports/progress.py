@@ -11,9 +11,9 @@ from memory.formats.imports.results import Unreadable
 from memory.models.imports import Import
 from memory.models.jobs import Job
 from memory.providers.http import OutgoingError
-from memory.services.audit import Area, audit
-from memory.services.jobs import periodic
-from memory.services.transactions import write_transaction
+from memory.services.jobs.queue import periodic
+from memory.services.projects.audit import Area, audit
+from memory.services.store.transactions import write_transaction
 
 _WRITE_EVERY_SECONDS = 1
 _ABANDONED_AFTER = timedelta(hours=1)

@@ -14,13 +14,13 @@ from memory.models.jobs import Job
 from memory.models.projects import Project
 from memory.providers.http import OutgoingError
 from memory.providers.n8n import N8nApi, base_address
-from memory.services.audit import COMMAND_LINE, SERVER, Area, audit
-from memory.services.crypto import decrypt, encrypt
 from memory.services.imports.progress import Pace, finish, stored_error, write_progress
 from memory.services.imports.turns import import_turn
-from memory.services.jobs import RetryLater, enqueue, handler, periodic
-from memory.services.outgoing import may_reach_private
-from memory.services.transactions import write_transaction
+from memory.services.jobs.queue import RetryLater, enqueue, handler, periodic
+from memory.services.projects.audit import COMMAND_LINE, SERVER, Area, audit
+from memory.services.projects.outgoing import may_reach_private
+from memory.services.store.crypto import decrypt, encrypt
+from memory.services.store.transactions import write_transaction
 
 _ATTEMPTS = 4
 _MAX_UNFINISHED = 1000

@@ -5,15 +5,15 @@ from datetime import timedelta
 from django.conf import settings
 
 from memory.engine.errors import Refusal
-from memory.engine.names import NAME_FIELDS
-from memory.engine.requests import read_save, read_uuid
+from memory.engine.requests.names import NAME_FIELDS
+from memory.engine.requests.turns import read_save, read_uuid
 from memory.engine.values import Cleaner, JsonObject, gettext_noop, is_deeper_than, read_time
 from memory.formats.imports.results import Remarks, Turn
 from memory.models.executions import Execution, SaveStatus
 from memory.models.imports import Import
 from memory.models.projects import Project
-from memory.services.imports.twins import pair_with_twin
-from memory.services.save import save_turn
+from memory.services.imports.cross_source_match import pair_with_twin
+from memory.services.turns.save import save_turn
 
 _SAME_RUN_WITHIN = timedelta(hours=1)
 # A refusal's own words can quote the customer's data, which a report must not keep.

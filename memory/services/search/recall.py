@@ -5,22 +5,22 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
-from memory.engine.requests import LoadRequest
+from memory.engine.requests.turns import LoadRequest
 from memory.engine.search.highlights import MAX_TURNS, highlights_of, query_keys, relevant_turns
 from memory.engine.search.query import Query, read_message
 from memory.engine.settings import Settings
 from memory.engine.snapshot import Highlight, KnowledgeNote, PastTurn, TurnMemo
-from memory.models import sql
 from memory.models.collections import Collection
-from memory.models.packing import unpack
 from memory.models.projects import Project
 from memory.models.search import Passage
+from memory.models.storage import sql
+from memory.models.storage.packing import unpack
 from memory.providers.http import OutgoingError
-from memory.services.search.index import LAG_TURNS, read_words
-from memory.services.search.knowledge import matching_pieces, named_collections, read_pieces
+from memory.services.knowledge.matching import matching_pieces, named_collections, read_pieces
 from memory.services.search.vectors import meaning_of, nearest
-from memory.services.snapshots import Span, read_turns, span_now
-from memory.services.threads import find_thread
+from memory.services.threads.locking import find_thread
+from memory.services.threads.search_index import LAG_TURNS, read_words
+from memory.services.threads.snapshots import Span, read_turns, span_now
 
 FALLBACK_SECONDS = 1.5
 _FALLBACK_VECTORS = 1_000

@@ -12,8 +12,8 @@ from memory.models.executions import Execution
 from memory.models.search import Passage
 from memory.models.summaries import Summary
 from memory.models.threads import Thread
-from memory.services.remembered import remembered_messages, whole_thread
-from memory.services.snapshots import Span
+from memory.services.threads.corrected_text import corrected_messages, whole_thread
+from memory.services.threads.snapshots import Span
 
 _MESSAGE_CHARS = 1_500
 _MESSAGES = 6
@@ -70,7 +70,7 @@ class Results:
         thread = self.threads[execution.thread_id]
         if thread.pk not in self._spans:
             self._spans[thread.pk] = whole_thread(thread)
-        messages = remembered_messages(self._spans[thread.pk], {execution.turn: execution.messages}).get(
+        messages = corrected_messages(self._spans[thread.pk], {execution.turn: execution.messages}).get(
             execution.turn, ()
         )
         was_changed = thread.has_corrections and messages != execution.messages

@@ -13,17 +13,23 @@ from django.db.models.expressions import RawSQL
 
 from memory.engine.context.encoding import without_binaries
 from memory.engine.search.ranking import Scores, best_first
-from memory.models import sql
 from memory.models.jobs import Job
 from memory.models.projects import Project
 from memory.models.search import Embedding, Passage
+from memory.models.storage import sql
 from memory.models.summaries import ModelChoice
 from memory.providers.embeddings import embed
 from memory.providers.endpoint import Endpoint, Rejection
 from memory.providers.http import OutgoingError
-from memory.services.endpoints import EMBED_JOB, Purpose, endpoint_for, has_model, server_endpoint
-from memory.services.jobs import RetryLater, enqueue, handler, periodic
-from memory.services.transactions import write_transaction
+from memory.services.jobs.queue import RetryLater, handler, periodic
+from memory.services.projects.endpoints import (
+    EMBED_JOB,
+    Purpose,
+    endpoint_for,
+    queue_embedding,
+    server_endpoint,
+)
+from memory.services.store.transactions import write_transaction
 
 _BATCH = 32
 _BATCHES_PER_JOB = 10
@@ -75,11 +81,6 @@ def has_pgvector() -> bool:
 def waiting_passages(project_pk: int, space: str) -> QuerySet[Passage]:
     # Two ranges, since neither database reads "not equal" from an index.
     return Passage.objects.filter(Q(project=project_pk, space__lt=space) | Q(project=project_pk, space__gt=space))
-
-
-def queue_embedding(project_pk: int) -> None:
-    if has_model(project_pk, Purpose.EMBEDDINGS):
-        enqueue(EMBED_JOB, key=project_pk, project=Project(pk=project_pk))
 
 
 @periodic(seconds=30)

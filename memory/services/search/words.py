@@ -9,8 +9,8 @@ from memory.engine.search.query import MAX_QUERY_CHARS
 from memory.engine.search.words import spellings_of, words_of
 from memory.models.projects import Project
 from memory.models.threads import Thread
-from memory.services.search.fulltext import newest_holding, project_mark, thread_mark
-from memory.services.search.index import catch_up
+from memory.services.store.fulltext import newest_holding, project_mark, thread_mark
+from memory.services.threads.search_index import catch_up
 
 MAX_MATCHES = 5_000
 _MAX_WORDS = 12

@@ -4,19 +4,18 @@ from dataclasses import replace
 
 from memory.engine.summaries.assignments import Attempt
 from memory.engine.values import JsonObject, gettext_noop
-from memory.models import sql
 from memory.models.jobs import Job
 from memory.models.projects import Project
+from memory.models.storage import sql
 from memory.models.threads import Thread
-from memory.services.endpoints import Purpose, has_model
-from memory.services.erased import thread_of, unless_erased
-from memory.services.jobs import RetryLater, after_failure, enqueue, handler, report_progress
-from memory.services.search.index import index_thread
-from memory.services.search.vectors import queue_embedding
+from memory.services.jobs.queue import RetryLater, after_failure, enqueue, handler, report_progress
+from memory.services.projects.endpoints import Purpose, has_model, queue_embedding
 from memory.services.summaries.asking import ask_model
 from memory.services.summaries.finished import watch_for_quiet
 from memory.services.summaries.material import active_assignment, summary_settings
 from memory.services.summaries.versions import seconds_cached, store_version
+from memory.services.threads.erased import thread_of, unless_erased
+from memory.services.threads.search_index import index_thread
 
 SUMMARY_JOB = "summarize"
 IN_A_BURST = gettext_noop("Waiting for a pause in the conversation.")

@@ -15,9 +15,9 @@ from memory.models.jobs import Job
 from memory.providers.chat import complete
 from memory.providers.endpoint import Endpoint, Rejection
 from memory.providers.http import OutgoingError
-from memory.services.endpoints import Purpose, endpoint_for
-from memory.services.erased import thread_of
-from memory.services.jobs import RetryLater, report_progress
+from memory.services.jobs.queue import RetryLater, report_progress
+from memory.services.projects.endpoints import Purpose, endpoint_for
+from memory.services.threads.erased import thread_of
 
 MAX_FAILED_CALLS = 4
 BUSY = gettext_noop("Waiting for the model to finish other summaries.")

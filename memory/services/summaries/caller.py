@@ -12,12 +12,12 @@ from memory.engine.values import JsonObject
 from memory.models.projects import Project
 from memory.models.summaries import Summary, SummaryRequest
 from memory.models.threads import Thread
-from memory.services.jobs import enqueue, periodic
+from memory.services.jobs.queue import enqueue, periodic
+from memory.services.store.transactions import write_transaction
 from memory.services.summaries.active import SUMMARY_JOB
 from memory.services.summaries.material import active_assignment, summary_settings
 from memory.services.summaries.versions import CALLER, seconds_cached, store_version
-from memory.services.threads import relocked_thread
-from memory.services.transactions import write_transaction
+from memory.services.threads.locking import lock_thread_by_id
 
 _ANSWER_SECONDS = 90
 _KEPT = timedelta(hours=6)
@@ -42,7 +42,7 @@ def accept_summary(*, project: Project, request_id: uuid.UUID | None, text: str)
     requests = SummaryRequest.objects.filter(pk=request_id, thread__project=project)
     if (thread_pk := requests.values_list("thread", flat=True).first()) is None:
         raise _no_such_request()
-    with relocked_thread(thread_pk) as thread:
+    with lock_thread_by_id(thread_pk) as thread:
         if (request := requests.first()) is None:
             raise _no_such_request()
         if request.outcome:

@@ -7,11 +7,11 @@ from memory.engine.settings import LIMITS
 from memory.engine.values import clean_text, gettext_noop, iso
 from memory.models.summaries import Summary
 from memory.models.threads import Thread
-from memory.services.audit import Area, audit
-from memory.services.snapshots import span_now
+from memory.services.projects.audit import Area, audit
 from memory.services.summaries.active import queue_rewrite, queue_summary
 from memory.services.summaries.versions import active_versions
-from memory.services.threads import relocked_thread
+from memory.services.threads.locking import lock_thread_by_id
+from memory.services.threads.snapshots import span_now
 
 MAX_SUMMARY_CHARS = LIMITS["active_summary_chars"][1]
 
@@ -21,7 +21,7 @@ def edit_summary(*, thread_pk: int, text: str, actor: str) -> Summary:
     text = clean_text("\n".join(line.strip() for line in text.splitlines() if line.strip()))
     if len(text) > MAX_SUMMARY_CHARS:
         raise Refusal(gettext_noop("A summary takes up to 20,000 characters."), field="text")
-    with relocked_thread(thread_pk) as thread:
+    with lock_thread_by_id(thread_pk) as thread:
         _require_open(thread)
         revision = thread.next_revision()
         thread.summary_error = ""
@@ -39,7 +39,7 @@ def edit_summary(*, thread_pk: int, text: str, actor: str) -> Summary:
 
 def undo_edit(*, thread_pk: int, summary_pk: int, actor: str) -> None:
     """The versions that were built on the edit go with it."""
-    with relocked_thread(thread_pk) as thread:
+    with lock_thread_by_id(thread_pk) as thread:
         edit = active_versions(thread).filter(pk=summary_pk, source=Summary.Source.OPERATOR).first()
         if edit is None:
             raise Refusal(gettext_noop("This edit has already been undone."), code="not_found", status=404)
@@ -54,7 +54,7 @@ def undo_edit(*, thread_pk: int, summary_pk: int, actor: str) -> None:
 
 
 def regenerate_summary(*, thread_pk: int, actor: str) -> None:
-    with relocked_thread(thread_pk) as thread:
+    with lock_thread_by_id(thread_pk) as thread:
         _require_open(thread)
         queue_rewrite(thread, keep_edit=False)
         _audit(thread, actor, gettext_noop("Asked for a new summary of thread %(thread)s"))

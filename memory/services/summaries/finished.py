@@ -5,18 +5,18 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from memory.models import sql
 from memory.models.jobs import Job
+from memory.models.storage import sql
 from memory.models.summaries import CONVERSATION_JOB, QuietCheck, Summary
 from memory.models.threads import Conversation, Thread
-from memory.services.endpoints import Purpose, has_model
-from memory.services.erased import thread_of, unless_erased
-from memory.services.jobs import enqueue, handler, periodic
-from memory.services.scopes import own_threads
+from memory.services.jobs.queue import enqueue, handler, periodic
+from memory.services.projects.endpoints import Purpose, has_model
 from memory.services.summaries.asking import ask_model
 from memory.services.summaries.material import conversation_assignment, summary_settings
 from memory.services.summaries.versions import store_version
-from memory.services.threads import relocked_thread
+from memory.services.threads.erased import thread_of, unless_erased
+from memory.services.threads.locking import lock_thread_by_id
+from memory.services.threads.scopes import own_threads
 
 QUIET_TIME = timedelta(days=1)
 _MOST_FILLED_IN = 50
@@ -58,7 +58,7 @@ def watch_for_quiet(thread: Thread, *, use_model: bool = True) -> None:
 @periodic(seconds=60)
 def summarize_quiet_conversations() -> None:
     for pk in list(QuietCheck.objects.filter(due_at__lte=timezone.now()).values_list("pk", flat=True)[:500]):
-        with unless_erased(), relocked_thread(pk) as thread:
+        with unless_erased(), lock_thread_by_id(pk) as thread:
             QuietCheck.objects.filter(pk=pk).delete()
             watch_for_quiet(thread)
 
@@ -94,5 +94,5 @@ def _fill_in_before(conversation: Conversation, *, use_model: bool) -> None:
         started_at__lte=conversation.started_at,
     ).exclude(pk=conversation.pk)
     for pk, thread_pk in older.order_by("-started_at").values_list("pk", "thread")[:_MOST_FILLED_IN]:
-        with unless_erased(), relocked_thread(thread_pk) as other:
+        with unless_erased(), lock_thread_by_id(thread_pk) as other:
             queue_conversation_summary(other, pk)

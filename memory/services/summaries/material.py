@@ -15,13 +15,13 @@ from memory.engine.summaries.extractive import Extract, extractive_summary
 from memory.engine.summaries.material import CallLine, Material, TurnText
 from memory.engine.summaries.prompts import Prompt, build_prompt
 from memory.engine.values import JsonObject, as_text, compact
-from memory.models import sql
-from memory.models.packing import unpack
+from memory.models.storage import sql
+from memory.models.storage.packing import unpack
 from memory.models.summaries import Summary
 from memory.models.threads import Conversation, Thread
-from memory.services.remembered import remembered, remembered_summary, whole_thread
-from memory.services.snapshots import Span, read_calls, span_now
 from memory.services.summaries.versions import active_versions, latest_version
+from memory.services.threads.corrected_text import corrected_summary, remembered, whole_thread
+from memory.services.threads.snapshots import Span, read_calls, span_now
 
 Start: TypeAlias = Literal["latest", "edit", "beginning"]
 
@@ -71,7 +71,7 @@ def active_assignment(
     if not turns or (latest and set(digests) <= set(latest.trace.get("turnHashes", ()))):
         return None
 
-    previous = remembered_summary(span, base.text) if base else ""
+    previous = corrected_summary(span, base.text) if base else ""
     limit = min(settings.slm_summary_chars, settings.active_summary_chars or settings.slm_summary_chars)
     is_redundant = not base and span.turn - span.first_turn <= settings.last_turns
     quotable = _with_quoted(span, turns, latest.trace.get("quotes", ()) if latest else ())
@@ -99,7 +99,7 @@ def conversation_assignment(conversation: Conversation, settings: Settings) -> A
     saved = _since(span, None)
     if not (turns := _texts(span, saved)):
         return None
-    background = tuple((label, remembered_summary(span, text)) for label, text in _background(conversation, saved))
+    background = tuple((label, corrected_summary(span, text)) for label, text in _background(conversation, saved))
     material = Material("conversation", turns, background=background)
     prompt = build_prompt(material, input_chars=settings.slm_input_chars, summary_chars=settings.slm_summary_chars)
     return Assignment(

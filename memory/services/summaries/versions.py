@@ -10,11 +10,11 @@ from django.utils import timezone
 from memory.engine.settings import Settings
 from memory.engine.summaries.assignments import UNUSABLE, Assignment, Attempt
 from memory.engine.values import JsonObject
-from memory.models import sql
+from memory.models.storage import sql
 from memory.models.summaries import Summary
 from memory.models.threads import Thread
-from memory.services.findings import raise_finding
-from memory.services.rollups import count_summary_tokens
+from memory.services.findings.recording import raise_finding
+from memory.services.threads.totals import count_summary_tokens
 
 # A thread gets this many summaries from a model in `slmCacheSeconds`; after that the latest is reused.
 CALLS_PER_CACHE_PERIOD = 4

@@ -15,9 +15,9 @@ from django.utils.translation import gettext_noop
 from django.views.decorators.cache import never_cache
 
 from memory.engine.errors import Refusal
-from memory.services.accounts import audit_account, audit_failed_sign_in
-from memory.services.members import accept_invitation, find_invitation
-from memory.services.transactions import write_transaction
+from memory.services.access.accounts import audit_account, audit_failed_sign_in
+from memory.services.access.members import accept_invitation, find_invitation
+from memory.services.store.transactions import write_transaction
 from memory.views.accounts.forms import NewAccountForm, PasswordForm, SignInForm
 from memory.views.errors import error_page
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from memory.models.audit import AuditEvent
 from memory.services.export.audit_log import describe, export_audit_log
-from memory.services.paging import newest_page
+from memory.services.store.paging import newest_page
 from memory.views.access import ProjectRequest, owners_only, page, query
 from memory.views.exports.forms import DayField
 

@@ -9,8 +9,8 @@ from django.utils.translation import gettext_lazy as _
 from memory.engine.values import JsonObject
 from memory.models.executions import Execution
 from memory.models.projects import Role
-from memory.services.connect import WORKFLOWS, workflow_for
-from memory.services.keys import create_key
+from memory.services.access.keys import create_key
+from memory.services.projects.connect import WORKFLOWS, workflow_for
 from memory.views.access import ProjectRequest, own_address, page, project_view, query
 
 # Nothing that a shell or an n8n expression would act on.

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from memory.engine.errors import Refusal
 from memory.engine.values import clean_text
 from memory.models.contacts import Contact
-from memory.services import contacts
+from memory.services.contacts import editing as contacts
 from memory.views.access import ProjectRequest, back, project_view
 
 

@@ -9,8 +9,8 @@ from memory.engine.values import JsonObject, as_text
 from memory.models.contacts import Contact, ProfileFact
 from memory.models.projects import Project
 from memory.models.threads import Conversation, Thread
-from memory.services.contacts import profile_with_sources
-from memory.services.paging import newest_page
+from memory.services.contacts.editing import profile_with_sources
+from memory.services.store.paging import newest_page
 from memory.services.summaries.versions import conversation_summaries
 from memory.views.access import ProjectRequest, page, project_view, query
 

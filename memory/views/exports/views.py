@@ -6,12 +6,10 @@ from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpRe
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from memory.engine.filters import FILTER_FIELDS
+from memory.engine.requests.filters import FILTER_FIELDS
 from memory.engine.values import whole_number
 from memory.formats.export import key_text
 from memory.models.projects import Role
-from memory.services.audit_payload import get_execution
-from memory.services.crypto import signing_key
 from memory.services.export.selection import (
     Selection,
     select_contact,
@@ -20,6 +18,8 @@ from memory.services.export.selection import (
     select_thread,
 )
 from memory.services.export.writing import start_export
+from memory.services.reports.audit_payload import get_execution
+from memory.services.store.crypto import signing_key
 from memory.views.access import ProjectRequest, page, project_view, query
 from memory.views.exports.forms import ExportFilters
 from memory.views.filter_chips import filter_chips

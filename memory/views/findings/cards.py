@@ -8,7 +8,7 @@ from django.utils.translation import gettext, gettext_noop
 from memory.engine.values import JsonObject
 from memory.models.findings import Finding
 from memory.models.projects import Project
-from memory.services.finding_words import finding_json
+from memory.services.findings.wording import finding_json
 
 # By the evidence's role: what its link says, and the panel that it opens.
 _LINKS = {

@@ -11,7 +11,7 @@ from memory.engine.errors import Refusal
 from memory.engine.findings import SEVERITY
 from memory.engine.values import clean_text
 from memory.models.findings import Finding
-from memory.services import finding_decisions
+from memory.services.findings import decisions as finding_decisions
 from memory.views.access import ProjectRequest, back, project_view
 
 Status = Finding.Status

@@ -14,9 +14,9 @@ from memory.engine.findings.catalog import FIXES, MEANINGS
 from memory.engine.values import JsonObject
 from memory.models.findings import Finding
 from memory.models.projects import Project
-from memory.services import rollups
-from memory.services.paging import newest_page
-from memory.services.statistics import Group, last_days, read_groups
+from memory.services.reports.statistics import Group, last_days, read_groups
+from memory.services.store.paging import newest_page
+from memory.services.threads import totals
 from memory.views.access import ProjectRequest, page, project_view, query
 from memory.views.findings.cards import finding_card
 from memory.views.overview.charts import Layer, bar_chart, sparkline
@@ -32,7 +32,7 @@ Status = Finding.Status
 @project_view()
 def inbox(request: ProjectRequest) -> HttpResponse:
     project, status = request.project, _chosen_status(request)
-    is_whole = rollups.catch_up()
+    is_whole = totals.catch_up()
     groups = read_groups(project, last_days(2 * _WEEK))
     listed = [group for group in groups if _is_listed(project, group, status)]
     shown = Paginator(listed, _GROUPS_PER_PAGE).get_page(request.GET.get("page"))
@@ -53,7 +53,7 @@ def group(request: ProjectRequest, code: str) -> HttpResponse:
     findings = _members(project, code, tool, status).select_related("execution", "thread")
     findings = findings.defer(*(f"execution__{name}" for name in ("memo", "output", "message_list", "extras")))
     found, cursor = newest_page(findings, "at", cursor=given.get("cursor", ""), limit=_FINDINGS_PER_PAGE)
-    rollups.catch_up()
+    totals.catch_up()
     groups = (group for group in read_groups(project, period, code=code) if group.tool == tool)
     totals = next(groups, Group(code, tool, [0] * _CHART_DAYS))
     filters = {"finding": code} | ({"tool": tool} if tool else {})

@@ -9,8 +9,8 @@ from django.utils.translation import gettext_lazy
 from memory.engine.values import JsonObject
 from memory.models.findings import WebhookDelivery
 from memory.providers.http import OutgoingError, check_address
-from memory.services import webhooks
-from memory.services.outgoing import may_reach_private
+from memory.services.findings import webhooks
+from memory.services.projects.outgoing import may_reach_private
 from memory.views.access import ProjectRequest, owners_only, page
 
 _SHOWN_DELIVERIES = 10

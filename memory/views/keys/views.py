@@ -12,8 +12,8 @@ from django.views.decorators.http import require_POST
 
 from memory.engine.errors import Refusal
 from memory.models.keys import ApiKey
-from memory.services.key_use import recent_use, write_key_use
-from memory.services.keys import change_key, create_key, revoke_key, rotate_key
+from memory.services.access.key_use import recent_use, write_key_use
+from memory.services.access.keys import change_key, create_key, revoke_key, rotate_key
 from memory.views.access import ProjectRequest, own_address, owners_only, page
 from memory.views.keys.forms import KeyForm, NewKeyForm, RotationForm
 

@@ -10,14 +10,14 @@ from django.utils.translation import gettext_lazy, ngettext
 from django.views.decorators.http import require_POST
 
 from memory.engine.errors import Refusal
-from memory.engine.requests import read_labels
+from memory.engine.requests.turns import read_labels
 from memory.engine.search.query import read_message
 from memory.engine.values import clean_text, compact
 from memory.formats.notes import TITLE_CHARS, NoteDraft
 from memory.models.collections import Collection
-from memory.services import collections
-from memory.services.paging import newest_page
-from memory.services.search.knowledge import matching_pieces, read_pieces
+from memory.services.knowledge import collections
+from memory.services.knowledge.matching import matching_pieces, read_pieces
+from memory.services.store.paging import newest_page
 from memory.views.access import ProjectRequest, page, project_view, query
 
 PAGE_SIZE = 30

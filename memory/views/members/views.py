@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from memory.engine.errors import Refusal
 from memory.models.projects import Member, Role
-from memory.services.members import INVITATION_DAYS, change_role, invite, remove_member, withdraw_invitation
+from memory.services.access.members import INVITATION_DAYS, change_role, invite, remove_member, withdraw_invitation
 from memory.views.access import ProjectRequest, own_address, owners_only, page
 
 _RIGHTS = {

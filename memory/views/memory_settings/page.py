@@ -9,7 +9,7 @@ from memory.engine.settings import CHARS_PER_TOKEN, PRESETS, Settings
 from memory.engine.values import JsonObject
 from memory.models.executions import Execution
 from memory.models.projects import Project
-from memory.services.project_settings import apply_settings, set_idle_close
+from memory.services.projects.settings import apply_settings, set_idle_close
 from memory.views.access import ProjectRequest, page, project_view
 from memory.views.memory_settings.form import MemorySettingsForm
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 from memory.engine.values import JsonObject, iso
 from memory.models.projects import Project
 from memory.models.rollups import Rollup
-from memory.services.statistics import Period
+from memory.services.reports.statistics import Period
 from memory.views.tags import short_number
 
 _TOP, _BASE = 16, 136

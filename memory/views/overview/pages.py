@@ -11,8 +11,8 @@ from memory.engine.findings import SEVERITY, TITLES
 from memory.engine.values import JsonObject
 from memory.models.findings import Finding
 from memory.models.projects import Project
-from memory.services import rollups
-from memory.services.statistics import Period, Series, Tally, added, last_days, read_series, read_top
+from memory.services.reports.statistics import Period, Series, Tally, added, last_days, read_series, read_top
+from memory.services.threads import totals
 from memory.views.access import ProjectRequest, page, project_view
 from memory.views.overview.charts import Layer, bar_chart, threads_url
 from memory.views.tags import duration
@@ -45,7 +45,7 @@ _TOP_LABELS = 8
 def overview(request: ProjectRequest) -> HttpResponse:
     days = request.GET["days"] if request.GET.get("days") in _PERIODS else "7"
     project, period = request.project, last_days(int(days))
-    is_whole = rollups.catch_up()
+    is_whole = totals.catch_up()
     series = read_series(project, period, _SERIES)
     executions = series[measures.EXECUTIONS].counts
     context = {

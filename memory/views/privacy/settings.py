@@ -8,7 +8,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from memory.services.erasure.retention import MAX_DAYS, outlook, set_retention
-from memory.services.projects import set_privacy
+from memory.services.projects.lifecycle import set_privacy
 from memory.views.access import ProjectRequest, owners_only, page
 
 

@@ -6,13 +6,13 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from memory.engine.requests import MAX_LABEL_CHARS, read_labels
+from memory.engine.requests.turns import MAX_LABEL_CHARS, read_labels
 from memory.engine.values import clean_text, clip, gettext_noop
 from memory.models.threads import Thread
-from memory.services.audit import Area, audit
-from memory.services.conversations import close_conversation
+from memory.services.projects.audit import Area, audit
 from memory.services.summaries import editing
-from memory.services.threads import relocked_thread
+from memory.services.threads.locking import lock_thread_by_id
+from memory.services.turns.closing import close_conversation
 from memory.views.access import ProjectRequest, back, page, project_view, query
 from memory.views.summaries.panel import described, panel_context, state_of
 
@@ -62,7 +62,7 @@ def close(request: ProjectRequest, pk: int) -> HttpResponse:
     thread = _thread(request, pk)
     stage = clip(clean_text(request.POST.get("stage", "")).strip(), MAX_LABEL_CHARS)
     tags = read_labels(clean_text(request.POST.get("tags", "")), "tags")
-    with relocked_thread(thread.pk) as locked:
+    with lock_thread_by_id(thread.pk) as locked:
         if closed := close_conversation(locked, stage=stage, tags=tags):
             action = gettext_noop("Closed the conversation of thread %(thread)s")
             audit(request.project, request.actor, Area.CORRECTION, action, thread=thread.pk)

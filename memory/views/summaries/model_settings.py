@@ -17,11 +17,11 @@ from memory.models.search import Passage
 from memory.models.summaries import ModelChoice
 from memory.providers.endpoint import Endpoint
 from memory.providers.http import OutgoingError, check_address
-from memory.services import endpoints
-from memory.services.crypto import decrypt
-from memory.services.endpoints import Purpose
-from memory.services.outgoing import is_same_origin, may_reach_private
+from memory.services.projects import endpoints
+from memory.services.projects.endpoints import Purpose
+from memory.services.projects.outgoing import is_same_origin, may_reach_private
 from memory.services.search.vectors import has_pgvector, space_of
+from memory.services.store.crypto import decrypt
 from memory.views.access import ProjectRequest, owners_only, page
 from memory.views.forms import ServiceKeyInput
 

@@ -11,12 +11,12 @@ from memory.models.executions import Execution, Load
 from memory.models.jobs import Job
 from memory.models.summaries import Summary
 from memory.models.threads import Thread
-from memory.services.endpoints import Purpose, has_model
-from memory.services.remembered import remembered_summary
-from memory.services.snapshots import span_as_of, span_now
+from memory.services.projects.endpoints import Purpose, has_model
 from memory.services.summaries.active import SUMMARY_JOB
 from memory.services.summaries.asking import failed_calls
 from memory.services.summaries.versions import CALLER, active_versions
+from memory.services.threads.corrected_text import corrected_summary
+from memory.services.threads.snapshots import span_as_of, span_now
 
 _VERSIONS = 12
 
@@ -41,7 +41,7 @@ def panel_context(execution: Execution) -> JsonObject:
             "next": f"{execution.get_absolute_url()}&panel=slm",
             "state": state_of(thread),
             "sent": _sent(execution, current),
-            "current": current and described(current) | {"text": remembered_summary(span, current.text)},
+            "current": current and described(current) | {"text": corrected_summary(span, current.text)},
             "is_open": span.first_turn <= thread.last_turn,
             "has_model": has_model(thread.project_id, Purpose.SUMMARIES),
             "waiting": job and _waiting(job),
@@ -98,7 +98,7 @@ def _sent(execution: Execution, current: Summary | None) -> JsonObject | None:
     sent: JsonObject = {"was_pending": slm["pending"], "error": _(slm["error"]) if slm["error"] else ""}
     if version and execution.loaded_at:
         sent |= {
-            "version": described(version) | {"text": remembered_summary(span, version.text)},
+            "version": described(version) | {"text": corrected_summary(span, version.text)},
             "age_ms": max((execution.loaded_at - version.created_at).total_seconds(), 0) * 1000,
             "turns_behind": max(execution.turn - 1 - version.covers_turn, 0),
             "in_context": "activeSummary" in load.visual["sentToAgent"]["loadedSections"],

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.utils.translation import gettext, gettext_noop
 
 from memory.engine.context import BLOCK_NOTES
-from memory.engine.diff import CHANGES
+from memory.engine.debugger.diff import CHANGES
 from memory.engine.values import Json, JsonObject, as_text, embedded_json
 from memory.views.wording import call_outcome, intent_name, origin_name
 

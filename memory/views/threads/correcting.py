@@ -11,8 +11,8 @@ from django.views.decorators.http import require_POST
 from memory.engine.errors import Refusal
 from memory.engine.values import clean_text
 from memory.models.projects import Role
-from memory.services.corrections import Change, fix_tool_kind, make_correction, undo_correction
-from memory.services.project_settings import apply_settings
+from memory.services.projects.settings import apply_settings
+from memory.services.turns.corrections import Change, fix_tool_kind, make_correction, undo_correction
 from memory.views.access import ProjectRequest, back, page, project_view, query
 from memory.views.threads.sent import REPLAY_SETTINGS
 from memory.views.threads.timeline import get_thread, number

@@ -9,14 +9,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRefresh
 
-from memory.engine.filters import FILTER_FIELDS, read_filters
 from memory.engine.findings.catalog import TITLES
+from memory.engine.requests.filters import FILTER_FIELDS, read_filters
 from memory.engine.values import JsonObject, iso
 from memory.models.executions import Execution, SaveStatus
 from memory.models.findings import Finding
 from memory.models.threads import Thread
-from memory.services.listing import filter_threads
-from memory.services.paging import newest_page
+from memory.services.reports.listing import filter_threads
+from memory.services.store.paging import newest_page
 from memory.views.access import ProjectRequest, own_address, page, project_view, query
 from memory.views.filter_chips import filter_chips
 

@@ -6,13 +6,13 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from memory.engine.errors import Refusal
-from memory.engine.filters import read_filters
+from memory.engine.requests.filters import read_filters
 from memory.engine.values import JsonObject
 from memory.models.executions import Execution
 from memory.models.threads import Thread
 from memory.models.tool_events import ToolEvent
-from memory.services.explain import explain
-from memory.services.listing import filter_executions
+from memory.services.debugger.explain import explain
+from memory.services.reports.listing import filter_executions
 from memory.views.access import ProjectRequest, page, project_view, query
 from memory.views.findings.cards import finding_card
 from memory.views.threads.listing import filter_values

@@ -10,8 +10,8 @@ from django.utils.translation import gettext_noop, ngettext
 from memory.engine.tools.output import parse_output
 from memory.engine.values import JsonObject, as_text
 from memory.models.executions import SaveStatus
-from memory.services.known_facts import known_facts
-from memory.services.visual import slm_visual
+from memory.services.threads.known_facts import known_facts
+from memory.services.turns.visual import slm_visual
 from memory.views.summaries.panel import panel_context
 from memory.views.tags import short_number
 from memory.views.threads.sent import sent_context

@@ -3,8 +3,8 @@
 from django.http import HttpResponse
 from django.utils.translation import gettext, gettext_noop
 
-from memory.services.paging import newest_page
-from memory.services.refusals import KEPT_PER_PROJECT
+from memory.services.store.paging import newest_page
+from memory.services.turns.refusals import KEPT_PER_PROJECT
 from memory.views.access import ProjectRequest, page, project_view, query
 
 _TOO_LARGE = gettext_noop("The request is too large"), gettext_noop("Leave files and very long results out of it.")

@@ -6,13 +6,13 @@ from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
-from memory.engine.filters import read_filters
 from memory.engine.findings.catalog import TITLES
+from memory.engine.requests.filters import read_filters
 from memory.engine.values import JsonObject, clip, fold
 from memory.models.executions import Execution
 from memory.models.findings import Finding
 from memory.models.tool_events import FactEntry, ToolEvent
-from memory.services.lookup import executions_with_id, executions_with_words, threads_named
+from memory.services.reports.lookup import executions_with_id, executions_with_words, threads_named
 from memory.views.access import ProjectRequest, page, project_view, query
 from memory.views.threads.listing import thread_rows
 

@@ -5,14 +5,14 @@ from collections import defaultdict
 from django.utils.translation import gettext as _
 
 from memory.engine.context import BLOCK_NOTES
-from memory.engine.diff import blocks_of
+from memory.engine.debugger.diff import blocks_of
 from memory.engine.errors import Refusal
 from memory.engine.settings import PRESETS, resolve_settings
 from memory.engine.values import JsonObject, compact
 from memory.models.threads import Thread
-from memory.services.explain import diff, left_out
-from memory.services.load import preview_load
-from memory.services.replay import replay
+from memory.services.debugger.explain import diff, left_out
+from memory.services.debugger.replay import replay
+from memory.services.turns.load import preview_load
 from memory.views.threads.changes import STATE_BLOCKS, changed_blocks, changed_settings, field_name
 from memory.views.threads.shown import Shown
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from memory.engine.context.encoding import tidy
 from memory.engine.context.shortening import shorten
-from memory.engine.diff import diff_contexts
+from memory.engine.debugger.diff import diff_contexts
 from memory.engine.settings import BLOCKS
 from memory.engine.snapshot import ActiveSummary, Correction, Highlight, KnowledgeNote, Outside
 from memory.engine.values import compact

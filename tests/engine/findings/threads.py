@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from memory.engine.facts import text_facts
 from memory.engine.findings import MadeCall, Turn, detect
-from memory.engine.memos import call_evidence, call_memo
+from memory.engine.precompute import call_evidence, call_memo
 from memory.engine.snapshot import PastCall
 from memory.engine.values import as_text
 from tests.engine.saves import judged

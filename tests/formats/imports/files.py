@@ -3,7 +3,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from memory.engine.requests import read_save
+from memory.engine.requests.turns import read_save
 from memory.formats.imports.reading import read_file
 from memory.formats.imports.results import Options
 

@@ -2,19 +2,19 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from memory.engine.names import ThreadName
-from memory.models import sql
+from memory.engine.requests.names import ThreadName
 from memory.models.executions import Execution
 from memory.models.projects import Project
+from memory.models.storage import sql
 from memory.models.threads import Thread
-from memory.services.search.fulltext import purge_deleted_terms
-from memory.services.search.index import mark_unindexed
 from memory.services.search.words import executions_matching, threads_matching
-from memory.services.threads import locked_thread, start_execution
+from memory.services.store.fulltext import purge_deleted_terms
+from memory.services.threads.locking import lock_thread, start_execution
+from memory.services.threads.search_index import mark_unindexed
 
 
 def say(project, thread_id, text):
-    with locked_thread(project, ThreadName(thread_id)) as thread:
+    with lock_thread(project, ThreadName(thread_id)) as thread:
         execution = start_execution(thread, None, timezone.now())
         execution.input = text
         sql.insert(execution)

@@ -1,0 +1,1 @@
+"""Compares contexts, and explains what one left out."""

@@ -1,0 +1,1 @@
+"""Reads what callers send: bodies, thread names and filters."""

@@ -1,0 +1,1 @@
+"""How rows are packed, and the SQL of load and save."""

@@ -1,0 +1,1 @@
+"""Who may come in: accounts, members and API keys."""

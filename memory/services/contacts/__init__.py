@@ -1,0 +1,1 @@
+"""The people behind threads, and their profiles."""

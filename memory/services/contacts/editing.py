@@ -1,0 +1,147 @@
+"""What operators keep on a contact, and linking ids that are one person."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from django.db.models import Q
+
+from memory.engine.errors import Refusal
+from memory.engine.values import Json, as_text, clean_text, clip, gettext_noop
+from memory.models.contacts import Contact, ProfileFact
+from memory.models.projects import Project
+from memory.models.threads import Thread
+from memory.services.contacts.profiles import current_profile, keep_in_reach
+from memory.services.projects.audit import Area, audit
+from memory.services.store.transactions import write_transaction
+
+MAX_NOTES_CHARS = 20_000
+MAX_PROPERTIES = 100
+MAX_NAME_CHARS = 80
+MAX_VALUE_CHARS = 500
+_PROFILE_ROWS = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Property:
+    value: str
+    # Only these reach the model that summarizes a conversation.
+    for_ai: bool = False
+
+
+def find_contact(project: Project, external_id: str, *, field: str = "contactId") -> Contact:
+    if contact := project.contacts.filter(external_id=clean_text(external_id).strip()).first():
+        return contact
+    raise Refusal(gettext_noop("This project has no contact with this id."), code="not_found", field=field, status=404)
+
+
+def ensure_contact(project: Project, external_id: str) -> Contact:
+    with write_transaction():
+        return Contact.objects.get_or_create(project=project, external_id=external_id)[0]
+
+
+def profile_with_sources(contact: Contact) -> list[ProfileFact]:
+    """The newest value of each key, over all of the person's ids."""
+    facts = ProfileFact.objects.filter(contact__in=contact.same_person()).select_related("thread")
+    newest: dict[str, ProfileFact] = {}
+    for fact in facts.order_by("-pk")[:_PROFILE_ROWS]:
+        newest.setdefault(fact.key, fact)
+    return sorted((fact for fact in newest.values() if fact.value is not None), key=lambda fact: fact.key)
+
+
+def update_contact(
+    *,
+    contact: Contact,
+    actor: str,
+    notes: str | None = None,
+    properties: Mapping[str, Property | None] | None = None,
+    profile: Mapping[str, Json] | None = None,
+) -> Contact:
+    """Changes only what is given. None as a property's or a profile key's value removes it."""
+    if notes is not None and len(notes) > MAX_NOTES_CHARS:
+        raise Refusal(gettext_noop("Notes take up to 20,000 characters."), field="notes")
+    _check("properties", {name: given and given.value for name, given in (properties or {}).items()})
+    _check("profile", profile or {})
+    with write_transaction():
+        [contact] = _locked(contact)
+        changes = {
+            name: given and {"value": given.value, "forAi": given.for_ai} for name, given in (properties or {}).items()
+        }
+        contact.properties = {name: held for name, held in (contact.properties | changes).items() if held}
+        if len(contact.properties) > MAX_PROPERTIES:
+            raise Refusal(gettext_noop("A contact takes up to 100 properties."), field="properties")
+        contact.notes = contact.notes if notes is None else notes.strip()
+        contact.save(update_fields=["notes", "properties"])
+        if profile:
+            _set_profile(contact, profile)
+        audit(contact.project, actor, Area.CONTACT, gettext_noop("Edited contact %(contact)s"), contact=contact.pk)
+    return contact
+
+
+def link_contacts(*, contact: Contact, other: Contact, actor: str) -> None:
+    """`other`, and every id already linked to it, become the same person as `contact`."""
+    if contact.pk == other.pk:
+        raise Refusal(gettext_noop("That is the same id. Give the person's other id."), field="otherContactId")
+    with write_transaction():
+        _lock_links(contact.project_id)
+        contact, other = _locked(contact, other)
+        if contact.person_id != other.person_id:
+            other.same_person().update(linked_to=contact.person_id)
+            keep_in_reach(contact)
+            action = gettext_noop("Linked contacts %(contact)s and %(other)s as one person")
+            audit(contact.project, actor, Area.CONTACT, action, contact=contact.pk, other=other.pk)
+
+
+def unlink_contact(*, contact: Contact, actor: str) -> None:
+    """The id becomes a person of its own again. The person's other ids stay linked."""
+    with write_transaction():
+        _lock_links(contact.project_id)
+        [contact] = _locked(contact)
+        others = list(contact.same_person().exclude(pk=contact.pk).order_by("pk").values_list("pk", flat=True))
+        if not others:
+            return
+        head = contact.linked_to_id or others[0]
+        Contact.objects.filter(pk__in=others).update(linked_to=head)
+        Contact.objects.filter(Q(pk=head) | Q(pk=contact.pk)).update(linked_to=None)
+        _name_threads_again([contact.pk, *others])
+        audit(contact.project, actor, Area.CONTACT, gettext_noop("Unlinked contact %(contact)s"), contact=contact.pk)
+
+
+def _name_threads_again(contact_pks: list[int]) -> None:
+    """A name that an operator set went to the threads of every linked id."""
+    given = ProfileFact.objects.filter(contact__in=contact_pks, key="name", source=ProfileFact.Source.OPERATOR)
+    names = {clip(as_text(fact.value), 200) for fact in given if fact.value}
+    threads = Thread.objects.filter(contact__in=contact_pks, is_group=False, person_name__in=names)
+    for thread in threads.select_related("contact"):
+        name = current_profile(thread, thread.contact).get("name")
+        Thread.objects.filter(pk=thread.pk).update(person_name=clip(as_text(name or ""), 200))
+
+
+def _lock_links(project_pk: int) -> None:
+    """Two links made at once could otherwise form a chain."""
+    Project.objects.select_for_update(no_key=True).get(pk=project_pk)
+
+
+def _locked(*contacts: Contact) -> list[Contact]:
+    found = Contact.objects.select_for_update(no_key=True).in_bulk([contact.pk for contact in contacts])
+    if len(found) < len(contacts):
+        raise Refusal(gettext_noop("This project has no contact with this id."), code="not_found", status=404)
+    return [found[contact.pk] for contact in contacts]
+
+
+def _check(field: str, values: Mapping[str, Json]) -> None:
+    if len(values) > MAX_PROPERTIES:
+        raise Refusal(gettext_noop("A contact takes up to 100 properties."), field=field)
+    for name, value in values.items():
+        if not name.strip() or len(name) > MAX_NAME_CHARS or len(as_text(value)) > MAX_VALUE_CHARS:
+            raise Refusal(gettext_noop("A name takes 1 to 80 characters, and a value up to 500."), field=field)
+
+
+def _set_profile(contact: Contact, profile: Mapping[str, Json]) -> None:
+    ProfileFact.objects.bulk_create(
+        ProfileFact(contact=contact, key=key, value=None if value == "" else value, source=ProfileFact.Source.OPERATOR)
+        for key, value in profile.items()
+    )
+    keep_in_reach(contact)
+    if "name" in profile:
+        threads = Thread.objects.filter(contact__in=contact.same_person(), is_group=False)
+        threads.update(person_name=clip(as_text(profile["name"] or ""), 200))

@@ -1,0 +1,1 @@
+"""Why a turn was sent what it was sent."""

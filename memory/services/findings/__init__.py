@@ -1,0 +1,1 @@
+"""Recording faults, deciding about them and announcing them."""

@@ -1,0 +1,155 @@
+"""Answers the rules' questions about a thread. Each answer is one bounded query, made when first asked for."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+from memory.engine.context.state import with_kinds
+from memory.engine.findings import Sent
+from memory.engine.snapshot import PastCall
+from memory.engine.values import compact
+from memory.models.executions import Execution, Load
+from memory.models.storage import sql
+from memory.models.storage.packing import unpack
+from memory.models.threads import Conversation
+from memory.models.tool_events import FactEntry
+from memory.services.threads.snapshots import CALL_COLUMNS, NEWEST_CALLS, Span, past_call, span_as_of
+from memory.services.threads.windows import Reach, read_window
+
+_COMPARED_INPUTS = 200
+_RECENT_CALLS = 200
+_RECENT_RESULTS = 12
+_RECENT_TURNS = 60
+_CLOSED_ACTIONS = 20
+_TEXT_CHARS = 20_000
+_PACKED_RESULT_BYTES = 50_000
+_SEARCHED_BYTES = 2_000_000
+_EARLIER = "FROM memory_toolevent WHERE thread_id=%s AND turn>=%s AND turn<%s"
+
+
+class StoredHistory:
+    """The `History` of an execution whose thread is locked."""
+
+    def __init__(self, execution: Execution) -> None:
+        self.execution = execution
+        self.thread = execution.thread
+
+    def calls(self) -> Sequence[PastCall]:
+        return self._calls
+
+    def calls_with_input(self, calls: Sequence[PastCall]) -> Sequence[PastCall]:
+        hashes = list(dict.fromkeys(call.input_hash for call in calls))[:_COMPARED_INPUTS]
+        if calls[0].kind == "side_effect":
+            return self._side_effects_with(hashes)
+        if self.execution.loaded_at is None:
+            return ()
+        same = f"input_hash IN ({sql.marks(hashes)}) AND status='success'"
+        recent = f"SELECT id {_EARLIER} {NEWEST_CALLS}"
+        query = f"SELECT {CALL_COLUMNS}, evidence FROM memory_toolevent WHERE id IN ({recent}) AND {same}"
+        return self._read(f"{query} {NEWEST_CALLS}", _RECENT_CALLS, *hashes, _RECENT_RESULTS)
+
+    def closed_actions(self) -> Sequence[PastCall]:
+        return self._closed_actions
+
+    def results(self) -> Sequence[str]:
+        return self._results
+
+    def known_ids(self, values: Collection[str]) -> Collection[str]:
+        if self.execution.turn == 1:
+            return ()
+        listed = " UNION ALL ".join(["SELECT CAST(%s AS TEXT) AS wanted"] * len(values))
+        found = sql.rows(
+            f"SELECT wanted FROM ({listed}) listed WHERE EXISTS (SELECT 1 FROM memory_factentry "
+            "WHERE project_id=%s AND value=wanted AND thread_id=%s AND turn<%s)",
+            [*map(FactEntry.indexed, values), self.thread.project_id, self.thread.pk, self.execution.turn],
+        )
+        known = {value for (value,) in found}
+        return {value for value in values if FactEntry.indexed(value) in known}
+
+    def texts(self) -> Sequence[str]:
+        return self._texts
+
+    def may_have_acted_unseen(self) -> bool:
+        return any(not captured or '"attendant"' in messages for captured, _, messages in self._turns)
+
+    def sent(self) -> Sent | None:
+        return self._sent
+
+    @cached_property
+    def _span(self) -> Span:
+        thread, turn = self.thread, self.execution.turn
+        start = thread.conversation_start
+        if turn < start:
+            starts = Conversation.objects.filter(thread=thread, first_turn__lte=turn).order_by("-first_turn")
+            start = starts.values_list("first_turn", flat=True).first() or 1
+        return span_as_of(thread, turn, revision=thread.revision, conversation_start=start)
+
+    @cached_property
+    def _calls(self) -> Sequence[PastCall]:
+        window = read_window(self.execution, self._span, Reach(turns=0, calls_with_evidence=0))
+        return with_kinds(window.calls, self.thread.project.tool_kinds)
+
+    @cached_property
+    def _closed_actions(self) -> Sequence[PastCall]:
+        if self._span.first_turn == 1:
+            return ()
+        query = f"SELECT {CALL_COLUMNS}, NULL {_EARLIER} AND kind='side_effect' {NEWEST_CALLS}"
+        found = sql.rows(query, [self.thread.pk, 1, self._span.first_turn, _CLOSED_ACTIONS])
+        return [past_call(*row) for row in reversed(found)]
+
+    @cached_property
+    def _results(self) -> Sequence[str]:
+        recent = self._read(f"SELECT {CALL_COLUMNS}, evidence {_EARLIER} {NEWEST_CALLS}", _RECENT_RESULTS)
+        return [call.evidence or "" for call in recent if call.kind == "read"]
+
+    @cached_property
+    def _turns(self) -> list[tuple[bool, str, str]]:
+        found = sql.rows(
+            "SELECT tools_captured, substr(input, 1, %s), memo FROM memory_execution "
+            "WHERE thread_id=%s AND turn<%s ORDER BY turn DESC LIMIT %s",
+            [_TEXT_CHARS, self.thread.pk, self.execution.turn, _RECENT_TURNS],
+        )
+        return [(bool(captured), asked, unpack(memo).decode()) for captured, asked, memo in found]
+
+    @cached_property
+    def _texts(self) -> Sequence[str]:
+        execution = self.execution
+        texts = [self.thread.external_id, execution.contact.external_id if execution.contact else ""]
+        texts += [compact(execution.extras), self._sent.context if self._sent else ""]
+        texts += [text for _, asked, messages in self._turns for text in (asked, messages)]
+        found = sql.rows(
+            f"SELECT CASE WHEN length(output)<=%s THEN output ELSE evidence END {_EARLIER} {NEWEST_CALLS}",
+            [_PACKED_RESULT_BYTES, self.thread.pk, 1, execution.turn, _RECENT_TURNS],
+        )
+        room = _SEARCHED_BYTES
+        for (packed,) in found:
+            if room > 0:
+                texts.append(unpack(packed)[:room].decode(errors="ignore"))
+                room -= len(texts[-1])
+        return texts
+
+    @cached_property
+    def _sent(self) -> Sent | None:
+        if self.execution.loaded_at is None:
+            return None
+        loads = sql.select(Load, "execution_id=%s", [self.execution.pk])
+        return Sent(loads[0].context, loads[0].manifest.get("leftOut", [])) if loads else None
+
+    def _side_effects_with(self, hashes: list[str]) -> Sequence[PastCall]:
+        """One look-up for each input. Asked for all at once, the planner walks the whole thread in turn order."""
+        span = self._span
+        if span.first_turn >= span.turn:
+            return ()
+        one = (
+            f"SELECT {CALL_COLUMNS}, NULL {_EARLIER} AND kind='side_effect' AND input_hash=%s AND status='success' "
+            "AND NOT input_stripped ORDER BY turn DESC LIMIT 4"
+        )
+        union = " UNION ALL ".join(f"SELECT * FROM ({one}) same{index}" for index in range(len(hashes)))
+        params = [value for digest in hashes for value in (self.thread.pk, span.first_turn, span.turn, digest)]
+        return [past_call(*row) for row in sql.rows(f"{union} ORDER BY turn, position", params)]
+
+    def _read(self, query: str, *params: object) -> Sequence[PastCall]:
+        span = self._span
+        if span.first_turn >= span.turn:
+            return ()
+        found = sql.rows(query, [self.thread.pk, span.first_turn, span.turn, *params])
+        return [past_call(*row) for row in reversed(found)]

@@ -1,0 +1,1 @@
+"""Background work. A job is a row, and Celery carries only its id."""

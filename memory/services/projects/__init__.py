@@ -1,0 +1,1 @@
+"""Projects, their settings, the models that they use and their audit log."""

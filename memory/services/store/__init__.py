@@ -1,0 +1,1 @@
+"""The database itself: transactions, backups, secrets at rest and the full-text index."""

@@ -1,0 +1,149 @@
+"""Backup and restore of the embedded store: a ZIP archive of the SQLite file and the server's secret."""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+import zipfile
+import zlib
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import DatabaseError, connection
+from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
+
+from memory.engine.errors import Refusal
+from memory.services.store.files import replacing
+from tembory_admin.store import DATABASE_NAME, SECRET_NAME
+
+_LOCK_WAIT_SECONDS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Restored:
+    # Where what the restore replaced was put, if there was anything.
+    previous: Path | None
+    secret_changed: bool
+
+
+def back_up(target: Path) -> None:
+    """The copy is made in one read transaction, so it is consistent and writers do not wait for it."""
+    live = _live_database()
+    with replacing(target) as file, tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        copy = Path(scratch, DATABASE_NAME)
+        try:
+            _copy_database(live, copy)
+        except sqlite3.Error as error:
+            raise Refusal(f"The store could not be copied to {target.parent}: {error}.") from None
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            archive.write(copy, DATABASE_NAME)
+            archive.writestr(SECRET_NAME, settings.SECRET_KEY)
+
+
+def is_store_empty() -> bool:
+    with closing(_connect(_live_database())) as database:
+        return _is_empty(database)
+
+
+def restore(source: Path) -> Restored:
+    """Nothing is touched until the backup is checked and migrated. The copy is one transaction, so a server may run."""
+    live = _live_database()
+    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as scratch:
+        copy = Path(scratch, DATABASE_NAME)
+        secret = _unpack(source, copy)
+        _migrate(copy)
+        previous = _set_aside(live)
+        try:
+            _copy_database(copy, live)
+        except sqlite3.Error as error:
+            raise Refusal(f"The store could not be written, and is as it was: {error}.") from None
+    with replacing(settings.DATA_DIR / SECRET_NAME, in_store=True) as file:
+        file.write(secret.encode())
+    return Restored(previous, secret_changed=secret != settings.SECRET_KEY)
+
+
+def _live_database() -> Path:
+    if connection.vendor != "sqlite":
+        raise Refusal("This server uses PostgreSQL. Use pg_dump and pg_restore, as docs/backup.md describes.")
+    return Path(connection.settings_dict["NAME"])
+
+
+def _copy_database(source: Path, target: Path) -> None:
+    def give_up_when_locked(status: int, _remaining: int, _total: int) -> None:
+        # Python would otherwise wait for ever.
+        if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            raise sqlite3.OperationalError("another program holds the database")
+
+    with closing(_connect(source)) as reader, closing(_connect(target)) as writer:
+        reader.backup(writer, progress=give_up_when_locked)
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS)
+
+
+def _unpack(source: Path, database: Path) -> str:
+    """Writes the archive's database to `database`, checks it, and returns the secret."""
+    try:
+        with zipfile.ZipFile(source) as archive, archive.open(DATABASE_NAME) as packed, database.open("wb") as file:
+            shutil.copyfileobj(packed, file)
+            secret = archive.read(SECRET_NAME).decode()
+        with closing(_connect(database)) as copy:
+            _check_pages(copy)
+            applied = set(copy.execute("SELECT app, name FROM django_migrations WHERE app='memory'"))
+    except OSError as error:
+        raise Refusal(f"{source} cannot be restored: {error.strerror or error}.") from None
+    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, ValueError, RuntimeError, sqlite3.Error):
+        raise Refusal(f"{source} is damaged, or was not written by `tembory backup`. Nothing was changed.") from None
+    if applied - set(MigrationLoader(None).graph.nodes):
+        raise Refusal(f"{source} was written by a newer version of Tembory Admin. Upgrade this one first.")
+    return secret
+
+
+def _migrate(database: Path) -> None:
+    """Migrations may use the default connection, so that is the one pointed at the copy."""
+    live = connection.settings_dict["NAME"]
+    connection.close()
+    connection.settings_dict["NAME"] = database
+    try:
+        call_command("migrate", interactive=False, verbosity=0)
+    except DatabaseError as error:
+        raise Refusal(f"The backup could not be migrated to this version: {error}. Nothing was changed.") from None
+    finally:
+        connection.close()
+        connection.settings_dict["NAME"] = live
+
+
+def _is_empty(database: sqlite3.Connection) -> bool:
+    has_tables = database.execute("SELECT 1 FROM sqlite_master WHERE name='memory_project'").fetchone()
+    anything = "SELECT 1 FROM memory_project UNION ALL SELECT 1 FROM auth_user"
+    return not has_tables or not database.execute(anything).fetchone()
+
+
+def _check_pages(database: sqlite3.Connection) -> None:
+    if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+        raise sqlite3.DatabaseError("damaged")
+
+
+def _set_aside(live: Path) -> Path | None:
+    """Keeps what is about to be replaced: as a backup, or as it is when it is too damaged for one."""
+    kept: Path = settings.DATA_DIR / f"before-restore-{timezone.now():%Y%m%d-%H%M%S-%f}"
+    try:
+        with closing(_connect(live)) as database:
+            _check_pages(database)
+            if _is_empty(database):
+                return None
+    except sqlite3.OperationalError as error:
+        raise Refusal(f"The store could not be read, and is as it was: {error}.") from None
+    except sqlite3.DatabaseError:
+        kept.mkdir(mode=0o700)
+        for path in live.parent.glob(f"{live.name}*"):
+            os.replace(path, kept / path.name)
+        live.touch(mode=0o600)
+        return kept
+    back_up(kept.with_suffix(".zip"))
+    return kept.with_suffix(".zip")

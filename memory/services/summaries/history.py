@@ -1,0 +1,133 @@
+"""Earlier conversations: how many there are, their summaries and their transcripts."""
+
+from collections.abc import Sequence
+
+from django.db.models import QuerySet
+
+from memory.engine.errors import Refusal
+from memory.engine.values import JsonObject, clip, iso, whole_number
+from memory.models.contacts import Contact
+from memory.models.projects import Project
+from memory.models.storage import sql
+from memory.models.summaries import Summary
+from memory.models.threads import Conversation, Thread
+from memory.services.projects.endpoints import Purpose, has_model
+from memory.services.summaries.finished import awaiting_summary
+from memory.services.summaries.material import conversation_extract
+from memory.services.summaries.versions import conversation_summaries
+from memory.services.threads.corrected_text import corrected_messages, corrected_summary, whole_thread
+from memory.services.threads.scopes import Scope, threads_in
+from memory.services.threads.snapshots import Span
+
+MAX_LISTED = 50
+MAX_OPENED = 5
+_MOST_COUNTED = 1_000
+_TRANSCRIPT_TURNS = 300
+_TRANSCRIPT_CHARS = 60_000
+_MESSAGE_CHARS = 8_000
+# A conversation is history once it has a summary, or is closed and has a saved turn, unless a reset came after it.
+_IS_HISTORY = (
+    "(EXISTS (SELECT 1 FROM memory_summary s WHERE s.conversation_id=c.id) OR EXISTS (SELECT 1 FROM memory_execution e "
+    "WHERE e.thread_id=t.id AND e.turn BETWEEN c.first_turn AND c.last_turn AND e.saved_at IS NOT NULL)) AND NOT "
+    "(t.has_corrections AND EXISTS (SELECT 1 FROM memory_correction r WHERE r.thread_id=t.id AND r.action='reset' "
+    "AND r.undone_revision IS NULL AND r.after_turn>=COALESCE(c.last_turn, t.last_turn)))"
+)
+_FROM = "FROM memory_conversation c JOIN memory_thread t ON t.id=c.thread_id"
+
+
+def count_previous(thread: Thread, contact: Contact | None) -> int:
+    """For a load: one query at most."""
+    params: list[object] = [thread.pk, thread.pk]
+    if contact is None or thread.is_group:
+        if not thread.closed_conversations:
+            return 0
+        whose = "t.id=%s"
+    else:
+        # The thread's row may not name its contact yet, if this very load brought it.
+        whose = (
+            "t.id IN (SELECT %s UNION ALL SELECT id FROM memory_thread WHERE NOT is_group AND namespace=%s AND "
+            "contact_id IN (SELECT id FROM memory_contact WHERE id=%s OR linked_to_id=%s))"
+        )
+        params += [thread.namespace, contact.person_id, contact.person_id]
+    earlier = f"SELECT 1 {_FROM} WHERE (t.id<>%s OR c.last_turn IS NOT NULL) AND {whose} AND {_IS_HISTORY} LIMIT %s"
+    return int(sql.rows(f"SELECT count(*) FROM ({earlier}) earlier", [*params, _MOST_COUNTED])[0][0])
+
+
+def read_history(
+    *, project: Project, scope: Scope, opened: Sequence[str] = (), limit: int = MAX_LISTED
+) -> list[JsonObject]:
+    """Newest first. A conversation that is opened is listed however old it is."""
+    if len(opened) > MAX_OPENED:
+        raise Refusal(f"open takes up to {MAX_OPENED} ids. Ask again for the others.", field="open")
+    threads = threads_in(project, scope, follow_contact=True)
+    wanted = [pk for text in opened if (pk := whole_number(text, digits=18)) is not None]
+    found = _history_ids(threads, MAX_OPENED, among=wanted) if wanted else []
+    if len(found) < len(opened):
+        raise Refusal(
+            "open holds an id that is not one of this contact's earlier conversations. Use the ids in results.",
+            code="not_found",
+            field="open",
+            status=404,
+        )
+    ids = list(dict.fromkeys([*_history_ids(threads, limit), *found]))
+    conversations = Conversation.objects.select_related("thread").in_bulk(ids)
+    # Read before the summaries, so that one finished in between is not missed by both.
+    awaited = awaiting_summary(threads) if has_model(project.pk, Purpose.SUMMARIES) else set()
+    summaries = conversation_summaries(ids)
+    spans = {pk: whole_thread(thread) for pk, thread in {c.thread_id: c.thread for c in conversations.values()}.items()}
+    results = []
+    for conversation in filter(None, map(conversations.get, ids)):
+        span = spans[conversation.thread_id]
+        entry = _entry(conversation, summaries.get(conversation.pk), span, awaits_model=conversation.pk in awaited)
+        results.append(entry | _transcript(conversation, span) if conversation.pk in found else entry)
+    return results
+
+
+def _history_ids(threads: QuerySet[Thread], limit: int, among: Sequence[int] = ()) -> list[int]:
+    pks = list(threads.order_by("-last_active_at").values_list("pk", flat=True)[:_MOST_COUNTED])
+    if not pks:
+        return []
+    chosen = f"AND c.id IN ({sql.marks(among)})" if among else ""
+    query = f"SELECT c.id {_FROM} WHERE t.id IN ({sql.marks(pks)}) {chosen} AND {_IS_HISTORY}"
+    return [pk for (pk,) in sql.rows(f"{query} ORDER BY c.started_at DESC, c.id DESC LIMIT %s", [*pks, *among, limit])]
+
+
+def _entry(conversation: Conversation, summary: Summary | None, span: Span, *, awaits_model: bool) -> JsonObject:
+    # One written before a reset retells what the thread must no longer remember.
+    if summary and summary.covers_turn >= span.first_turn:
+        text, source = corrected_summary(span, summary.text), summary.source
+    elif awaits_model:
+        text, source = "", "none"
+    else:
+        text, source = conversation_extract(conversation), "extractive"
+    return {
+        "id": str(conversation.pk),
+        "summary": text,
+        "source": source,
+        "pending": source == "none",
+        "threadId": conversation.thread.external_id,
+        "startedAt": iso(conversation.started_at),
+        "closedAt": iso(conversation.closed_at),
+        "stage": conversation.stage or None,
+        "tags": conversation.tags,
+    }
+
+
+def _transcript(conversation: Conversation, span: Span) -> JsonObject:
+    """A very long conversation keeps its end."""
+    turns = (conversation.first_turn, conversation.last_turn or span.turn)
+    saved = conversation.thread.executions.filter(turn__range=turns, saved_at__isnull=False)
+    newest = list(
+        saved.order_by("-turn").only("thread", "turn", "input", "output", "message_list")[: _TRANSCRIPT_TURNS + 1]
+    )
+    said = corrected_messages(span, {execution.turn: execution.messages for execution in newest[:_TRANSCRIPT_TURNS]})
+    lines: list[JsonObject] = []
+    room, truncated = _TRANSCRIPT_CHARS, len(newest) > _TRANSCRIPT_TURNS
+    for turn, message in ((turn, message) for turn, messages in said.items() for message in reversed(messages)):
+        content = clip(message.text, _MESSAGE_CHARS)
+        room -= len(content)
+        truncated = truncated or room < 0 or content != message.text
+        if room < 0:
+            break
+        lines.append({"turn": turn, "role": message.role, "content": content})
+    return {"transcript": lines[::-1], "truncated": truncated}

@@ -1,0 +1,1 @@
+"""Reading a thread, and the one way to change it."""

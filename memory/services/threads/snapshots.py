@@ -1,0 +1,193 @@
+"""Reads a thread as of a revision. Load and replay share this code, and its work does not grow with the thread."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from operator import attrgetter, itemgetter
+from typing import Any, cast
+
+import msgspec
+
+from memory.engine import snapshot as engine
+from memory.engine.facts import text_facts
+from memory.engine.settings import Settings
+from memory.engine.snapshot import ActiveSummary, CallMemo, Outside, PastCall, PastTurn, Snapshot, TurnMemo
+from memory.models.corrections import Correction
+from memory.models.storage import sql
+from memory.models.storage.packing import unpack
+from memory.models.threads import Thread
+from memory.models.tool_events import FactEntry
+
+EXTRA_TURNS = 15
+OLDER_TURNS_WITH_FACTS = 20
+RECENT_CALLS = 90
+SIDE_EFFECTS = 60
+IDS_LOOKED_UP = 8
+CORRECTIONS = 200
+
+_LONGEST_KEPT_MEMO = 1000
+_turn_memo = msgspec.json.Decoder(TurnMemo).decode
+_call_memo = msgspec.json.Decoder(CallMemo).decode
+_text = msgspec.json.Decoder(str).decode
+# SQLite's driver parses a time slowly, and then leaves out its zone.
+CALL_COLUMNS = "turn, position, CAST(at AS text), name, kind, status, input_hash, memo"
+_VISIBLE_CALLS = "FROM memory_toolevent WHERE thread_id=%s AND turn>=%s AND turn<%s AND revision<=%s"
+NEWEST_CALLS = "ORDER BY turn DESC, position DESC LIMIT %s"
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """The part of a thread that a turn can see: from `first_turn` up to itself, as it was at `revision`."""
+
+    thread: Thread
+    revision: int
+    first_turn: int
+    turn: int
+    corrections: tuple[Correction, ...] = ()
+    reset_after_turn: int = 0
+
+    @property
+    def params(self) -> list[int]:
+        return [self.thread.pk, self.first_turn, self.turn, self.revision]
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """What a load knew that has no revision. It is stored with the load."""
+
+    now: datetime
+    input: str
+    unsaved_turns: tuple[PastTurn, ...]
+    outside: Outside
+
+
+def span_now(thread: Thread, turn: int) -> Span:
+    return span_as_of(thread, turn, revision=thread.revision, conversation_start=thread.conversation_start)
+
+
+def span_as_of(thread: Thread, turn: int, *, revision: int, conversation_start: int) -> Span:
+    if not thread.has_corrections:
+        return Span(thread, revision, conversation_start, turn)
+    in_force = sql.select(
+        Correction,
+        "thread_id=%s AND revision<=%s AND (undone_revision IS NULL OR undone_revision>%s) ORDER BY id DESC LIMIT %s",
+        [thread.pk, revision, revision, CORRECTIONS],
+    )[::-1]
+    reset = next((row for row in reversed(in_force) if row.action == Correction.Action.RESET), None)
+    if reset is None:
+        return Span(thread, revision, conversation_start, turn, tuple(in_force))
+    # A reset drops earlier pins. What was forgotten stays forgotten, since a profile may still hold it.
+    kept = tuple(row for row in in_force if row.pk > reset.pk or row.action == Correction.Action.FORGET)
+    return Span(thread, revision, max(conversation_start, reset.after_turn + 1), turn, kept, reset.after_turn)
+
+
+def read_snapshot(span: Span, moment: Moment, settings: Settings) -> Snapshot:
+    turns = read_turns(span, settings.last_turns + EXTRA_TURNS)
+    return complete_snapshot(span, moment, turns, read_calls(span, with_evidence=settings.last_tools))
+
+
+def complete_snapshot(span: Span, moment: Moment, turns: tuple[PastTurn, ...], calls: tuple[PastCall, ...]) -> Snapshot:
+    """Adds the rest to what `read_turns` and `read_calls` give."""
+    if moment.unsaved_turns:
+        turns = tuple(sorted([*turns, *moment.unsaved_turns], key=attrgetter("turn")))
+    named = list(dict.fromkeys(FactEntry.indexed(fact.value) for fact in text_facts(moment.input, "user")))
+    if named and calls:
+        holders = _read_holders(span, named[:IDS_LOOKED_UP])
+        calls = tuple(sorted({call.place: call for call in (*holders, *calls)}.values(), key=attrgetter("place")))
+    return Snapshot(
+        now=moment.now,
+        turn=span.turn,
+        input=moment.input,
+        turns=turns,
+        calls=calls,
+        summary=read_summary(span),
+        corrections=corrections_in(span),
+        outside=moment.outside,
+    )
+
+
+def read_turns(span: Span, count: int) -> tuple[PastTurn, ...]:
+    """The newest `count` turns, and the older ones whose words hold ids."""
+    newest = (
+        "SELECT id FROM memory_execution WHERE thread_id=%s AND turn>=%s AND turn<%s AND saved_revision<=%s "
+        "AND {} ORDER BY turn DESC LIMIT %s"
+    )
+    found = sql.rows(
+        "SELECT turn, CAST(at AS text), memo, tools_captured, substr(error, 1, 300), output<>'' "
+        "FROM memory_execution WHERE id IN "
+        f"(SELECT id FROM ({newest.format('saved_at IS NOT NULL')}) recent "
+        f"UNION ALL SELECT id FROM ({newest.format('has_facts')}) with_facts) ORDER BY turn",
+        [*span.params, count, *span.params, OLDER_TURNS_WITH_FACTS],
+    )
+    return tuple([past_turn(*row) for row in found])
+
+
+def read_calls(span: Span, *, with_evidence: int) -> tuple[PastCall, ...]:
+    """The recent calls, and the older side effects."""
+    newest = f"SELECT id {_VISIBLE_CALLS} {NEWEST_CALLS}"
+    actions = f"SELECT id {_VISIBLE_CALLS} AND kind='side_effect' {NEWEST_CALLS}"
+    found = sql.rows(
+        f"SELECT {CALL_COLUMNS}, CASE WHEN id IN ({newest}) THEN evidence END FROM memory_toolevent "
+        f"WHERE id IN (SELECT id FROM ({newest}) recent UNION ALL SELECT id FROM ({actions}) actions)",
+        [*span.params, with_evidence, *span.params, max(RECENT_CALLS, with_evidence), *span.params, SIDE_EFFECTS],
+    )
+    found.sort(key=itemgetter(0, 1))  # The database would copy every blob to sort them.
+    return tuple([past_call(*row) for row in found])
+
+
+def _read_holders(span: Span, values: Sequence[str]) -> list[PastCall]:
+    """The latest call that holds each value."""
+    holder = (
+        f"SELECT {CALL_COLUMNS}, NULL {_VISIBLE_CALLS} AND (turn, position) = (SELECT turn, position "
+        "FROM memory_factentry WHERE project_id=%s AND value=%s AND thread_id=%s AND turn<%s AND position IS NOT NULL "
+        f"AND (SELECT saved_revision FROM memory_execution WHERE id=memory_factentry.execution_id)<=%s {NEWEST_CALLS})"
+    )
+    thread, params = span.thread, list[object]()
+    for value in values:
+        params += [*span.params, thread.project_id, value, thread.pk, span.turn, span.revision, 1]
+    return [past_call(*row) for row in sql.rows(" UNION ALL ".join([holder] * len(values)), params)]
+
+
+def read_summary(span: Span) -> ActiveSummary | None:
+    found = sql.rows(
+        "SELECT text, source, covers_turn FROM memory_summary WHERE thread_id=%s AND revision<=%s AND "
+        "conversation_id IS NULL AND (withdrawn_revision IS NULL OR withdrawn_revision>%s) "
+        "ORDER BY revision DESC LIMIT 1",
+        [span.thread.pk, span.revision, span.revision],
+    )
+    return next((ActiveSummary(*row) for row in found if row[2] >= span.first_turn), None)
+
+
+def past_call(*row: Any) -> PastCall:
+    """From `CALL_COLUMNS`, and then the evidence or nothing."""
+    *columns, evidence = row
+    memo = columns[-1]
+    call = (_kept_call if len(memo) < _LONGEST_KEPT_MEMO else _bare_call)(*columns)
+    return call if evidence is None else call.with_evidence(_text(unpack(evidence)))
+
+
+def _bare_call(
+    turn: int, position: int, at: str, name: str, kind: Any, status: Any, digest: str, memo: bytes
+) -> PastCall:
+    return PastCall(turn, position, sql.aware(at), name, kind, status, digest, _call_memo(unpack(memo)))
+
+
+# A window that is read whole again has mostly the same calls. The whole row is the key, so none can be out of date.
+_kept_call = lru_cache(maxsize=2048)(_bare_call)
+
+
+def past_turn(turn: int, at: str, packed: bytes, captured: bool, error: str, answered: bool) -> PastTurn:
+    memo = _turn_memo(unpack(packed))
+    unanswered = not answered and bool(error or all(message.role == "user" for message in memo.messages))
+    return PastTurn(turn, sql.aware(at), "failed" if unanswered else "saved", memo, bool(captured), error)
+
+
+def corrections_in(span: Span) -> tuple[engine.Correction, ...]:
+    return tuple(
+        engine.Correction(
+            cast(Any, row.action), cast(Any, row.target), row.key, row.value, row.replacement, row.turn, row.role
+        )
+        for row in span.corrections
+        if row.target in (row.Target.FACT, row.Target.MESSAGE)
+    )

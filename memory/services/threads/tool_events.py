@@ -1,0 +1,120 @@
+"""Stores a turn's tool calls, and indexes the values in them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+import msgspec
+from django.db.models import Case, F, When
+
+from memory.engine.precompute import call_evidence, call_memo
+from memory.engine.privacy import redact
+from memory.engine.records import JudgedCall, ToolCall
+from memory.engine.snapshot import Fact
+from memory.engine.tools.judge import judge_call
+from memory.engine.tools.merge import merge_calls, running_order
+from memory.models.executions import Execution
+from memory.models.projects import Project
+from memory.models.storage import sql
+from memory.models.tool_events import FactEntry, ToolEvent
+
+_ENTRIES_PER_INSERT = 500
+
+
+def judge_calls(project: Project, calls: Sequence[ToolCall]) -> list[JudgedCall]:
+    """The slow part of a save. It needs no lock."""
+    if project.redact_secrets:
+        calls = [replace(c, input=redact(c.input), output=redact(c.output), error=redact(c.error)) for c in calls]
+    return [judge_call(call, project.tool_kinds) for call in calls]
+
+
+def stored_events(execution: Execution) -> list[ToolEvent]:
+    return sql.select(ToolEvent, "execution_id=%s ORDER BY position", [execution.pk])
+
+
+def changed_calls(project: Project, stored: list[ToolEvent], incoming: list[JudgedCall]) -> dict[int, JudgedCall]:
+    """By position, the calls that a save adds to those stored, or knows more about."""
+    if not stored:
+        return dict(enumerate(incoming))
+    before = [event.as_call() for event in stored]
+    merged = merge_calls(before, [judged.call for judged in incoming])
+    return {
+        position: judge_call(call, project.tool_kinds)
+        for position, call in enumerate(merged)
+        if position >= len(before) or call != before[position]
+    }
+
+
+def write_events(
+    execution: Execution, stored: list[ToolEvent], changes: dict[int, JudgedCall], now: datetime
+) -> list[ToolEvent]:
+    """All of the execution's events, with the changes written."""
+    events, revision = list(stored), execution.thread.revision
+    for position, judged in changes.items():
+        if position == len(events):
+            events.append(
+                ToolEvent(
+                    project_id=execution.project_id, thread_id=execution.thread_id, execution_id=execution.pk,
+                    turn=execution.turn, position=position, revision=revision, at=execution.at, captured_at=now,
+                )
+            )  # fmt: skip
+        _describe(events[position], judged)
+        if position < len(stored):
+            sql.update(events[position])
+    sql.insert(*events[len(stored) :])
+    return events
+
+
+def put_in_order(execution: Execution, events: list[ToolEvent], order: list[int]) -> list[ToolEvent]:
+    """Moves the events, and their facts' entries, so that the one at `order[n]` is at position n."""
+    moves = {old: new for new, old in enumerate(order) if old != new}
+    if moves:
+        # Positions are unique, so the events first step out of each other's way.
+        aside = len(events)
+        rows = ToolEvent.objects.filter(execution=execution)
+        rows.filter(position__in=moves).update(position=F("position") + aside)
+        rows.filter(position__gte=aside).update(position=_moved(moves, aside))
+        FactEntry.objects.filter(execution=execution, position__in=moves).update(position=_moved(moves, 0))
+        for old, new in moves.items():
+            events[old].position = new
+    return [events[old] for old in order]
+
+
+def order_of_calls(stored: list[ToolEvent], incoming: list[JudgedCall]) -> list[int]:
+    return running_order([event.as_call() for event in stored], [judged.call for judged in incoming])
+
+
+def _moved(moves: dict[int, int], offset: int) -> Case:
+    return Case(*(When(position=old + offset, then=new) for old, new in moves.items()))
+
+
+def index_facts(execution: Execution, facts: dict[int | None, Sequence[Fact]], *, again: bool) -> None:
+    """`facts` is by the position of a call, or None for the turn's words."""
+    if again:
+        for position in facts:
+            FactEntry.objects.filter(execution=execution, position=position).delete()
+    owner = (execution.project_id, execution.thread_id, execution.pk, execution.turn)
+    entries = [
+        (*owner, position, value)
+        for position, found in facts.items()
+        for value in dict.fromkeys(FactEntry.indexed(fact.value) for fact in found)
+    ]
+    for start in range(0, len(entries), _ENTRIES_PER_INSERT):
+        batch = entries[start : start + _ENTRIES_PER_INSERT]
+        sql.rows(
+            "INSERT INTO memory_factentry (project_id, thread_id, execution_id, turn, position, value) VALUES "
+            + ",".join(["(%s,%s,%s,%s,%s,%s)"] * len(batch)),
+            [value for entry in batch for value in entry],
+        )
+
+
+def _describe(event: ToolEvent, judged: JudgedCall) -> None:
+    call = judged.call
+    event.name, event.call_id, event.input, event.output = call.name, call.call_id, call.input, call.output
+    event.stated_kind, event.stated_status, event.stated_error = call.kind or "", call.status or "", call.error
+    event.input_stripped, event.from_run_data = call.input_stripped, call.from_run_data
+    event.started_at, event.duration_ms, event.tool_timestamp = call.started_at, call.duration_ms, judged.tool_timestamp
+    event.kind, event.status, event.error = judged.kind, judged.status, judged.error
+    event.input_hash = judged.input_hash
+    event.memo = msgspec.to_builtins(call_memo(call.input, judged.facts, judged.error, judged.parsed))
+    event.evidence = call_evidence(judged.parsed, judged.call.input)

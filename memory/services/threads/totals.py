@@ -1,0 +1,176 @@
+"""Keeps the running totals. An execution remembers what it added, so that a change moves only the difference."""
+
+import contextlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db import connection
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from memory.engine import measures
+from memory.engine.errors import Refusal
+from memory.engine.measures import Cell
+from memory.models.executions import Execution
+from memory.models.findings import Finding
+from memory.models.rollups import Rollup
+from memory.models.storage import sql
+from memory.models.storage.packing import pack
+from memory.models.threads import Thread
+from memory.models.tool_events import ToolEvent
+from memory.services.jobs.queue import periodic
+from memory.services.store.transactions import write_transaction
+
+EVER = datetime(1970, 1, 1, tzinfo=UTC)
+# Saves wait while a batch is written, so batches are small.
+_BATCH = 100
+_BATCHES_PER_RUN = 100
+_BATCHES_PER_VIEW = 5
+_ROWS_PER_UPSERT = 500
+_FIELDS = (
+    *("pk", "project_id", "thread_id", "at", "duration_ms", "context_chars", "max_chars", "intent", "rating", "tags"),
+    *("counted", "thread__last_active_at", "thread__counted_hour"),
+)
+_Key = tuple[int, str, str, datetime, str]
+
+
+class _Changes:
+    def __init__(self) -> None:
+        self.counts: Counter[_Key] = Counter()
+        self.totals: Counter[_Key] = Counter()
+
+    def add(self, project_pk: int, at: datetime, cells: Iterable[Cell], sign: int = 1) -> None:
+        hour = _hour(at)
+        starts = (("hour", hour), ("day", hour.replace(hour=0)))
+        for metric, label, count, total in cells:
+            for span, start in (*starts, ("ever", EVER)) if metric.startswith(measures.FINDING) else starts:
+                self.counts[project_pk, span, metric, start, label] += sign * count
+                self.totals[project_pk, span, metric, start, label] += sign * total
+
+    def take_back(self, project_pk: int, counted: list[Any]) -> None:
+        if counted:
+            self.add(project_pk, datetime.fromtimestamp(counted[0], UTC), counted[1:], -1)
+
+    def write(self) -> None:
+        # In one order, so that two writers cannot deadlock.
+        keys = sorted(key for key, count in self.counts.items() if count or self.totals[key])
+        for start in range(0, len(keys), _ROWS_PER_UPSERT):
+            batch = keys[start : start + _ROWS_PER_UPSERT]
+            written = sql.rows(
+                'INSERT INTO memory_rollup (project_id, span, metric, start, label, "count", total) VALUES '
+                + ",".join(["(%s,%s,%s,%s,%s,%s,%s)"] * len(batch))
+                + " ON CONFLICT (project_id, span, metric, start, label) DO UPDATE SET "
+                '"count"=memory_rollup."count"+excluded."count", total=memory_rollup.total+excluded.total '
+                'RETURNING id, "count"',
+                [value for key in batch for value in self._row(key)],
+            )
+            # An erased tag must leave no trace, not even a zero.
+            if emptied := [pk for pk, count in written if count == 0]:
+                sql.rows(f"DELETE FROM memory_rollup WHERE id IN ({sql.marks(emptied)})", emptied)
+
+    def _row(self, key: _Key) -> tuple[object, ...]:
+        project_pk, span, metric, start, label = key
+        return project_pk, span, metric, sql.stored(Rollup, "start", start), label, self.counts[key], self.totals[key]
+
+
+@periodic(seconds=5)
+def count_executions(batches: int = _BATCHES_PER_RUN) -> None:
+    waiting = Execution.objects.filter(needs_counting=True).order_by("-pk")
+    for _ in range(batches):
+        ids = list(waiting.values_list("pk", flat=True)[:_BATCH])
+        if not ids or count(ids) < _BATCH:
+            return
+
+
+def catch_up() -> bool:
+    """For a page that is about to read the totals. Says whether they are now whole."""
+    with contextlib.suppress(Refusal):
+        count_executions(_BATCHES_PER_VIEW)
+    return not Execution.objects.filter(needs_counting=True)[_BATCH:].exists()
+
+
+def count(execution_ids: Sequence[int]) -> int:
+    """Brings the totals up to date with these executions, but for those in use, and says how many it did."""
+    with write_transaction():
+        # A save writes the whole row back, `counted` included, so the thread is locked as well.
+        locked = Execution.objects.filter(pk__in=execution_ids).select_for_update(skip_locked=True, no_key=True)
+        rows = list(locked.values(*_FIELDS))
+        related = _related_cells([row["pk"] for row in rows])
+        changes, updates = _Changes(), []
+        for row in rows:
+            cells = [*_own_cells(row), *related[row["pk"]]]
+            changes.take_back(row["project_id"], row["counted"])
+            changes.add(row["project_id"], row["at"], cells)
+            updates.append((pack([int(_hour(row["at"]).timestamp()), *cells]), row["pk"]))
+        _move_threads({row["thread_id"]: row for row in rows}.values(), changes)
+        with connection.cursor() as cursor:
+            cursor.executemany("UPDATE memory_execution SET counted=%s, needs_counting=FALSE WHERE id=%s", updates)
+        changes.write()
+    return len(rows)
+
+
+def uncount(executions: QuerySet[Execution]) -> None:
+    """Call it in the transaction that deletes these executions, before it does."""
+    changes = _Changes()
+    for project_pk, counted in executions.select_for_update(of=["self"]).values_list("project_id", "counted"):
+        changes.take_back(project_pk, counted)
+    changes.write()
+
+
+def uncount_threads(threads: QuerySet[Thread]) -> None:
+    """Call it in the transaction that deletes these threads, before it does."""
+    changes = _Changes()
+    for project_pk, hour in threads.select_for_update(of=["self"]).values_list("project_id", "counted_hour"):
+        if hour:
+            changes.add(project_pk, hour, [Cell(measures.THREADS)], -1)
+    changes.write()
+
+
+def count_summary_tokens(project_pk: int, tokens: int) -> None:
+    """Adds a call to the summary model, usable or not. What was spent stays counted after an erasure."""
+    changes = _Changes()
+    changes.add(project_pk, timezone.now(), [Cell(measures.SUMMARY_TOKENS, total=tokens)])
+    with write_transaction():
+        changes.write()
+
+
+def _own_cells(row: Any) -> list[Cell]:
+    return measures.execution_cells(
+        duration_ms=row["duration_ms"],
+        context_chars=row["context_chars"],
+        max_chars=row["max_chars"],
+        intent=row["intent"],
+        rating=row["rating"],
+        tags=row["tags"],
+    )
+
+
+def _related_cells(ids: list[int]) -> dict[int, list[Cell]]:
+    cells: dict[int, list[Cell]] = defaultdict(list)
+    calls = ToolEvent.objects.filter(execution__in=ids).order_by().values_list("execution", "name")
+    for pk, name, made, failed in calls.annotate(made=Count("pk"), failed=Count("pk", filter=Q(status="error"))):
+        cells[pk].append(Cell(measures.TOOL, name, made, failed))
+    findings = Finding.objects.filter(execution__in=ids).values_list("execution", "status", "code", "tool")
+    for pk, status, code, tool, found in findings.annotate(found=Count("pk")):
+        cells[pk].append(Cell(measures.finding_metric(status, code), tool, found))
+    return cells
+
+
+def _move_threads(rows: Iterable[Any], changes: _Changes) -> None:
+    """A thread is counted once, under the hour of its latest turn."""
+    moved: dict[datetime, list[int]] = defaultdict(list)
+    for row in rows:
+        counted, latest = row["thread__counted_hour"], _hour(row["thread__last_active_at"])
+        if counted != latest:
+            if counted:
+                changes.add(row["project_id"], counted, [Cell(measures.THREADS)], -1)
+            changes.add(row["project_id"], latest, [Cell(measures.THREADS)])
+            moved[latest].append(row["thread_id"])
+    for hour, ids in moved.items():
+        Thread.objects.filter(pk__in=ids).update(counted_hour=hour)
+
+
+def _hour(moment: datetime) -> datetime:
+    return moment.astimezone(UTC).replace(minute=0, second=0, microsecond=0)

@@ -1,0 +1,1 @@
+"""Load and save, and what a close or a correction sets in motion."""

@@ -1,0 +1,136 @@
+"""Operators' changes to what a thread remembers. Each takes a revision, so past loads never see it."""
+
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from memory.engine.errors import Refusal
+from memory.engine.values import clean_text, gettext_noop
+from memory.models.corrections import Correction, ToolKindFix
+from memory.models.projects import Project
+from memory.models.threads import Thread
+from memory.services.projects.audit import Area, audit
+from memory.services.store.transactions import write_transaction
+from memory.services.summaries.active import queue_rewrite
+from memory.services.threads.known_facts import known_facts
+from memory.services.threads.locking import lock_thread_by_id
+from memory.services.threads.snapshots import CORRECTIONS
+
+Action, Target = Correction.Action, Correction.Target
+MAX_VALUE_CHARS = 2000
+MAX_MESSAGE_CHARS = 20_000
+TOOL_KINDS = ("read", "side_effect")
+
+_AUDITED: dict[tuple[str, str], str] = {
+    (Action.PIN, Target.FACT): gettext_noop("Pinned a fact in thread #%(thread)s"),
+    (Action.CORRECT, Target.FACT): gettext_noop("Corrected a fact in thread #%(thread)s"),
+    (Action.FORGET, Target.FACT): gettext_noop("Made thread #%(thread)s forget a fact"),
+    (Action.PIN, Target.MESSAGE): gettext_noop("Pinned a message in thread #%(thread)s"),
+    (Action.CORRECT, Target.MESSAGE): gettext_noop("Corrected a message in thread #%(thread)s"),
+    (Action.FORGET, Target.MESSAGE): gettext_noop("Made thread #%(thread)s forget a message"),
+    (Action.RESET, Target.THREAD): gettext_noop("Reset thread #%(thread)s"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """With a `role`, it is about that message of `turn`; otherwise about the fact `value`."""
+
+    action: str
+    key: str = ""
+    value: str = ""
+    replacement: str = ""
+    turn: int = 0
+    role: str = ""
+
+
+def make_correction(*, thread: Thread, change: Change, actor: str) -> Correction:
+    if change.action not in Action.values:
+        raise Refusal(gettext_noop("action must be pin, correct, forget or reset."), field="action")
+    with lock_thread_by_id(thread.pk) as locked:
+        # A load reads no more than this many, and an older one must not lapse unseen.
+        if locked.corrections.filter(undone_revision=None).count() >= CORRECTIONS:
+            detail = gettext_noop("This thread has as many corrections as it can hold. Undo some first.")
+            raise Refusal(detail, code="too_many_corrections", status=409)
+        correction = _drafted(locked, change)
+        correction.after_turn, correction.revision = locked.last_turn, locked.next_revision()
+        correction.made_by, locked.has_corrections = actor[:200], True
+        correction.save()
+        audit(thread.project, actor, Area.CORRECTION, _AUDITED[correction.action, correction.target], thread=thread.pk)
+    return correction
+
+
+def undo_correction(*, correction: Correction, actor: str) -> Correction:
+    with lock_thread_by_id(correction.thread_id) as locked:
+        correction.refresh_from_db()
+        if correction.undone_revision is None:
+            correction.undone_revision, correction.undone_at = locked.next_revision(), timezone.now()
+            correction.undone_by = actor[:200]
+            correction.save()
+            # Summaries written meanwhile lack what has now come back.
+            if correction.action != Action.PIN:
+                queue_rewrite(locked)
+            undone = gettext_noop("Undid a correction in thread #%(thread)s")
+            audit(locked.project, actor, Area.CORRECTION, undone, thread=locked.pk)
+    return correction
+
+
+def fix_tool_kind(*, project: Project, tool: str, kind: str | None, actor: str) -> None:
+    """With no `kind`, the tool is judged by its name and payload again. Stored calls keep theirs, for replays."""
+    if kind not in (*TOOL_KINDS, None):
+        raise Refusal(gettext_noop("kind must be read or side_effect."), field="kind")
+    if not 0 < len(tool) <= 255:
+        raise Refusal(gettext_noop("Name the tool."), field="tool")
+    with write_transaction():
+        locked = Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        locked.tool_kind_fixes.filter(tool=tool).delete()
+        kinds = {name: fixed for name, fixed in locked.tool_kinds.items() if name != tool}
+        if kind:
+            ToolKindFix.objects.create(project=locked, tool=tool, kind=kind, made_by=actor[:200])
+        project.tool_kinds = kinds | ({tool: kind} if kind else {})
+        project.save(update_fields=["tool_kinds"])
+        action = gettext_noop("Set the kind of the tool %(tool)s to %(kind)s")
+        audit(project, actor, Area.CORRECTION, action, tool=tool, kind=kind or "auto")
+
+
+def _drafted(thread: Thread, change: Change) -> Correction:
+    if change.action == Action.RESET:
+        return Correction(thread=thread, action=Action.RESET, target=Target.THREAD)
+    is_message = bool(change.role)
+    value = _message_text(thread, change) if is_message else _checked(change.value, "value", MAX_VALUE_CHARS)
+    replacement = ""
+    if change.action == Action.CORRECT:
+        replacement = _checked(change.replacement, "replacement", MAX_MESSAGE_CHARS if is_message else MAX_VALUE_CHARS)
+        if replacement == value:
+            raise Refusal(gettext_noop("The new value is the same as the old one."), field="replacement")
+    return Correction(
+        thread=thread,
+        action=change.action,
+        target=Target.MESSAGE if is_message else Target.FACT,
+        key="" if is_message else clean_text(change.key).strip()[:200] or _key_of(thread, value),
+        value=value,
+        replacement=replacement,
+        turn=min(change.turn, thread.last_turn),
+        role=change.role,
+    )
+
+
+def _key_of(thread: Thread, value: str) -> str:
+    return next((str(fact["key"]) for fact in known_facts(thread) if fact["value"] == value), "")
+
+
+def _message_text(thread: Thread, change: Change) -> str:
+    execution = thread.executions.filter(turn=change.turn).first()
+    texts = [message.text for message in execution.messages if message.role == change.role] if execution else []
+    if not texts:
+        raise Refusal(gettext_noop("That turn has no message in that role."), field="role")
+    return "\n".join(texts)[:MAX_MESSAGE_CHARS]
+
+
+def _checked(text: str, field: str, limit: int) -> str:
+    text = clean_text(text).strip()
+    if not text:
+        raise Refusal(gettext_noop("Give a value: it cannot be empty."), field=field)
+    if len(text) > limit:
+        raise Refusal(gettext_noop("That value is too long. Shorten it."), field=field)
+    return text

@@ -1,0 +1,158 @@
+"""Load: start an execution and build its context."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+import msgspec
+from django.utils import timezone
+
+from memory.engine.context import ENGINE_VERSION, build_context
+from memory.engine.precompute import turn_memo
+from memory.engine.requests.turns import Address, LoadRequest
+from memory.engine.search.query import read_message
+from memory.engine.settings import Settings, resolve_settings
+from memory.engine.snapshot import Message, Outside, PastTurn, Snapshot, TurnMemo
+from memory.engine.values import clip
+from memory.models.contacts import Contact
+from memory.models.executions import Execution, Load, SaveStatus
+from memory.models.projects import Project
+from memory.models.storage import sql
+from memory.models.threads import Thread
+from memory.services.contacts.profiles import current_profile
+from memory.services.search.recall import Recall, find_highlights, recall_for
+from memory.services.summaries.history import count_previous
+from memory.services.threads import matching
+from memory.services.threads.locking import admit_contact, lock_thread, start_execution
+from memory.services.threads.search_index import mark_unindexed
+from memory.services.threads.snapshots import EXTRA_TURNS, Moment, Span, complete_snapshot, read_snapshot, span_now
+from memory.services.threads.windows import Reach, read_window
+from memory.services.turns.closing import close_if_idle
+from memory.services.turns.visual import load_visual
+
+_UNSAVED_TURNS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    execution: Execution
+    load: Load
+    already_answered: bool = False
+    warnings: list[str] = field(default_factory=list)
+
+
+def load_context(*, project: Project, request: LoadRequest, now: datetime | None = None) -> Loaded:
+    settings, warnings = resolve_settings(project.settings, request.settings)
+    address = request.address
+    recall = recall_for(project, request, settings)
+    warnings += recall.warnings
+    with lock_thread(project, address.thread) as thread:
+        contact = admit_contact(thread, address.contact_id, group=address.group)
+        waiting = matching.unsaved(thread, _UNSAVED_TURNS)
+        if earlier := _same_turn(thread, request, waiting):
+            stored = sql.select(Load, "execution_id=%s", [earlier.pk])
+            load = stored[0] if stored else preview_load(thread, contact, request.input, settings)
+            return Loaded(earlier, load, bool(earlier.output), warnings)
+
+        now = now or timezone.now()
+        close_if_idle(thread, project, now)
+        execution = start_execution(thread, contact, now)
+        span = span_now(thread, execution.turn)
+        moment = Moment(now, request.input, _unsaved_turns(span, waiting, now), _outside(span, contact, recall))
+        window = read_window(execution, span, Reach(settings.last_turns + EXTRA_TURNS, settings.last_tools))
+        load = _build(span, moment, complete_snapshot(span, moment, window.turns, window.calls), settings, recall)
+
+        identify(execution, address)
+        execution.loaded_at, execution.input, execution.intent = now, request.input, load.visual["memory"]["intent"]
+        execution.context_chars, execution.max_chars = len(load.context), settings.budget
+        execution.overlaps_turn = _overlapped_turn(execution, waiting)
+        thread.preview = clip(request.input, 200) or thread.preview
+        load.insert_with(execution)
+        mark_unindexed(thread, execution.turn)
+    return Loaded(execution, load, warnings=warnings)
+
+
+def preview_load(thread: Thread, contact: Contact | None, user_input: str, settings: Settings) -> Load:
+    """What a load would be sent now. Nothing is stored."""
+    now, span = timezone.now(), span_now(thread, thread.last_turn + 1)
+    unsaved = _unsaved_turns(span, matching.unsaved(thread, _UNSAVED_TURNS), now)
+    recall = Recall(read_message(user_input))
+    moment = Moment(now, user_input, unsaved, _outside(span, contact, recall))
+    return _build(span, moment, read_snapshot(span, moment, settings), settings, recall)
+
+
+def identify(execution: Execution, address: Address) -> None:
+    """Fills in the n8n and channel ids that the execution lacks."""
+    for name in ("run_id", "node_id", "workflow_id", "message_id", "run_url"):
+        setattr(execution, name, getattr(execution, name) or getattr(address, name))
+
+
+def _same_turn(thread: Thread, request: LoadRequest, waiting: list[Execution]) -> Execution | None:
+    """The execution that already stands for this message: one that was answered, or one still running."""
+    same_message = matching.by_message_id(thread, request.address)
+    if answered := next((execution for execution in same_message if execution.output), None):
+        return answered
+    same_run = matching.by_run_id(thread, request.address) if waiting else []
+    for execution in (*same_message, *same_run):
+        same = execution.node_id == request.address.node_id and execution.input == request.input
+        if same and not execution.is_saved and not matching.contradicts(execution, request.address, request.input):
+            return execution
+    return None
+
+
+def _outside(span: Span, contact: Contact | None, recall: Recall) -> Outside:
+    thread = span.thread
+    return Outside(
+        profile=current_profile(thread, contact, reset_after_turn=span.reset_after_turn),
+        previous_conversations=count_previous(thread, contact),
+        knowledge=recall.knowledge,
+        tool_kinds=thread.project.tool_kinds,
+    )
+
+
+def _build(span: Span, moment: Moment, snapshot: Snapshot, settings: Settings, recall: Recall) -> Load:
+    if highlights := find_highlights(recall, span, snapshot.turns, settings):
+        outside = replace(moment.outside, highlights=highlights)
+        moment, snapshot = replace(moment, outside=outside), replace(snapshot, outside=outside)
+    context = build_context(snapshot, settings)
+    load = sql.new(
+        Load,
+        revision=span.revision,
+        conversation_start=span.thread.conversation_start,
+        engine_version=str(ENGINE_VERSION),
+        settings=settings.as_json(),
+        moment=msgspec.to_builtins(moment),
+        visual=load_visual(span.thread, context.snapshot, context, settings),
+        manifest=context.manifest,
+    )
+    load.context = context.text
+    return load
+
+
+def _unsaved_turns(span: Span, waiting: list[Execution], now: datetime) -> tuple[PastTurn, ...]:
+    turns = [
+        PastTurn(
+            turn=execution.turn,
+            at=execution.at,
+            state="refused" if execution.save_status == SaveStatus.REFUSED else "unsaved",
+            memo=turn_memo([Message("user", execution.input)] if execution.input.strip() else []),
+            error=execution.save_error,
+        )
+        for execution in reversed(waiting)
+        if execution.turn >= span.first_turn
+    ]
+    if span.thread.refusal:
+        turns.append(PastTurn(span.turn - 1, now, "refused", TurnMemo(), error=span.thread.refusal))
+    return tuple(turns)
+
+
+def _overlapped_turn(execution: Execution, waiting: list[Execution]) -> int | None:
+    for ahead in waiting:
+        running = ahead.save_status == SaveStatus.PENDING and execution.at - ahead.at < matching.SAVE_WINDOW
+        retried = bool(ahead.input) and (ahead.input, ahead.run_id, ahead.message_id) == (
+            execution.input,
+            execution.run_id,
+            execution.message_id,
+        )
+        if running and not retried and ahead.turn == execution.turn - 1:
+            return ahead.turn
+    return None

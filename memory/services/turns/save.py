@@ -1,0 +1,197 @@
+"""Save: store what a turn said and did, in the execution that it belongs to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import msgspec
+from django.utils import timezone
+
+from memory.engine.precompute import turn_memo
+from memory.engine.privacy import redact
+from memory.engine.records import Exchange
+from memory.engine.requests.turns import SaveRequest
+from memory.engine.snapshot import Fact, Message, TurnMemo
+from memory.engine.values import JsonObject, clip
+from memory.models.executions import Execution, SaveStatus, Tag
+from memory.models.findings import Finding
+from memory.models.projects import Project
+from memory.models.storage import sql
+from memory.models.tool_events import ToolEvent
+from memory.services.contacts.profiles import record_profile
+from memory.services.findings.recording import record_findings
+from memory.services.summaries.active import queue_summary
+from memory.services.summaries.caller import request_summary
+from memory.services.summaries.finished import queue_after_late_save
+from memory.services.threads.locking import admit_contact, lock_thread, start_execution
+from memory.services.threads.matching import match_save
+from memory.services.threads.search_index import keep_up, mark_unindexed
+from memory.services.threads.tool_events import (
+    changed_calls,
+    index_facts,
+    judge_calls,
+    order_of_calls,
+    put_in_order,
+    stored_events,
+    write_events,
+)
+from memory.services.threads.windows import read_ahead
+from memory.services.turns.closing import close_if_idle
+from memory.services.turns.load import identify
+from memory.services.turns.visual import stored_load_visual
+
+# A save that changes none of these, and no call, is a duplicate.
+_CONTENT = ("input", "output", "error", "message_list", "tools_captured", "tags", "usage", "extras")
+_OTHER_REPLY = "This execution already has a reply. The new one is kept in the audit payload, under otherOutputs."
+
+
+@dataclass(frozen=True, slots=True)
+class Saved:
+    execution: Execution
+    matched_by: str
+    events: list[ToolEvent]
+    findings: list[Finding]
+    warnings: list[str]
+    summary_request: JsonObject | None = None
+    # Read before the commit: a query that failed after it would report a stored turn as lost.
+    load_visual: JsonObject | None = None
+
+
+def save_turn(
+    *,
+    project: Project,
+    request: SaveRequest,
+    imported: bool = False,
+    settings: JsonObject | None = None,
+    now: datetime | None = None,
+) -> Saved:
+    """An `imported` turn is history: it joins no load by guesswork, announces nothing and calls no model.
+
+    `settings` override the project's for the summary.
+    """
+    address = request.address
+    incoming = judge_calls(project, request.exchange.calls or ())
+    warnings = list(dict.fromkeys([*request.warnings, *(text for judged in incoming for text in judged.warnings)]))
+    with lock_thread(project, address.thread) as thread:
+        now = now or timezone.now()
+        contact = admit_contact(thread, address.contact_id, group=address.group)
+        matched, matched_by = match_save(thread, request, now, imported=imported)
+        if matched is None:
+            close_if_idle(thread, project, request.at or now)
+        execution = matched or start_execution(thread, contact, request.at or now)
+        before = dict(vars(execution))
+        is_merge, may_have_findings = execution.is_saved, execution.save_status != SaveStatus.PENDING
+        known_tags, known_messages = execution.tags, execution.messages if is_merge else ()
+
+        visual = stored_load_visual(execution)
+        stored = stored_events(execution) if is_merge else []
+        changes = changed_calls(project, stored, incoming)
+        if not _absorb(execution, request, warnings) and not changes and is_merge:
+            execution.save_status = SaveStatus.DUPLICATE
+            record_profile(execution, contact, request.profile, ())
+            findings = list(execution.findings.order_by("pk"))
+            return Saved(execution, matched_by, stored, findings, warnings, load_visual=visual)
+
+        identify(execution, address)
+        execution.contact_id = execution.contact_id or (contact.pk if contact else None)
+        memo = turn_memo(execution.messages)
+        _mark_saved(execution, request, memo, matched_by, now, warnings)
+        if matched:
+            sql.update_changed(execution, before)
+        else:
+            sql.insert(execution)
+
+        order = order_of_calls(stored, incoming) if stored and changes else None
+        events = write_events(execution, stored, changes, now)
+        facts: dict[int | None, Sequence[Fact]] = {position: judged.facts for position, judged in changes.items()}
+        index_facts(execution, facts | {None: memo.facts}, again=is_merge)
+        if order:
+            events = put_in_order(execution, events, order)
+        new_tags = execution.tags[len(known_tags) :]
+        sql.insert(*(Tag(project=project, thread=thread, execution=execution, name=tag) for tag in new_tags))
+        new_messages = [message for message in execution.messages if message not in known_messages]
+        record_profile(execution, contact, request.profile, new_messages)
+        _update_thread(execution, len(execution.messages) - len(known_messages))
+        findings = record_findings(execution, events, announce=not imported, again=may_have_findings)
+        mark_unindexed(thread, execution.turn)
+        keep_up(thread)
+        summary_request = _summarize(execution, request, settings or {}, imported=imported)
+    if execution.loaded_at and not imported:
+        read_ahead(execution)
+    return Saved(execution, matched_by, events, findings, warnings, summary_request, visual)
+
+
+def _summarize(
+    execution: Execution, request: SaveRequest, settings: JsonObject, *, imported: bool
+) -> JsonObject | None:
+    thread = execution.thread
+    if execution.turn < thread.conversation_start:
+        queue_after_late_save(thread, execution.turn)
+    elif request.caller_summarizes and not imported:
+        return request_summary(thread, settings)
+    else:
+        queue_summary(thread, settings=settings, use_model=not imported)
+    return None
+
+
+def _absorb(execution: Execution, request: SaveRequest, warnings: list[str]) -> bool:
+    """Adds what the execution lacks, and says whether there was any."""
+    before = [getattr(execution, name) for name in _CONTENT]
+    exchange, extras = request.exchange, request.extras
+    if execution.thread.project.redact_secrets:
+        extras, exchange = redact(extras), replace(exchange, error=redact(exchange.error))
+    if execution.is_saved:
+        _merge_words(execution, exchange, warnings)
+    else:
+        asked_at_load = execution.messages if not exchange.input else ()
+        execution.input, execution.output = exchange.input or execution.input, exchange.output
+        execution.set_messages((*asked_at_load, *exchange.messages))
+    execution.error = execution.error or exchange.error
+    execution.tools_captured = execution.tools_captured or exchange.calls is not None
+    execution.tools_via = execution.tools_via or exchange.via
+    execution.tags = list(dict.fromkeys([*execution.tags, *request.tags]))
+    execution.usage = request.usage | execution.usage
+    execution.extras = extras | execution.extras
+    return before != [getattr(execution, name) for name in _CONTENT]
+
+
+def _merge_words(execution: Execution, exchange: Exchange, warnings: list[str]) -> None:
+    messages = execution.messages
+    spoken = {message.role for message in messages} - {"attendant"}
+    missing = [message for message in exchange.messages if message.role not in spoken and message not in messages]
+    if execution.output and exchange.output.strip() not in ("", execution.output.strip()):
+        others = list(dict.fromkeys([*execution.extras.get("otherOutputs", []), exchange.output]))
+        execution.extras = execution.extras | {"otherOutputs": others}
+        warnings.append(_OTHER_REPLY)
+    execution.input, execution.output = execution.input or exchange.input, execution.output or exchange.output
+    asked: list[Message] = [message for message in missing if message.role == "user"]
+    execution.set_messages((*asked, *messages, *(message for message in missing if message.role != "user")))
+
+
+def _mark_saved(
+    execution: Execution, request: SaveRequest, memo: TurnMemo, matched_by: str, now: datetime, warnings: list[str]
+) -> None:
+    revision = execution.thread.next_revision()
+    if execution.is_saved:
+        execution.save_status, execution.merged_revision = SaveStatus.MERGED, revision
+    else:
+        execution.save_status, execution.saved_revision, execution.saved_at = SaveStatus.SAVED, revision, now
+        execution.at, execution.matched_by, execution.save_error = request.at or execution.at, matched_by, ""
+        if execution.loaded_at:
+            execution.duration_ms = max(round((now - execution.loaded_at).total_seconds() * 1000), 0)
+    if request.duration_ms is not None:
+        execution.duration_ms = request.duration_ms
+    if warnings:
+        known = execution.extras.get("warnings", [])
+        execution.extras = execution.extras | {"warnings": list(dict.fromkeys([*known, *warnings]))}
+    execution.memo, execution.has_facts, execution.needs_counting = msgspec.to_builtins(memo), bool(memo.facts), True
+
+
+def _update_thread(execution: Execution, new_messages: int) -> None:
+    thread = execution.thread
+    thread.message_count += new_messages
+    thread.refusal = ""
+    if execution.turn == thread.last_turn:
+        thread.preview = clip(execution.input or execution.output, 200) or thread.preview
+    else:
+        thread.mark_rewritten()
