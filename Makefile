@@ -5,7 +5,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test test-n8n bench fuzz lint format lock
+.PHONY: run test test-n8n bench fuzz lint format translations lock
 
 run: $(VENV)/run.installed
 	@exec $(BIN)/python manage.py serve --demo $(ARGS)
@@ -33,6 +33,13 @@ lint: $(VENV)/dev.installed
 format: $(VENV)/dev.installed
 	$(BIN)/ruff check --fix --quiet .
 	$(BIN)/ruff format .
+
+# Needs gettext. The compiled catalogue is committed, so that an install from a git URL has it.
+translations: $(VENV)/dev.installed
+	DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python -m django makemessages --locale pt_BR \
+		--no-location --no-wrap --no-obsolete --ignore tests --ignore node_modules
+	msgfmt --statistics --output-file $(CATALOGUE).mo $(CATALOGUE).po
+CATALOGUE = memory/locale/pt_BR/LC_MESSAGES/django
 
 # Pins what pyproject.toml asks for. Add ARGS=--upgrade to move to newer releases.
 lock: $(BIN)/python

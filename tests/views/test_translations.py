@@ -1,23 +1,40 @@
+import os
 import re
+import shutil
+import subprocess
+import sys
 
 import polib
 import pytest
 
 from tests.support.route_rules import PAGES
+from tests.support.server import ROOT
 from tests.support.traffic import download, one_of_everything, page_address
-from tests.support.translations import CATALOGUE, marked_strings, read_catalogue
 
-MEND = "run `python -m tests.support.translations`, translate what it lists in django.po, and run it again"
+CATALOGUE = ROOT / "memory/locale/pt_BR/LC_MESSAGES/django.po"
+MEND = "run `make translations`, translate the empty and fuzzy entries of django.po, and run it again"
 PLACEHOLDER = re.compile(r"%\(\w+\)[sd]|%%|%|\{\w*\}|</?\w+")
 PORTUGUESE = {"Accept-Language": "pt-BR,pt;q=0.9,en;q=0.8"}
+
+
+def read_catalogue():
+    return polib.pofile(str(CATALOGUE))
 
 
 def texts(entries):
     return {(entry.msgctxt, entry.msgid): (entry.msgstr, entry.msgstr_plural) for entry in entries}
 
 
-def test_every_marked_string_is_translated_and_no_other():
-    marked, translated = set(marked_strings()), set(texts(read_catalogue().translated_entries()))
+@pytest.mark.skipif(not shutil.which("xgettext"), reason="gettext is not installed")
+def test_every_marked_string_is_translated_and_no_other(tmp_path):
+    for folder in ("memory", "templates", "tembory_admin"):
+        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("locale", "__pycache__"))
+    (tmp_path / "locale").mkdir()
+    # With no settings, the catalogue is written to the copy.
+    command = [sys.executable, "-m", "django", "makemessages", "--locale", "pt_BR"]
+    subprocess.run(command, cwd=tmp_path, env={"PATH": os.environ["PATH"]}, check=True)
+    extracted = polib.pofile(str(tmp_path / "locale/pt_BR/LC_MESSAGES/django.po"))
+    marked, translated = set(texts(extracted)), set(texts(read_catalogue().translated_entries()))
     assert (marked - translated, translated - marked) == (set(), set()), MEND
 
 

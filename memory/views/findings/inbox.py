@@ -55,14 +55,14 @@ def group(request: ProjectRequest, code: str) -> HttpResponse:
     found, cursor = newest_page(findings, "at", cursor=given.get("cursor", ""), limit=_FINDINGS_PER_PAGE)
     totals.catch_up()
     groups = (group for group in read_groups(project, period, code=code) if group.tool == tool)
-    totals = next(groups, Group(code, tool, [0] * _CHART_DAYS))
+    shown = next(groups, Group(code, tool, [0] * _CHART_DAYS))
     filters = {"finding": code} | ({"tool": tool} if tool else {})
-    heading = _heading(project, totals, status)
+    heading = _heading(project, shown, status)
     context = {
         "group": heading | {"fix": _(FIXES[code])},
         "status": status,
-        "tabs": _tabs([totals], status, tool=tool),
-        "chart": bar_chart(project, period, [Layer("", heading["colour"], totals.daily)], filters=filters),
+        "tabs": _tabs([shown], status, tool=tool),
+        "chart": bar_chart(project, period, [Layer("", heading["colour"], shown.daily)], filters=filters),
         "cards": [finding_card(project, finding) for finding in found],
         "older_url": cursor and f"{heading['url']}&{urlencode({'cursor': cursor})}",
     }

@@ -17,7 +17,7 @@ from memory.services.threads import totals
 PAGE = "/p/salon/overview"
 
 
-def totals():
+def stored_totals():
     return sorted(Rollup.objects.values_list("span", "metric", "start", "label", "count", "total"))
 
 
@@ -72,12 +72,12 @@ def test_totals_kept_step_by_step_equal_those_counted_afresh(api):
         totals.count_executions()
         step()
     totals.count_executions()
-    kept = totals()
+    kept = stored_totals()
     Rollup.objects.all().delete()
     Execution.objects.update(counted=[], needs_counting=True)
     Thread.objects.update(counted_hour=None)
     totals.count_executions()
-    assert kept == totals() != []
+    assert kept == stored_totals() != []
 
 
 def test_what_is_deleted_leaves_no_total_behind(busy):
@@ -85,7 +85,7 @@ def test_what_is_deleted_leaves_no_total_behind(busy):
     with write_transaction():
         totals.uncount(Execution.objects.all())
         totals.uncount_threads(Thread.objects.all())
-    assert totals() == []
+    assert stored_totals() == []
 
 
 @given(st.lists(st.integers(50, 3_000_000), min_size=1).filter(lambda times: len(times) % 2))
