@@ -76,6 +76,6 @@ def run_jobs(rounds=20):
         ids = list(waiting.order_by("created_at").values_list("pk", flat=True))
         waiting.update(due_at=timezone.now())
         for job_id in ids:
-            tasks.job_runner.run_job(job_id)
+            tasks.runner.run_job(job_id)
         if not ids:
             return
