@@ -28,6 +28,7 @@ SETTINGS = shape(
         "maxTokens": typed("integer?", "At 4 characters a token. The tighter of the two limits wins."),
         "blocks": shape(dict.fromkeys(BLOCKS, "boolean")),
         "semanticFallback": typed("boolean"),
+        "timeZone": typed("string", "An IANA name, such as America/Sao_Paulo.", default="UTC"),
     }
 )
 WARNINGS = many("string", "What was ignored or mended.")

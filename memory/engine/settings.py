@@ -4,9 +4,11 @@ import difflib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
 
 from memory.engine.errors import Refusal
-from memory.engine.values import Json, JsonObject, as_text, clip, embedded_json
+from memory.engine.values import Json, JsonObject, as_text, clip, embedded_json, fold
 
 CHARS_PER_TOKEN = 4
 PRESETS: dict[str, int] = {
@@ -71,6 +73,11 @@ class Settings:
     # The names of the blocks that are on.
     blocks: frozenset[str] = frozenset(BLOCKS) - {"diagnostics"}
     semantic_fallback: bool = False
+    time_zone: str = "UTC"
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
 
     @property
     def budget(self) -> int:
@@ -137,6 +144,8 @@ def _changes(layer: Mapping[str, Json], below: Settings, warnings: list[str]) ->
             changes[name] = _preset(value)
         elif name == "blocks":
             changes[name] = _blocks(value, below.blocks, warnings)
+        elif name == "time_zone":
+            changes[name] = _time_zone(value)
         elif name in LIMITS:
             changes[name] = _number(name, value)
         else:
@@ -162,6 +171,26 @@ def _preset(value: Json) -> str:
     if not isinstance(value, str) or _plain(value) not in _PRESET_NAMES:
         raise _refusal("preset", f"one of {', '.join(PRESETS)}", value)
     return _PRESET_NAMES[_plain(value)]
+
+
+@cache
+def time_zones() -> dict[str, str]:
+    """The IANA names in order, each under a key that ignores case and accents."""
+    # These two are files of the machine, not places.
+    return {_zone_key(name): name for name in sorted(available_timezones() - {"localtime", "Factory"})}
+
+
+def _zone_key(name: str) -> str:
+    return fold(name).strip().replace(" ", "_")
+
+
+def _time_zone(value: Json) -> str:
+    zones, key = time_zones(), _zone_key(as_text(value)[:100])
+    if key not in zones:
+        close = difflib.get_close_matches(key, zones, n=1)
+        example = zones[close[0]] if close else "America/Sao_Paulo"
+        raise _refusal("timeZone", f"an IANA time zone name such as {example}", value)
+    return zones[key]
 
 
 def _number(name: str, value: Json) -> int:

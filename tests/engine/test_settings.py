@@ -31,6 +31,17 @@ def test_a_bad_value_is_refused_by_name(bad):
     assert refusal.value.field == f"settings.{next(iter(bad))}"
 
 
+@pytest.mark.parametrize("name", ["America/Sao_Paulo", "america/sao_paulo", " America/São Paulo"])
+def test_a_time_zone_is_read_as_people_type_it(name):
+    assert resolve_settings({"timeZone": name})[0].zone.key == "America/Sao_Paulo"
+
+
+@pytest.mark.parametrize("name", ["America/SaoPaolo", "-03:00", "../etc/passwd", "localtime", 3])
+def test_an_unknown_time_zone_is_refused_with_an_example(name):
+    with pytest.raises(Refusal, match="timeZone must be an IANA time zone name such as"):
+        resolve_settings({"timeZone": name})
+
+
 def test_a_misspelt_name_is_a_warning_with_a_hint():
     assert resolve_settings({"maxChar": 900}) == (
         Settings(),

@@ -8,7 +8,7 @@ from django.http import QueryDict
 from django.utils.translation import gettext, gettext_noop
 
 from memory.engine.context import BLOCK_NOTES
-from memory.engine.settings import BLOCKS, LIMITS, PRESETS, PUBLIC_NAMES, resolve_settings
+from memory.engine.settings import BLOCKS, LIMITS, PRESETS, PUBLIC_NAMES, resolve_settings, time_zones
 from memory.engine.values import JsonObject
 from memory.models.projects import Project
 
@@ -64,6 +64,12 @@ class MemorySettingsForm(forms.Form):
             gettext("Empty never closes one. The profile and pinned items carry over to the next."),
             1,
             _YEAR,
+        )
+        self.fields["timeZone"] = forms.ChoiceField(
+            label=gettext("Time zone"),
+            help_text=gettext("Where your customers are. The agent is told the date and time there.") + " (timeZone)",
+            choices=[(name, name) for name in time_zones().values()],
+            required=False,
         )
         self.fields["semanticFallback"] = forms.BooleanField(
             label=gettext("Also find older messages by meaning"),
