@@ -1,10 +1,7 @@
 """Threads and their conversations."""
 
-import secrets
-from functools import lru_cache
-
 from django.db import models
-from django.urls import get_script_prefix, reverse
+from django.urls import reverse
 from django.utils import timezone
 
 from memory.models.contacts import Contact
@@ -45,8 +42,6 @@ class Thread(models.Model):
     preview = models.CharField(max_length=200, default="")
     # The hour under which the roll-ups count this thread as last active.
     counted_hour = models.DateTimeField(null=True)
-    # Changes when a turn that a load may have read does. Random, so that one rolled back never comes again.
-    rewrite_mark = models.PositiveBigIntegerField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_thread_per_name")]
@@ -57,7 +52,7 @@ class Thread(models.Model):
         ]
 
     def get_absolute_url(self) -> str:
-        return f"{_threads_address(get_script_prefix(), self.project.slug)}{self.pk}"
+        return reverse("thread", args=[self.project.slug, self.pk])
 
     @property
     def label(self) -> str:
@@ -68,16 +63,6 @@ class Thread(models.Model):
         """Call it with the thread locked: `lock_thread` writes the row afterwards."""
         self.revision += 1
         return self.revision
-
-    def mark_rewritten(self) -> None:
-        """Call it, with the thread locked, on adding, changing or deleting any turn but the last, or its calls."""
-        self.rewrite_mark = secrets.randbits(63)
-
-
-@lru_cache(maxsize=256)
-def _threads_address(_script_prefix: str, slug: str) -> str:
-    """Every load and save replies with its thread's address, and reversing one is slow."""
-    return reverse("thread", args=[slug, 0]).removesuffix("0")
 
 
 class Conversation(models.Model):

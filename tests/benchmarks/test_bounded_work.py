@@ -71,10 +71,9 @@ def lengthen(name, turns):
 @pytest.fixture
 def grown(api):
     def grow(name, turns):
-        """The load and save that read the whole window, and then a pair that finds it kept."""
         play(api, name, 0)
         lengthen(name, turns)
-        return *play(api, name, 1), *play(api, name, 2)
+        return play(api, name, 1)
 
     return grow
 
@@ -82,7 +81,7 @@ def grown(api):
 def test_load_and_save_run_a_fixed_number_of_queries(grown):
     counts = [len(request["queries"]) for request in grown("t", TURNS)]
     # PostgreSQL inserts an execution and its load in one statement.
-    assert counts == {"sqlite": [12, 11, 11, 11], "postgresql": [11, 11, 10, 11]}[connection.vendor]
+    assert counts == {"sqlite": [12, 10], "postgresql": [11, 10]}[connection.vendor]
 
 
 def test_a_thread_of_20_000_messages_costs_what_a_short_one_does(grown):

@@ -21,7 +21,6 @@ def delete_some_executions(thread: Thread, which: Q) -> int:
         executions = Execution.objects.filter(pk__in=[execution.pk for execution in batch])
         uncount(executions)
         executions.only("pk").delete()
-        thread.mark_rewritten()
         messages = sum(len(execution.messages) for execution in batch if execution.is_saved)
         thread.message_count = max(thread.message_count - messages, 0)
         if batch[-1].turn == thread.last_turn:

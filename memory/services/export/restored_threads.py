@@ -56,7 +56,6 @@ class RestoredThread:
     def finish_batch(self) -> None:
         for thread_pk, first_turn in self._first_added.items():
             with lock_thread_by_id(thread_pk) as thread:
-                thread.mark_rewritten()
                 # Where this server has gone on by itself, an added turn may bear a revision that it has yet to reach.
                 thread.revision = max(thread.revision, self._highest_revision.pop(thread_pk))
                 mark_unindexed(thread, first_turn)

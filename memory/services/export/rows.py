@@ -22,7 +22,6 @@ _LOCAL_STATE = {
     "unindexed_from",
     "version",
     "packed_context",
-    "rewrite_mark",
 }
 _INTEGER_BITS = {"SmallIntegerField": 15, "IntegerField": 31, "BigIntegerField": 63}
 

@@ -12,8 +12,7 @@ from memory.models.storage import sql
 from memory.models.storage.packing import unpack
 from memory.models.threads import Conversation
 from memory.models.tool_events import FactEntry
-from memory.services.threads.snapshots import CALL_COLUMNS, NEWEST_CALLS, Span, past_call, span_as_of
-from memory.services.threads.windows import Reach, read_window
+from memory.services.threads.snapshots import CALL_COLUMNS, NEWEST_CALLS, Span, past_call, read_calls, span_as_of
 
 _COMPARED_INPUTS = 200
 _RECENT_CALLS = 200
@@ -85,8 +84,7 @@ class StoredHistory:
 
     @cached_property
     def _calls(self) -> Sequence[PastCall]:
-        window = read_window(self.execution, self._span, Reach(turns=0, calls_with_evidence=0))
-        return with_kinds(window.calls, self.thread.project.tool_kinds)
+        return with_kinds(read_calls(self._span, with_evidence=0), self.thread.project.tool_kinds)
 
     @cached_property
     def _closed_actions(self) -> Sequence[PastCall]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 from operator import attrgetter, itemgetter
 from typing import Any, cast
 
@@ -26,7 +25,6 @@ SIDE_EFFECTS = 60
 IDS_LOOKED_UP = 8
 CORRECTIONS = 200
 
-_LONGEST_KEPT_MEMO = 1000
 _turn_memo = msgspec.json.Decoder(TurnMemo).decode
 _call_memo = msgspec.json.Decoder(CallMemo).decode
 _text = msgspec.json.Decoder(str).decode
@@ -84,11 +82,7 @@ def span_as_of(thread: Thread, turn: int, *, revision: int, conversation_start: 
 
 def read_snapshot(span: Span, moment: Moment, settings: Settings) -> Snapshot:
     turns = read_turns(span, settings.last_turns + EXTRA_TURNS)
-    return complete_snapshot(span, moment, turns, read_calls(span, with_evidence=settings.last_tools))
-
-
-def complete_snapshot(span: Span, moment: Moment, turns: tuple[PastTurn, ...], calls: tuple[PastCall, ...]) -> Snapshot:
-    """Adds the rest to what `read_turns` and `read_calls` give."""
+    calls = read_calls(span, with_evidence=settings.last_tools)
     if moment.unsaved_turns:
         turns = tuple(sorted([*turns, *moment.unsaved_turns], key=attrgetter("turn")))
     named = list(dict.fromkeys(FactEntry.indexed(fact.value) for fact in text_facts(moment.input, "user")))
@@ -161,20 +155,9 @@ def read_summary(span: Span) -> ActiveSummary | None:
 
 def past_call(*row: Any) -> PastCall:
     """From `CALL_COLUMNS`, and then the evidence or nothing."""
-    *columns, evidence = row
-    memo = columns[-1]
-    call = (_kept_call if len(memo) < _LONGEST_KEPT_MEMO else _bare_call)(*columns)
-    return call if evidence is None else call.with_evidence(_text(unpack(evidence)))
-
-
-def _bare_call(
-    turn: int, position: int, at: str, name: str, kind: Any, status: Any, digest: str, memo: bytes
-) -> PastCall:
-    return PastCall(turn, position, sql.aware(at), name, kind, status, digest, _call_memo(unpack(memo)))
-
-
-# A window that is read whole again has mostly the same calls. The whole row is the key, so none can be out of date.
-_kept_call = lru_cache(maxsize=2048)(_bare_call)
+    turn, position, at, name, kind, status, digest, memo, evidence = row
+    result = None if evidence is None else _text(unpack(evidence))
+    return PastCall(turn, position, sql.aware(at), name, kind, status, digest, _call_memo(unpack(memo)), result)
 
 
 def past_turn(turn: int, at: str, packed: bytes, captured: bool, error: str, answered: bool) -> PastTurn:

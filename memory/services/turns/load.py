@@ -11,7 +11,7 @@ from memory.engine.precompute import turn_memo
 from memory.engine.requests.turns import Address, LoadRequest
 from memory.engine.search.query import read_message
 from memory.engine.settings import Settings, resolve_settings
-from memory.engine.snapshot import Message, Outside, PastTurn, Snapshot, TurnMemo
+from memory.engine.snapshot import Message, Outside, PastTurn, TurnMemo
 from memory.engine.values import clip
 from memory.models.contacts import Contact
 from memory.models.executions import Execution, Load, SaveStatus
@@ -24,8 +24,7 @@ from memory.services.summaries.history import count_previous
 from memory.services.threads import matching
 from memory.services.threads.locking import admit_contact, lock_thread, start_execution
 from memory.services.threads.search_index import mark_unindexed
-from memory.services.threads.snapshots import EXTRA_TURNS, Moment, Span, complete_snapshot, read_snapshot, span_now
-from memory.services.threads.windows import Reach, read_window
+from memory.services.threads.snapshots import Moment, Span, read_snapshot, span_now
 from memory.services.turns.closing import close_if_idle
 from memory.services.turns.visual import load_visual
 
@@ -58,8 +57,7 @@ def load_context(*, project: Project, request: LoadRequest, now: datetime | None
         execution = start_execution(thread, contact, now)
         span = span_now(thread, execution.turn)
         moment = Moment(now, request.input, _unsaved_turns(span, waiting, now), _outside(span, contact, recall))
-        window = read_window(execution, span, Reach(settings.last_turns + EXTRA_TURNS, settings.last_tools))
-        load = _build(span, moment, complete_snapshot(span, moment, window.turns, window.calls), settings, recall)
+        load = _build(span, moment, settings, recall)
 
         identify(execution, address)
         execution.loaded_at, execution.input, execution.intent = now, request.input, load.visual["memory"]["intent"]
@@ -77,7 +75,7 @@ def preview_load(thread: Thread, contact: Contact | None, user_input: str, setti
     unsaved = _unsaved_turns(span, matching.unsaved(thread, _UNSAVED_TURNS), now)
     recall = Recall(read_message(user_input))
     moment = Moment(now, user_input, unsaved, _outside(span, contact, recall))
-    return _build(span, moment, read_snapshot(span, moment, settings), settings, recall)
+    return _build(span, moment, settings, recall)
 
 
 def identify(execution: Execution, address: Address) -> None:
@@ -109,7 +107,8 @@ def _outside(span: Span, contact: Contact | None, recall: Recall) -> Outside:
     )
 
 
-def _build(span: Span, moment: Moment, snapshot: Snapshot, settings: Settings, recall: Recall) -> Load:
+def _build(span: Span, moment: Moment, settings: Settings, recall: Recall) -> Load:
+    snapshot = read_snapshot(span, moment, settings)
     if highlights := find_highlights(recall, span, snapshot.turns, settings):
         outside = replace(moment.outside, highlights=highlights)
         moment, snapshot = replace(moment, outside=outside), replace(snapshot, outside=outside)

@@ -35,7 +35,6 @@ from memory.services.threads.tool_events import (
     stored_events,
     write_events,
 )
-from memory.services.threads.windows import read_ahead
 from memory.services.turns.closing import close_if_idle
 from memory.services.turns.load import identify
 from memory.services.turns.visual import stored_load_visual
@@ -116,8 +115,6 @@ def save_turn(
         mark_unindexed(thread, execution.turn)
         keep_up(thread)
         summary_request = _summarize(execution, request, settings or {}, imported=imported)
-    if execution.loaded_at and not imported:
-        read_ahead(execution)
     return Saved(execution, matched_by, events, findings, warnings, summary_request, visual)
 
 
@@ -193,5 +190,3 @@ def _update_thread(execution: Execution, new_messages: int) -> None:
     thread.refusal = ""
     if execution.turn == thread.last_turn:
         thread.preview = clip(execution.input or execution.output, 200) or thread.preview
-    else:
-        thread.mark_rewritten()

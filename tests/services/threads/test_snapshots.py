@@ -1,4 +1,4 @@
-"""Whatever has happened to a thread, the window that a process kept gives what a fresh read would."""
+"""Whatever has happened to a thread, a load sends what is stored now, and its replay gives the same."""
 
 from contextlib import suppress
 from datetime import timedelta
@@ -7,7 +7,6 @@ from itertools import count
 import pytest
 from django.db import OperationalError, connection, transaction
 from django.db.models import Q
-from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,8 +16,6 @@ from memory.models.projects import Project
 from memory.services.erasure.deleting import delete_some_executions
 from memory.services.erasure.retention import set_retention
 from memory.services.threads.locking import lock_thread_by_id
-from memory.services.threads.snapshots import EXTRA_TURNS, read_calls, read_turns, span_now
-from memory.services.threads.windows import Reach, read_window
 from tests.support.clients import ok, run_jobs
 from tests.support.traffic import export, restore
 
@@ -38,15 +35,7 @@ class Played:
         self.settings = {"lastTurns": 2, "lastTools": 4}
 
     def load(self, **more):
-        loaded = self.api.load(**GROUP | {"input": f"Oi {next(numbers) % 97}", "settings": self.settings} | more)
-        execution = Execution.objects.get(public_id=loaded["id"])
-        span = span_now(execution.thread, execution.turn)
-        reach = Reach(self.settings["lastTurns"] + EXTRA_TURNS, self.settings["lastTools"])
-        window = read_window(execution, span, reach)
-        assert window.turns == read_turns(span, reach.turns)
-        assert window.calls == read_calls(span, with_evidence=reach.calls_with_evidence)
-        assert read_window(execution, span, Reach(0, 0)).calls == read_calls(span, with_evidence=0)
-        return loaded
+        return self.api.load(**GROUP | {"input": f"Oi {next(numbers) % 97}", "settings": self.settings} | more)
 
     def turn(self, kinds="ra", output="Feito", **more):
         return self.api.save(id=self.load(**more)["id"], output=output, toolCalls=calls(kinds), **GROUP | more)
@@ -85,7 +74,7 @@ def played(api, project):
 
 @pytest.fixture
 def full(played):
-    """A thread that is past every limit of a window."""
+    """A thread that is past every limit of what a load reads."""
     for number in range(24):
         played.api.save(input=f"Pedido ORD-{number + 100}", output="Feito", toolCalls=calls("aaarr"), **GROUP)
     return played
@@ -110,19 +99,6 @@ def test_after_any_changes(full, steps):
             getattr(played, name)(*arguments)
         assert ok(played.api.post(f"executions/{played.load()['id']}/replay"))["identical"]
         transaction.set_rollback(True)
-
-
-def test_as_a_thread_goes_on_only_its_new_rows_are_read(full):
-    full.turn()
-    for number, kinds in enumerate(["rrrrrrr"] * 14 + [""] * 4):
-        full.settings = {"lastTurns": 2 - number % 2, "lastTools": 4 - number % 3}
-        with CaptureQueriesContext(connection) as queries:
-            loaded = full.api.load(input="E agora?", settings=full.settings, **GROUP)
-        assert len([query for query in queries if "memory_toolevent" in query["sql"]]) == 1
-        assert not any("side_effect" in query["sql"] for query in queries)
-        full.api.save(id=loaded["id"], output=f"É BK-{next(numbers)}", toolCalls=calls(kinds), **GROUP)
-    full.settings = {"lastTurns": 2, "lastTools": 4}
-    full.load()
 
 
 def test_a_save_that_comes_after_the_next_load_is_seen_by_the_one_after(played):
@@ -153,12 +129,12 @@ def test_a_save_that_was_rolled_back_is_not_sent(played):
     assert "zebrina" not in played.load()["context"]
 
 
-def test_a_save_is_acknowledged_though_the_database_goes_away_after_its_commit(played, caplog):
+def test_a_save_is_acknowledged_though_the_database_goes_away_after_its_commit(played):
     outside_the_save = len(connection.atomic_blocks)
     wrote = []
 
     def cut_off(execute, query, *rest):
-        if query.startswith("UPDATE memory_execution"):
+        if query.replace('"', "").startswith("UPDATE memory_execution"):
             wrote.append(query)
         if wrote and query.startswith("SELECT") and len(connection.atomic_blocks) == outside_the_save:
             raise OperationalError
@@ -168,7 +144,7 @@ def test_a_save_is_acknowledged_though_the_database_goes_away_after_its_commit(p
     waiting = played.load()
     with connection.execute_wrapper(cut_off):
         assert played.api.save(id=waiting["id"], output="zebrina", **GROUP)["status"] == "saved"
-    assert "could not be read ahead" in caplog.text
+    assert wrote
     assert "zebrina" in played.load()["context"]
 
 
