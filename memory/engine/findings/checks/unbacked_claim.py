@@ -1,10 +1,8 @@
-"""Whether anything backs what a reply says is done: a call of this turn, an earlier one, or a lookup."""
-
 import re
 from collections.abc import Iterator, Sequence
 
 from memory.engine.facts import text_facts
-from memory.engine.findings.catalog import at_call, finding
+from memory.engine.findings.check import Check, at_call
 from memory.engine.findings.claims import REGRET, YOURS, Claim, read_claims
 from memory.engine.findings.clauses import SENTENCE
 from memory.engine.findings.requests import Request, read_request
@@ -12,7 +10,7 @@ from memory.engine.findings.review import History, Turn
 from memory.engine.records import Finding
 from memory.engine.snapshot import PastCall
 from memory.engine.tools.actions import ANY, PARTICIPLES, tool_actions
-from memory.engine.values import clip, fold, word_set
+from memory.engine.values import clip, fold, gettext_noop, word_set
 
 _CLAIM_CHARS = 160
 _MAX_CLAIMS = 12
@@ -63,7 +61,7 @@ def unbacked_claims(turn: Turn, history: History) -> Iterator[Finding]:
         evidence = [{"turn": turn.number, "role": "reply", "quote": sentence}]
         evidence += [at_call(attempt, "call")] if attempt else []
         details = {"claim": sentence, "variant": attempt.status if attempt else ""}
-        yield finding("unbacked_claim", attempt.name if attempt else "", details, *evidence)
+        yield CHECK.found(attempt.name if attempt else "", details, *evidence)
         return
 
 
@@ -215,3 +213,23 @@ def _is_about_something_new(claim: Claim, request: Request, history: History) ->
     words = _WORD.findall(fold(claim.sentence))
     echoes = any(len(word) > 3 and word in request.follow_up and word not in _COMMON for word in words)
     return bool(new) or echoes or len(words) <= _BARE_WORDS
+
+
+CHECK = Check(
+    code="unbacked_claim",
+    severity="error",
+    title=gettext_noop("Unbacked claim"),
+    meaning=gettext_noop("The agent said that something was done, and no successful call did it."),
+    message=gettext_noop("The reply says “%(claim)s”, but no successful tool call did that."),
+    messages={
+        "error": gettext_noop("The reply says “%(claim)s”, but %(tool)s failed."),
+        "pending": gettext_noop(
+            "The reply says “%(claim)s”, but %(tool)s only gave a preview or is waiting for confirmation."
+        ),
+    },
+    fix=gettext_noop(
+        "Check whether the customer is waiting for something that never happened. In the system message, tell the"
+        " agent to say that an action is done only after its tool has succeeded."
+    ),
+    rule=unbacked_claims,
+)

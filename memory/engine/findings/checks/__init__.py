@@ -1,0 +1,1 @@
+"""One file for each finding, named for its code and listed in `catalog.py`."""
