@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
+from memory.engine.context.registry import BLOCKS
 from memory.engine.errors import Refusal
 from memory.engine.values import Json, JsonObject, as_text, clip, embedded_json, fold
 
@@ -19,28 +20,6 @@ PRESETS: dict[str, int] = {
     "diagnostic": 40_000,
     "audit": 60_000,
 }
-# In the order that they are sent: what changes least comes first, so that providers can cache the prefix.
-BLOCKS: tuple[str, ...] = (
-    "profileFacts",
-    "previousConversations",
-    "knowledge",
-    "activeSummary",
-    "memoryCompression",
-    "recentHighlights",
-    "canonicalFacts",
-    "actionLedger",
-    "toolEvidence",
-    "toolReuseGuard",
-    "workingMemory",
-    "decisionState",
-    "operationalState",
-    "statusAnswerMaterial",
-    "conversationFrame",
-    "freshness",
-    "toolCapture",
-    "budget",
-    "diagnostics",
-)
 LIMITS: dict[str, tuple[int, int]] = {
     "max_chars": (500, 1_000_000),
     "max_tokens": (125, 250_000),
@@ -71,7 +50,7 @@ class Settings:
     active_summary_chars: int = 3_500
     slm_cache_seconds: int = 300
     # The names of the blocks that are on.
-    blocks: frozenset[str] = frozenset(BLOCKS) - {"diagnostics"}
+    blocks: frozenset[str] = frozenset(name for name, block in BLOCKS.items() if block.is_default)
     semantic_fallback: bool = False
     time_zone: str = "UTC"
 

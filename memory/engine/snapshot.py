@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from memory.engine.values import Json
 
@@ -70,20 +70,10 @@ class PastCall:
     memo: CallMemo
     # The capped result, as JSON text. Only the newest `lastTools` calls carry it.
     evidence: str | None = None
-    place: tuple[int, int] = field(init=False, compare=False, repr=False)
-    # What `memory.engine.remembering` keeps.
-    derived: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
-    derived_from_evidence: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "place", (self.turn, self.position))
-
-    def with_evidence(self, evidence: str | None) -> "PastCall":
-        call = PastCall(
-            self.turn, self.position, self.at, self.name, self.kind, self.status, self.input_hash, self.memo, evidence
-        )
-        object.__setattr__(call, "derived", self.derived)
-        return call
+    @property
+    def place(self) -> tuple[int, int]:
+        return self.turn, self.position
 
 
 @dataclass(frozen=True, slots=True)

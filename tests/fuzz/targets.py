@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from memory.engine.context import build_context
+from memory.engine.context.building import build_context
 from memory.engine.precompute import call_evidence, call_memo, turn_memo
 from memory.engine.privacy import redact
 from memory.engine.requests.bodies import read_body

@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime
 
-from memory.engine.context import build_context
+from memory.engine.context.building import build_context
 from memory.engine.precompute import call_evidence, call_memo, turn_memo
 from memory.engine.records import ToolCall
 from memory.engine.settings import resolve_settings

@@ -1,7 +1,7 @@
 import pytest
 
+from memory.engine.context.registry import BLOCKS
 from memory.engine.prompts import RECOMMENDED_PROMPTS
-from memory.engine.settings import BLOCKS
 from memory.models.audit import AuditEvent
 from tests.support.clients import sign_in
 

@@ -5,7 +5,8 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from memory.engine.settings import BLOCKS, Settings
+from memory.engine.context.registry import BLOCKS
+from memory.engine.settings import Settings
 from memory.engine.values import Json, compact
 
 SCHEMA = "tembory.agent_context.v2"
@@ -18,24 +19,8 @@ Reason: TypeAlias = Literal[
 Place: TypeAlias = tuple[int | str, ...]
 
 _OPENING = compact(HEADER)[:-1]
-_LISTS = ("knowledge", "activeSummary", "memoryCompression", "recentHighlights", "actionLedger", "conversationFrame")
-_COLUMNS = {
-    "canonicalFacts": ["turn", "from", "values"],
-    "toolEvidence": ["turn", "at", "tool", "input", "status", "output"],
-}
-
-
-def _brackets(block: str) -> tuple[str, str]:
-    if block in _COLUMNS:
-        return f'{{"columns":{compact(_COLUMNS[block])},"rows":[', "]}"
-    if block == "previousConversations":
-        return "", ""
-    return ("[", "]") if block in _LISTS else ("{", "}")
-
-
-_BRACKETS = {block: _brackets(block) for block in BLOCKS}
 # The name in quotes, its colon and the brackets. The comma before it is paid for by the first entry.
-_BLOCK_COST = {block: len(block) + 3 + len("".join(_BRACKETS[block])) for block in BLOCKS}
+_BLOCK_COST = {block: len(block) + 3 + len("".join(BLOCKS[block].brackets)) for block in BLOCKS}
 
 
 class Omission(Struct, frozen=True, gc=False):
@@ -119,7 +104,7 @@ class Sheet:
 
     def blocks(self) -> dict[str, str]:
         return {
-            block: ",".join([entries[place] for place in sorted(entries)]).join(_BRACKETS[block])
+            block: ",".join([entries[place] for place in sorted(entries)]).join(BLOCKS[block].brackets)
             for block, entries in self._entries.items()
             if entries
         }

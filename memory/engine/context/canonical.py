@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import product
 
 from memory.engine.context.budget import Omission, Sheet
@@ -22,7 +21,6 @@ _ROW_CHARS = 14
 _INDEX = re.compile(r"\[[^\]]*\]")
 
 
-@lru_cache(maxsize=8192)
 def _heading(path: str, key: str, origin: str) -> str:
     """The path with its indexes blanked, so that the members of a list share one."""
     if not path or origin == "document":
@@ -154,19 +152,12 @@ class CanonicalFacts:
                 break
 
     def _put(self, row: Row, facts: list[Fact], floor: int) -> bool:
-        place, last = row.place, row.written.last
-        is_plain = self.named is None and place not in self.key_values
-        if is_plain and last and last[0] == facts:
-            entry = last[1]
-        elif place not in self.shown and _least_size(row, facts) > self.sheet.room - floor:
+        place = row.place
+        if place not in self.shown and _least_size(row, facts) > self.sheet.room - floor:
             return False
-        else:
-            entry = self._entry(row, facts)
-        fits = self.sheet.put(BLOCK, place, entry, floor)
+        fits = self.sheet.put(BLOCK, place, self._entry(row, facts), floor)
         if fits:
             self.shown[place] = facts
-            if is_plain:
-                row.written.last = (facts, entry)
         return fits
 
     def _remove(self, place: Place) -> None:

@@ -1,7 +1,6 @@
 """conversationFrame, and the digests in memoryCompression of the turns that it leaves out."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import groupby, islice
 
 from memory.engine.context.budget import Omission, Sheet
@@ -132,7 +131,6 @@ def _shortened_entry(turn: PastTurn, limit: int, user_weight: float) -> str:
     return _entry(turn, [Message(m.role, shorten_message(m.text, part + extra)) for m, part, extra in shares])
 
 
-@lru_cache(maxsize=2048)
 def _digest(role: str, beginning: str) -> str:
     text = " ".join(beginning.split())
     if len(text) > _DIGEST_CHARS:

@@ -12,7 +12,6 @@ from memory.engine.context.focus import Focus
 from memory.engine.context.shortening import fair_shares, is_shortened, says_nothing, shorten
 from memory.engine.context.state import State, call_cells, cells_with_input, clock, utc_day
 from memory.engine.context.weights import weigh
-from memory.engine.remembering import for_each, per_call
 from memory.engine.settings import Settings
 from memory.engine.snapshot import PastCall, Snapshot
 from memory.engine.values import compact
@@ -62,11 +61,8 @@ class Evidence:
         self.unusable = unusable_results(state, snapshot, settings)
         usable = [call for call in state.calls[::-1][: settings.last_tools] if call.place not in self.unusable]
         self.results = []
-        for call, openings in zip(usable, for_each(_openings_by_day, usable), strict=True):
-            output, opening = call.evidence or "null", openings.get(self.today)
-            if opening is None:
-                openings.clear()
-                opening = openings[self.today] = self._opening(call, call_cells(call))
+        for call in usable:
+            output, opening = call.evidence or "null", self._opening(call, call_cells(call))
             self.results.append(_Result(call, output, opening, len(opening) + len(output) + 2))
         self.shown: set[tuple[int, int]] = set()
         self.whole: set[tuple[int, int]] = set()
@@ -163,8 +159,3 @@ class Evidence:
         output = shorten(msgspec.json.decode(result.output), share - len(opening) - 2, self.focus.terms)
         if not says_nothing(output) and self.sheet.put(BLOCK, call.place, f"{opening}{compact(output)}]"):
             self.shown.add(call.place)
-
-
-@per_call
-def _openings_by_day(call: PastCall) -> dict[str, str]:
-    return {}

@@ -11,7 +11,6 @@ from msgspec import Struct
 from memory.engine.context.focus import Focus
 from memory.engine.context.state import State
 from memory.engine.facts import key_stem
-from memory.engine.remembering import for_each, per_call
 from memory.engine.snapshot import Fact, PastCall
 from memory.engine.values import clip
 
@@ -25,20 +24,13 @@ _WINNER = 5.0
 _FEW = 4
 
 
-class Written(Struct):
-    """The ids that a row last showed with their names, and that row as JSON. The next load mostly shows the same."""
-
-    last: tuple[list[Fact], str] | None = None
-
-
 class Row(Struct, frozen=True):
-    """The ids that a call or a message is credited with. Loads share it, so nothing in it may change but `written`."""
+    """The ids that a call or a message is credited with."""
 
     place: Place
     source: str
     facts: list[Fact]
     values: frozenset[str]
-    written: Written
     # Worked out from `facts`, so that ranking a row need not look at them.
     trust: float
     crowding: float
@@ -60,7 +52,7 @@ Batch: TypeAlias = tuple[Row, list[Fact]]
 def fact_rows(state: State, stale: set[str]) -> dict[Place, Row]:
     """Gives each value to its best source: the newest result, else a person, else a call's input, else the agent."""
     offers: dict[str, list[_Offer]] = {origin: [] for origin in _TRUST}
-    for offer in chain.from_iterable(for_each(_offers_of_call, reversed(state.calls))):
+    for offer in chain.from_iterable(map(_offers_of_call, reversed(state.calls))):
         offers[offer.origin].append(offer)
     for turn in reversed(state.turns):
         for origin, facts in _by_origin(turn.memo.facts) if turn.memo.facts else ():
@@ -73,29 +65,28 @@ def fact_rows(state: State, stale: set[str]) -> dict[Place, Row]:
             if identities <= taken:
                 continue
             new = [fact for name, fact in offer.by_identity.items() if name not in taken and fact.value not in stale]
-            row = _row(row.place, row.source, new, row.written)
+            row = _row(row.place, row.source, new)
         taken |= identities
         if row.facts and (first := rows.setdefault(row.place, row)) is not row:
-            rows[row.place] = _row(row.place, row.source, first.facts + row.facts, first.written)
+            rows[row.place] = _row(row.place, row.source, first.facts + row.facts)
     return rows
 
 
-@per_call
 def _offers_of_call(call: PastCall) -> list[_Offer]:
     groups = _by_origin(call.memo.facts) if call.status != "error" else ()
     return [_offer(call.place, clip(call.name, 80), origin, facts) for origin, facts in groups]
 
 
 def _offer(place: Place, source: str, origin: str, by_identity: dict[str, Fact]) -> _Offer:
-    row = _row(place, source, list(by_identity.values()), Written())
+    row = _row(place, source, list(by_identity.values()))
     # They are mostly the same, and then one set will do.
     identities = row.values if row.values == by_identity.keys() else frozenset(by_identity)
     return _Offer(origin, by_identity, identities, row)
 
 
-def _row(place: Place, source: str, facts: list[Fact], written: Written) -> Row:
+def _row(place: Place, source: str, facts: list[Fact]) -> Row:
     trust = _TRUST[facts[0].origin] if facts else 0
-    return Row(place, source, facts, frozenset([fact.value for fact in facts]), written, trust, 1 + len(facts) / 20)
+    return Row(place, source, facts, frozenset([fact.value for fact in facts]), trust, 1 + len(facts) / 20)
 
 
 def _by_origin(facts: Iterable[Fact]) -> Iterable[tuple[str, dict[str, Fact]]]:

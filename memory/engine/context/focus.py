@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TypeAlias
 
 from memory.engine.context.state import State
@@ -47,8 +46,6 @@ def read_focus(state: State, user_input: str) -> Focus:
     return Focus(dict.fromkeys(earlier[:_MAX_EARLIER_TERMS], 0.5) | dict.fromkeys(terms[:_MAX_TERMS], 1.0), mentions)
 
 
-# The next load reads the same message again.
-@lru_cache(maxsize=256)
 def _read(text: str, ids: tuple[str, ...]) -> tuple[list[str], list[str]]:
     """The codes among these ids and the text's words, and the terms of all."""
     tokens = [*ids, *_TOKEN.findall(text)]

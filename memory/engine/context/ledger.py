@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from memory.engine.context.budget import Omission, Sheet
 from memory.engine.context.shortening import shorten
 from memory.engine.context.state import given_ids
-from memory.engine.remembering import for_each, per_call
 from memory.engine.snapshot import PastCall
 from memory.engine.values import JsonObject, clip, compact
 
@@ -63,40 +62,33 @@ class Ledger:
         return True
 
     def _wordings(self, calls: list[PastCall]) -> list["_Wording"]:
-        found = []
-        for call, wordings in zip(calls, for_each(_wordings_by_known_ids, calls), strict=True):
-            known = self.read_before.get(call.place, _NONE_KNOWN)
-            if known not in wordings:
-                wordings[known] = _Wording(call, known)
-            found.append(wordings[known])
-        return found
+        return [_Wording(call, self.read_before.get(call.place, _NONE_KNOWN)) for call in calls]
 
 
 class _Wording:
     """An action's entry, short and long. Its ids say what it was done to, then what it made."""
 
     def __init__(self, call: PastCall, known: frozenset[str]) -> None:
-        self.place = call.place
+        self.call, self.place = call, call.place
         given, returned = given_ids(call), _returned(call)
         made = [value for value in returned if value not in known]
         self.ids = tuple(dict.fromkeys([*given[: _MAX_IDS - min(len(made), 2)], *made] or returned))[:_MAX_IDS]
         self.brief = compact(_entry(call, {"ids": self.ids}))
+
+    @property
+    def detailed(self) -> str:
+        call = self.call
         arguments = shorten(call.memo.input, _INPUT_CHARS)
         written = compact(arguments)
         others = [value for value in self.ids if value not in written]
-        self.detailed = compact(_entry(call, {"input": arguments, "ids": others, "result": call.memo.key_values}))
-
-
-@per_call
-def _wordings_by_known_ids(call: PastCall) -> dict[frozenset[str], _Wording]:
-    return {}
+        return compact(_entry(call, {"input": arguments, "ids": others, "result": call.memo.key_values}))
 
 
 def _read_before(calls: Sequence[PastCall]) -> dict[tuple[int, int], frozenset[str]]:
     """The ids in each action's result that it did not make: a changed order comes back with its customer's id."""
     read: set[str] = set()
     known = {}
-    for call, own in zip(calls, for_each(_own_ids, calls), strict=True):
+    for call, own in zip(calls, map(_own_ids, calls), strict=True):
         if own and call.kind == "read":
             read.update(own)
         elif read and not read.isdisjoint(own) and (returned := read.intersection(_returned(call))):
@@ -113,7 +105,6 @@ def _entry(call: PastCall, details: JsonObject) -> JsonObject:
     return _outcome(call) | {key: value for key, value in (details | {"error": error}).items() if value}
 
 
-@per_call
 def _returned(call: PastCall) -> tuple[str, ...]:
     """The result's own ids: none from its lists, and none that the call was given."""
     given = given_ids(call)
@@ -122,6 +113,5 @@ def _returned(call: PastCall) -> tuple[str, ...]:
     )
 
 
-@per_call
 def _own_ids(call: PastCall) -> tuple[str, ...]:
     return _returned(call) + given_ids(call)

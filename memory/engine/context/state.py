@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 
 from memory.engine.facts import Replacement, replacements
 from memory.engine.intent import Intent, read_intent
-from memory.engine.remembering import for_each, per_call, per_evidence
 from memory.engine.snapshot import Kind, PastCall, PastTurn, Snapshot
 from memory.engine.values import Json, clip, compact
 
@@ -28,7 +27,6 @@ class State:
     outdated: frozenset[tuple[int, int]]
 
 
-@per_call
 def given_ids(call: PastCall) -> tuple[str, ...]:
     return tuple(fact.value for fact in call.memo.facts if fact.origin == "input")
 
@@ -37,7 +35,6 @@ def cells_with_input(call: PastCall, given: Json) -> str:
     return compact([clip(call.name, 80), given or {}, call.status])[1:-1]
 
 
-@per_call
 def call_cells(call: PastCall) -> str:
     """The tool, its input and its status, as cells of a row."""
     return cells_with_input(call, call.memo.input)
@@ -53,12 +50,7 @@ def utc_minute(moment: datetime) -> str:
 
 def clock(call: PastCall, today: str) -> str:
     """UTC to the minute, with the date only when it is not today's."""
-    return _minute(call).removeprefix(today).lstrip()
-
-
-@per_call
-def _minute(call: PastCall) -> str:
-    return utc_minute(call.at)
+    return utc_minute(call.at).removeprefix(today).lstrip()
 
 
 def derive_state(snapshot: Snapshot) -> State:
@@ -85,7 +77,6 @@ def with_kinds(calls: tuple[PastCall, ...], kinds: Mapping[str, Kind]) -> tuple[
     return tuple(call if kinds.get(call.name, call.kind) == call.kind else _of_other_kind(call) for call in calls)
 
 
-@per_evidence
 def _of_other_kind(call: PastCall) -> PastCall:
     return replace(call, kind="read" if call.kind == "side_effect" else "side_effect")
 
@@ -135,7 +126,7 @@ def _outdated(calls: Sequence[PastCall]) -> frozenset[tuple[int, int]]:
     changed: set[str] = set()
     outdated = set()
     with_evidence = [call for call in reversed(calls) if call.evidence is not None]
-    for call, given in zip(with_evidence, for_each(given_ids, with_evidence), strict=True):
+    for call, given in zip(with_evidence, map(given_ids, with_evidence), strict=True):
         if given and call.kind == "side_effect" and call.status == "success":
             changed.update(given)
         elif given and call.kind == "read" and not changed.isdisjoint(given):

@@ -8,16 +8,11 @@ from msgspec import Struct
 
 from memory.engine.context.focus import Focus, Terms
 from memory.engine.context.state import State, call_cells, given_ids
-from memory.engine.remembering import for_each, per_evidence
 from memory.engine.snapshot import PastCall
-
-_LETTERS_ONLY = bytes(byte if byte > 127 or chr(byte).isalpha() else ord(" ") for byte in range(256))
 
 
 class _Reading(Struct):
     text: str
-    # Each of the text's words once. A term of letters is in both or in neither, and this is shorter to search.
-    words: str
     returned: list[str]
     own_worth: float
 
@@ -27,9 +22,9 @@ def weigh(calls: Sequence[PastCall], state: State, focus: Focus) -> list[float]:
     readings = list(map(_reading, calls))
     relevance = _relevance(readings, focus.terms)
     recency = {turn: 0.6**age for age, turn in enumerate(dict.fromkeys([call.turn for call in calls]))}
-    used, mentions = Counter(chain.from_iterable(for_each(given_ids, state.calls[-30:]))), focus.mentions
+    used, mentions = Counter(chain.from_iterable(map(given_ids, state.calls[-30:]))), focus.mentions
     weights = []
-    for call, reading, bearing, given in zip(calls, readings, relevance, for_each(given_ids, calls), strict=True):
+    for call, reading, bearing, given in zip(calls, readings, relevance, map(given_ids, calls), strict=True):
         spoken_of = max([mentions.get(value, 0.0) for value in given]) if given and mentions else 0.0
         # The record that other calls took their ids from, such as the customer's, stays useful as it ages.
         drawn_on = sum(filter(None, map(used.get, reading.returned)))
@@ -41,17 +36,15 @@ def weigh(calls: Sequence[PastCall], state: State, focus: Focus) -> list[float]:
 def _relevance(readings: list[_Reading], terms: Terms) -> list[float]:
     """Each term's weight is shared among the results that hold it."""
     texts = [(at, reading.text) for at, reading in enumerate(readings)]
-    words = [(at, reading.words) for at, reading in enumerate(readings)]
     relevance = [0.0] * len(readings)
     for term, weight in terms.items():
-        if holders := [at for at, text in (words if term.isalpha() else texts) if term in text]:
+        if holders := [at for at, text in texts if term in text]:
             share = weight / len(holders)
             for at in holders:
                 relevance[at] += share
     return relevance
 
 
-@per_evidence
 def _reading(call: PastCall) -> _Reading:
     output = call.evidence or "null"
     is_barren = call.status == "error" or output in ('""', "null")
@@ -59,5 +52,4 @@ def _reading(call: PastCall) -> _Reading:
     own_worth = (0.3 if is_barren else 1.0) / (1 + 20 * output.count(" ") / len(output))
     returned = [fact.value for fact in call.memo.facts if fact.origin == "output"]
     text = (call_cells(call) + (call.evidence or "")).lower()
-    words = b" ".join(set(text.encode().translate(_LETTERS_ONLY).split())).decode()
-    return _Reading(text, words, returned, own_worth)
+    return _Reading(text, returned, own_worth)

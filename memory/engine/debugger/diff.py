@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from memory.engine.context.encoding import is_table
-from memory.engine.settings import BLOCKS
+from memory.engine.context.registry import BLOCKS
 from memory.engine.values import Json, JsonObject, as_text, compact
 
 CHANGES = ("entered", "left", "changed")

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from memory.engine.context.budget import Reason
+from memory.engine.context.registry import BLOCKS
 from memory.engine.debugger.diff import blocks_of
-from memory.engine.settings import BLOCKS, CHARS_PER_TOKEN, PRESETS, Settings
+from memory.engine.settings import CHARS_PER_TOKEN, PRESETS, Settings
 from memory.engine.values import Json, JsonObject, as_text, clip, fold
 
 _EXCERPT_MARGIN = 60

@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from memory.engine.facts.payloads import tool_subject
 from memory.engine.facts.shapes import key_stem, key_words
-from memory.engine.remembering import for_each, per_call
 from memory.engine.snapshot import Fact, PastCall
 from memory.engine.values import Json, fold
 
@@ -42,7 +41,7 @@ def replacements(calls: Sequence[PastCall]) -> tuple[Replacement, ...]:
     answered: dict[tuple[str, str], _Stated] = {}
     returned: set[str] = set()
     successes = [call for call in calls if call.status == "success"]
-    statements = for_each(_statements, successes)
+    statements = list(map(_statements, successes))
     has_documents = any(said.documented for said in statements)
     for call, said in zip(successes, statements, strict=True):
         if has_documents:
@@ -77,7 +76,6 @@ class _Statements(Struct):
     answers: list[tuple[str, Fact, str]]
 
 
-@per_call
 def _statements(call: PastCall) -> _Statements:
     outputs = [fact for fact in call.memo.facts if fact.origin == "output"]
     values = frozenset(fact.value for fact in outputs)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from memory.engine.context import Context
+from memory.engine.context.building import Context
 from memory.engine.settings import Settings
 from memory.engine.snapshot import ActiveSummary, Snapshot
 from memory.engine.values import JsonObject, clip, iso

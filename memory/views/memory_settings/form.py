@@ -7,8 +7,8 @@ from django.forms import BoundField
 from django.http import QueryDict
 from django.utils.translation import gettext, gettext_noop
 
-from memory.engine.context import BLOCK_NOTES
-from memory.engine.settings import BLOCKS, LIMITS, PRESETS, PUBLIC_NAMES, resolve_settings, time_zones
+from memory.engine.context.registry import BLOCKS
+from memory.engine.settings import LIMITS, PRESETS, PUBLIC_NAMES, resolve_settings, time_zones
 from memory.engine.values import JsonObject
 from memory.models.projects import Project
 
@@ -85,7 +85,7 @@ class MemorySettingsForm(forms.Form):
 
     def block_choices(self) -> list[JsonObject]:
         chosen = self["blocks"].value()
-        return [{"name": name, "note": gettext(BLOCK_NOTES[name]), "on": name in chosen} for name in BLOCKS]
+        return [{"name": name, "note": gettext(BLOCKS[name].purpose), "on": name in chosen} for name in BLOCKS]
 
     def layer(self) -> JsonObject:
         """What was filled in, as settings to lay over the defaults."""

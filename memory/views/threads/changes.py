@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext, gettext_noop
 
-from memory.engine.context import BLOCK_NOTES
+from memory.engine.context.registry import BLOCKS
 from memory.engine.debugger.diff import CHANGES
 from memory.engine.values import Json, JsonObject, as_text, embedded_json
 from memory.views.wording import call_outcome, intent_name, origin_name
@@ -55,7 +55,7 @@ def changed_blocks(diff: JsonObject) -> list[JsonObject]:
     return [
         block
         | {change: [_worded(item) for item in block[change]] for change in CHANGES}
-        | {"note": gettext(BLOCK_NOTES[block["block"]])}
+        | {"note": gettext(BLOCKS[block["block"]].purpose)}
         for block in diff["blocks"]
         if any(block[change] for change in CHANGES)
     ]

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from django.utils.translation import gettext as _
 
-from memory.engine.context import BLOCK_NOTES
+from memory.engine.context.registry import BLOCKS
 from memory.engine.debugger.diff import blocks_of
 from memory.engine.errors import Refusal
 from memory.engine.settings import PRESETS, resolve_settings
@@ -72,7 +72,7 @@ def by_block(context: str, budget: int) -> JsonObject:
         blocks.append(
             {
                 "name": name,
-                "note": _(BLOCK_NOTES[name]) if name in BLOCK_NOTES else "",
+                "note": _(BLOCKS[name].purpose),
                 "value": value,
                 "chars": chars,
                 "share": round(100 * chars / budget, 1),

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memory.engine.context.encoding import tidy
+from memory.engine.context.registry import BLOCKS
 from memory.engine.context.shortening import shorten
 from memory.engine.debugger.diff import diff_contexts
-from memory.engine.settings import BLOCKS
 from memory.engine.snapshot import ActiveSummary, Correction, Highlight, KnowledgeNote, Outside
 from memory.engine.values import compact
 from tests.support.snapshots import built, snapshot_of
@@ -62,7 +62,7 @@ SETTINGS = st.fixed_dictionaries(
     optional={
         "lastTurns": st.integers(0, 3),
         "lastTools": st.integers(0, 3),
-        "blocks": st.dictionaries(st.sampled_from(BLOCKS), st.booleans(), max_size=4),
+        "blocks": st.dictionaries(st.sampled_from(list(BLOCKS)), st.booleans(), max_size=4),
     },
 )
 

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import replace
 
-from memory.engine.context import ENGINE_VERSION
+from memory.engine.context.building import ENGINE_VERSION
 from memory.engine.snapshot import ActiveSummary, Correction, Highlight, KnowledgeNote, Outside
 from tests.benchmarks.invented import TRADES
 from tests.support.snapshots import built, snapshot_of
@@ -37,14 +37,3 @@ def test_the_same_threads_give_the_same_bytes_until_the_engine_version_is_raised
     digest = hashlib.sha256("\n".join(contexts()).encode()).hexdigest()[:16]
 
     assert DIGESTS.get(ENGINE_VERSION) == digest, "The context has changed: raise ENGINE_VERSION and add its digest."
-
-
-def test_what_one_build_keeps_for_the_next_changes_no_bytes():
-    turns = [(turn["input"], turn["output"], *(call.values() for call in turn["toolCalls"])) for turn in TRADES[0](1)]
-    kept = snapshot_of(*turns)
-
-    for count in range(1, len(turns) + 1):
-        calls = tuple(call for call in kept.calls if call.turn <= count)
-        warm = replace(kept, turn=count + 1, turns=kept.turns[:count], calls=calls)
-        for budget in (8_000, 2_000):
-            assert built(warm, maxChars=budget).text == built(snapshot_of(*turns[:count]), maxChars=budget).text
