@@ -23,6 +23,7 @@ from memory.engine.errors import Refusal
 from memory.engine.values import Cleaner, JsonObject
 from memory.models.projects import Project, Role
 from memory.views.errors import error_page
+from memory.views.forms import ActionForm
 from memory.views.privacy.masking import mask_response
 
 View = Callable[..., HttpResponseBase]
@@ -87,8 +88,14 @@ def own_address(request: HttpRequest) -> str:
 
 def back(request: HttpRequest, fallback: str) -> HttpResponse:
     """A redirect to the form's `next`, if that is a page of this site."""
-    wanted = request.POST.get("next", "")
+    wanted = ActionForm.read(request)["next"]
     return HttpResponseRedirect(wanted if url_has_allowed_host_and_scheme(wanted, None) else fallback)
+
+
+def done(request: HttpRequest, message: str, fallback: str) -> HttpResponse:
+    """Says what a form did, on the page that it came from."""
+    messages.success(request, message)
+    return back(request, fallback)
 
 
 def visible_projects(user: User) -> list[Project]:
@@ -116,7 +123,7 @@ def _to_login(request: ProjectRequest) -> HttpResponse:
 def _refused(request: ProjectRequest, refusal: Refusal) -> HttpResponse:
     if refusal.status == 404:
         raise Http404
-    if request.method == "POST" and "next" in request.POST and not request.htmx:
+    if ActionForm.read(request)["next"] and not request.htmx:
         messages.error(request, _(refusal.detail))
         return back(request, reverse("threads", args=[request.project.slug]))
     return error_page(request, refusal.status, _("That did not work"), _(refusal.detail))

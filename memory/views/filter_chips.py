@@ -45,7 +45,7 @@ def filter_chips(given: dict[str, str], controlled: Collection[str]) -> list[Jso
             "label": gettext(_LABELS.get(name, name)),
             "value": value,
             "words": _words(name, value, filters),
-            "without": urlencode({other: kept for other, kept in given.items() if other != name}),
+            "without": urlencode({other: text for other, text in given.items() if other != name}),
         }
         for name, value in given.items()
         if name not in controlled

@@ -12,9 +12,10 @@ from django.utils.translation import gettext_lazy as _
 
 from memory.services.projects.lifecycle import create_project
 from memory.views.access import ProjectRequest, project_view, visible_projects
+from memory.views.forms import Form
 
 
-class ProjectForm(forms.Form):
+class ProjectForm(Form):
     name = forms.CharField(label=_("Name"), max_length=100, help_text=_("For example, the client or the agent."))
 
 
@@ -27,7 +28,7 @@ def home(request: HttpRequest) -> HttpResponse:
 @login_required
 def projects(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
-    form = ProjectForm(request.POST if request.method == "POST" else None)
+    form = ProjectForm.of(request)
     if form.is_bound and not user.is_superuser:
         raise PermissionDenied
     if form.is_valid():

@@ -29,6 +29,13 @@ def audit_failed_sign_in(username: str, address: str) -> None:
         audit_account(user, gettext_noop("Failed to sign in from %(address)s"), address=address)
 
 
+def set_password(*, user: User, password: str) -> None:
+    user.set_password(password)
+    with write_transaction():
+        user.save(update_fields=["password"])
+        audit_account(user, gettext_noop("Changed their password"))
+
+
 def reset_password(*, username: str, password: str) -> None:
     user = User.objects.filter(username=clean_text(username)).first()
     if user is None:

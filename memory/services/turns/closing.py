@@ -7,10 +7,12 @@ from django.db.models import F
 from django.utils import timezone
 
 from memory.engine.requests.names import ThreadName
+from memory.engine.values import gettext_noop
 from memory.models.projects import Project
 from memory.models.storage import sql
 from memory.models.threads import Conversation, Thread
 from memory.services.jobs.queue import periodic
+from memory.services.projects.audit import Area, audit
 from memory.services.summaries.finished import queue_conversation_summary
 from memory.services.threads.erased import unless_erased
 from memory.services.threads.locking import admit_contact, find_thread, lock_thread_by_id, no_such_thread
@@ -35,6 +37,14 @@ def close_named(
     with lock_thread_by_id(found.pk) as thread:
         admit_contact(thread, contact_id, group=group)
         return close_conversation(thread, stage=stage, tags=tags)
+
+
+def close_by_operator(*, thread: Thread, stage: str, tags: Sequence[str], actor: str) -> Conversation | None:
+    with lock_thread_by_id(thread.pk) as locked:
+        if closed := close_conversation(locked, stage=stage, tags=tags):
+            action = gettext_noop("Closed the conversation of thread %(thread)s")
+            audit(thread.project, actor, Area.CORRECTION, action, thread=thread.pk)
+    return closed
 
 
 def close_conversation(thread: Thread, *, stage: str = "", tags: Sequence[str] = ()) -> Conversation | None:

@@ -15,11 +15,11 @@ from django.utils.translation import gettext_noop
 from django.views.decorators.cache import never_cache
 
 from memory.engine.errors import Refusal
-from memory.services.access.accounts import audit_account, audit_failed_sign_in
+from memory.services.access.accounts import audit_account, audit_failed_sign_in, set_password
 from memory.services.access.members import accept_invitation, find_invitation
-from memory.services.store.transactions import write_transaction
 from memory.views.accounts.forms import NewAccountForm, PasswordForm, SignInForm
 from memory.views.errors import error_page
+from memory.views.forms import posted
 
 
 class SignIn(LoginView):
@@ -45,7 +45,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     invitation = find_invitation(token)
     if invitation is None:
         return _dead_link(request)
-    form = None if request.user.is_authenticated else NewAccountForm(request.POST if request.method == "POST" else None)
+    form = None if request.user.is_authenticated else NewAccountForm(posted(request))
     if request.method != "POST" or (form and not form.is_valid()):
         return render(request, "accounts/join.html", {"invitation": invitation, "form": form})
     user = form.save(commit=False) if form else cast(User, request.user)
@@ -62,13 +62,10 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
 @login_required
 def change_password(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
-    form = PasswordForm(user, request.POST if request.method == "POST" else None)
+    form = PasswordForm(user, posted(request))
     if not form.is_valid():
         return render(request, "accounts/password.html", {"form": form})
-    form.save(commit=False)
-    with write_transaction():
-        user.save(update_fields=["password"])
-        audit_account(user, gettext_noop("Changed their password"))
+    set_password(user=user, password=form.cleaned_data["new_password1"])
     update_session_auth_hash(request, user)
     messages.success(request, _("Your password was changed, and your other devices were signed out."))
     return redirect("home")

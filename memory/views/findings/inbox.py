@@ -85,12 +85,12 @@ def _members(project: Project, code: str, tool: str, status: str) -> QuerySet[Fi
     return Finding.objects.filter(project=project, code=code, tool=tool, status=status)
 
 
-def _tabs(groups: Sequence[Group], chosen: str, **kept: str) -> list[JsonObject]:
+def _tabs(groups: Sequence[Group], chosen: str, **filters: str) -> list[JsonObject]:
     return [
         {
             "label": status.label,
             "count": sum(group.by_status.get(status.value, 0) for group in groups),
-            "url": "?" + urlencode(kept | {"status": status.value}),
+            "url": "?" + urlencode(filters | {"status": status.value}),
             "current": status == chosen,
         }
         for status in Status

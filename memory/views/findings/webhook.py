@@ -12,11 +12,12 @@ from memory.providers.http import OutgoingError, check_address
 from memory.services.findings import webhooks
 from memory.services.projects.outgoing import may_reach_private
 from memory.views.access import ProjectRequest, owners_only, page
+from memory.views.forms import ActionForm, Form, posted
 
 _SHOWN_DELIVERIES = 10
 
 
-class WebhookForm(forms.Form):
+class WebhookForm(Form):
     url = forms.CharField(
         label=gettext_lazy("Webhook address"),
         help_text=gettext_lazy("In n8n, add a Webhook node set to POST and copy its production URL."),
@@ -35,9 +36,9 @@ class WebhookForm(forms.Form):
 
 @owners_only
 def webhook_settings(request: ProjectRequest) -> HttpResponse:
-    project, action, secret = request.project, request.POST.get("action"), ""
+    project, action, secret = request.project, ActionForm.read(request)["action"], ""
     is_saving = request.method == "POST" and action not in ("test", "off", "new_secret")
-    form = WebhookForm(request.POST if is_saving else None, initial={"url": project.webhook_url})
+    form = WebhookForm(posted(request) if is_saving else None, initial={"url": project.webhook_url})
     if form.is_valid():
         secret = webhooks.set_webhook(project, form.cleaned_data["url"], actor=request.actor)
         messages.success(request, _("New findings will be sent to this address."))

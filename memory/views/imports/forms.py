@@ -4,7 +4,7 @@ from zoneinfo import available_timezones
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from memory.views.forms import ServiceKeyInput
+from memory.views.forms import Form, ServiceKeyInput
 
 
 @cache
@@ -13,7 +13,7 @@ def _zones() -> list[tuple[str, str]]:
     return [("", "UTC"), *((name, name.replace("_", " ")) for name in places)]
 
 
-class UploadForm(forms.Form):
+class UploadForm(Form):
     file = forms.FileField(label=_("File"), allow_empty_file=True)
     dateOrder = forms.ChoiceField(
         label=_("How does the file write dates?"),
@@ -29,7 +29,7 @@ class UploadForm(forms.Form):
     threadId = forms.CharField(label=_("Thread, for messages that name no session"), required=False, max_length=255)
 
 
-class N8nForm(forms.Form):
+class N8nForm(Form):
     url = forms.CharField(
         label=_("n8n's address"),
         max_length=500,

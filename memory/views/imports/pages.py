@@ -39,7 +39,7 @@ _UNITS = {"line": gettext_lazy("line"), "item": gettext_lazy("item"), "execution
 
 @project_view(read=Role.OPERATOR)
 def imports(request: ProjectRequest) -> HttpResponse:
-    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    form = UploadForm.of(request)
     if form.is_valid() and (record := _upload(request, form)):
         address = reverse("import_report", args=[request.project.slug, record.pk])
         return HttpResponseClientRedirect(address) if request.htmx else redirect(address)
@@ -62,7 +62,7 @@ def report(request: ProjectRequest, pk: uuid.UUID) -> HttpResponse:
 @project_view(write=Role.OWNER)
 @require_POST
 def add_n8n(request: ProjectRequest) -> HttpResponse:
-    form = N8nForm(request.POST)
+    form = N8nForm.of(request)
     if form.is_valid():
         try:
             source = add_source(project=request.project, actor=request.actor, **form.cleaned_data)

@@ -6,9 +6,10 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from memory.models.keys import Permission
+from memory.views.forms import Form
 
 
-class KeyForm(forms.Form):
+class KeyForm(Form):
     name = forms.CharField(
         label=_("Name"), max_length=100, widget=forms.TextInput({"placeholder": _("n8n in production")})
     )
@@ -44,10 +45,11 @@ class NewKeyForm(KeyForm):
     )
 
 
-class RotationForm(forms.Form):
+class RotationForm(Form):
     hours = forms.TypedChoiceField(
         label=_("The old key stops working"),
         coerce=int,
         initial=24,
+        error_messages=dict.fromkeys(("required", "invalid_choice"), _("Choose when the old key stops working.")),
         choices=[(0, _("At once")), (1, _("In an hour")), (24, _("In a day")), (168, _("In 7 days"))],
     )

@@ -10,7 +10,6 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from memory.engine.errors import Refusal
 from memory.models.keys import ApiKey
 from memory.services.access.key_use import recent_use, write_key_use
 from memory.services.access.keys import change_key, create_key, revoke_key, rotate_key
@@ -33,7 +32,7 @@ class Bar:
 
 @owners_only
 def keys(request: ProjectRequest) -> HttpResponse:
-    form = NewKeyForm(request.POST if request.method == "POST" else None)
+    form = NewKeyForm.of(request)
     if not form.is_valid():
         return _list(request, form)
     given = form.cleaned_data
@@ -54,7 +53,7 @@ def key(request: ProjectRequest, pk: int) -> HttpResponse:
     write_key_use()
     found = get_object_or_404(request.project.keys, pk=pk)
     initial = {"name": found.name, "rate_limit": found.rate_limit}
-    form = KeyForm(request.POST if request.method == "POST" else None, initial=initial)
+    form = KeyForm.of(request, initial=initial)
     if form.is_valid():
         change_key(key=found, actor=request.actor, **form.cleaned_data)
         messages.success(request, _("The key was changed."))
@@ -67,10 +66,8 @@ def key(request: ProjectRequest, pk: int) -> HttpResponse:
 @owners_only
 @require_POST
 def rotate(request: ProjectRequest, pk: int) -> HttpResponse:
-    found, form = get_object_or_404(request.project.keys, pk=pk), RotationForm(request.POST)
-    if not form.is_valid():
-        raise Refusal(_("Choose when the old key stops working."))
-    _key, token = rotate_key(key=found, overlap=timedelta(hours=form.cleaned_data["hours"]), actor=request.actor)
+    found, hours = get_object_or_404(request.project.keys, pk=pk), RotationForm.read(request)["hours"]
+    _key, token = rotate_key(key=found, overlap=timedelta(hours=hours), actor=request.actor)
     return _list(request, NewKeyForm(), token)
 
 

@@ -19,11 +19,16 @@ from memory.services.knowledge import collections
 from memory.services.knowledge.matching import matching_pieces, read_pieces
 from memory.services.store.paging import newest_page
 from memory.views.access import ProjectRequest, page, project_view, query
+from memory.views.forms import Form, TextField
 
 PAGE_SIZE = 30
 
 
-class NoteForm(forms.Form):
+class CollectionForm(Form):
+    name = TextField()
+
+
+class NoteForm(Form):
     title = forms.CharField(
         label=gettext_lazy("Title"),
         max_length=TITLE_CHARS,
@@ -43,7 +48,7 @@ class NoteForm(forms.Form):
 @project_view()
 def collection_list(request: ProjectRequest) -> HttpResponse:
     if request.method == "POST":
-        name = clean_text(request.POST.get("name", ""))
+        name = CollectionForm.read(request)["name"]
         return redirect(collections.ensure_collection(project=request.project, name=name, actor=request.actor)[0])
     found = request.project.collections.annotate(note_count=Count("notes")).order_by("name")
     return page(request, "knowledge/list.html", {"collections": found})
@@ -71,7 +76,7 @@ def note_page(request: ProjectRequest, pk: int, note_pk: int | None = None) -> H
     collection = _collection(request, pk)
     note = None if note_pk is None else get_object_or_404(collection.notes, pk=note_pk)
     initial = {"title": note.title, "text": note.text, "tags": ", ".join(note.tags)} if note else {}
-    form = NoteForm(request.POST if request.method == "POST" else None, initial=initial)
+    form = NoteForm.of(request, initial=initial)
     if form.is_valid():
         given = form.cleaned_data
         try:

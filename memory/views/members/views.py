@@ -9,16 +9,20 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from memory.engine.errors import Refusal
 from memory.models.projects import Member, Role
 from memory.services.access.members import INVITATION_DAYS, change_role, invite, remove_member, withdraw_invitation
 from memory.views.access import ProjectRequest, own_address, owners_only, page
+from memory.views.forms import Form, choice
 
 _RIGHTS = {
     Role.VIEWER: gettext_lazy("Reads threads, findings and the overview. Changes nothing."),
     Role.OPERATOR: gettext_lazy("Also corrects memory, handles findings, tunes the memory, imports and exports."),
     Role.OWNER: gettext_lazy("Also manages keys, members, models and privacy, erases, and reads the audit log."),
 }
+
+
+class RoleForm(Form):
+    role = choice(Role.values, gettext_lazy("Choose a role."))
 
 
 @owners_only
@@ -64,9 +68,7 @@ def withdraw(request: ProjectRequest, pk: int) -> HttpResponse:
 
 
 def _chosen_role(request: ProjectRequest) -> Role:
-    if request.POST.get("role") not in Role.values:
-        raise Refusal(_("Choose a role."), field="role")
-    return Role(request.POST["role"])
+    return Role(RoleForm.read(request)["role"])
 
 
 def _onwards(request: ProjectRequest, changed: Member) -> HttpResponse:

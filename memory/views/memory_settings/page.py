@@ -11,6 +11,7 @@ from memory.models.executions import Execution
 from memory.models.projects import Project
 from memory.services.projects.settings import apply_settings, set_idle_close
 from memory.views.access import ProjectRequest, page, project_view
+from memory.views.forms import posted
 from memory.views.memory_settings.form import MemorySettingsForm
 
 _RECENT_TURNS = 200
@@ -33,8 +34,8 @@ _PRESET_WORDS = {
 @project_view()
 def memory_settings(request: ProjectRequest) -> HttpResponse:
     project, actor = request.project, request.actor
-    form = MemorySettingsForm(project, request.POST if request.method == "POST" else None)
-    if "reset" in request.POST:
+    form = MemorySettingsForm(project, posted(request))
+    if "reset" in form.data:
         apply_settings(project=project, changes={}, actor=actor, replace=True)
     elif form.is_valid():
         apply_settings(project=project, changes=form.layer(), actor=actor, replace=True)

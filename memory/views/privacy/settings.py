@@ -10,9 +10,10 @@ from django.utils.translation import gettext_lazy as _
 from memory.services.erasure.retention import MAX_DAYS, outlook, set_retention
 from memory.services.projects.lifecycle import set_privacy
 from memory.views.access import ProjectRequest, owners_only, page
+from memory.views.forms import Form
 
 
-class PrivacyForm(forms.Form):
+class PrivacyForm(Form):
     redact_secrets = forms.BooleanField(
         label=_("Remove passwords and tokens from tool calls before they are stored"),
         help_text=_("Applies to new turns. What is removed cannot be brought back."),
@@ -25,7 +26,7 @@ class PrivacyForm(forms.Form):
     )
 
 
-class RetentionForm(forms.Form):
+class RetentionForm(Form):
     days = forms.IntegerField(
         label=_("Days to keep"),
         help_text=_("Leave it empty to keep everything. You will see how much would go before anything is deleted."),
@@ -37,8 +38,8 @@ class RetentionForm(forms.Form):
 
 @owners_only
 def privacy(request: ProjectRequest) -> HttpResponse:
-    form = PrivacyForm(request.POST)
-    if request.method == "POST" and form.is_valid():
+    form = PrivacyForm.of(request)
+    if form.is_valid():
         set_privacy(project=request.project, actor=request.actor, **form.cleaned_data)
         return _saved(request)
     return _page(request)
@@ -46,11 +47,11 @@ def privacy(request: ProjectRequest) -> HttpResponse:
 
 @owners_only
 def retention(request: ProjectRequest) -> HttpResponse:
-    form = RetentionForm(request.POST)
-    if request.method != "POST" or not form.is_valid():
-        return _page(request, form if request.method == "POST" else None)
+    form = RetentionForm.of(request)
+    if not form.is_valid():
+        return _page(request, form if form.is_bound else None)
     days = form.cleaned_data["days"]
-    if days and "confirmed" not in request.POST:
+    if days and "confirmed" not in form.data:
         return page(request, "privacy/retention.html", {"days": days, "outlook": outlook(request.project, days)})
     set_retention(project=request.project, days=days, actor=request.actor)
     return _saved(request)

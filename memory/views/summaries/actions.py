@@ -1,20 +1,27 @@
 """What the slm panel's buttons do, and closing a conversation."""
 
-from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from memory.engine.requests.turns import MAX_LABEL_CHARS, read_labels
-from memory.engine.values import clean_text, clip, gettext_noop
+from memory.engine.values import clip
 from memory.models.threads import Thread
-from memory.services.projects.audit import Area, audit
 from memory.services.summaries import editing
-from memory.services.threads.locking import lock_thread_by_id
-from memory.services.turns.closing import close_conversation
-from memory.views.access import ProjectRequest, back, page, project_view, query
+from memory.services.turns.closing import close_by_operator
+from memory.views.access import ProjectRequest, done, page, project_view, query
+from memory.views.forms import Form, TextField
 from memory.views.summaries.panel import described, panel_context, state_of
+
+
+class SummaryForm(Form):
+    text = TextField()
+
+
+class CloseForm(Form):
+    stage = TextField()
+    tags = TextField()
 
 
 @project_view()
@@ -36,7 +43,7 @@ def version(request: ProjectRequest, pk: int, summary_pk: int) -> HttpResponse:
 @require_POST
 def edit(request: ProjectRequest, pk: int) -> HttpResponse:
     thread = _thread(request, pk)
-    editing.edit_summary(thread_pk=thread.pk, text=request.POST.get("text", ""), actor=request.actor)
+    editing.edit_summary(thread_pk=thread.pk, text=SummaryForm.read(request)["text"], actor=request.actor)
     return _done(request, thread, _("Summary saved. The agent gets it at the next load."))
 
 
@@ -59,15 +66,11 @@ def regenerate(request: ProjectRequest, pk: int) -> HttpResponse:
 @project_view()
 @require_POST
 def close(request: ProjectRequest, pk: int) -> HttpResponse:
-    thread = _thread(request, pk)
-    stage = clip(clean_text(request.POST.get("stage", "")).strip(), MAX_LABEL_CHARS)
-    tags = read_labels(clean_text(request.POST.get("tags", "")), "tags")
-    with lock_thread_by_id(thread.pk) as locked:
-        if closed := close_conversation(locked, stage=stage, tags=tags):
-            action = gettext_noop("Closed the conversation of thread %(thread)s")
-            audit(request.project, request.actor, Area.CORRECTION, action, thread=thread.pk)
-    done = _("Conversation closed. The next message starts a new one.")
-    return _done(request, thread, done if closed else _("This conversation was already closed."))
+    thread, given = _thread(request, pk), CloseForm.read(request)
+    stage, tags = clip(given["stage"], MAX_LABEL_CHARS), read_labels(given["tags"], "tags")
+    if close_by_operator(thread=thread, stage=stage, tags=tags, actor=request.actor):
+        return _done(request, thread, _("Conversation closed. The next message starts a new one."))
+    return _done(request, thread, _("This conversation was already closed."))
 
 
 def _thread(request: ProjectRequest, pk: int) -> Thread:
@@ -75,5 +78,4 @@ def _thread(request: ProjectRequest, pk: int) -> Thread:
 
 
 def _done(request: ProjectRequest, thread: Thread, message: str) -> HttpResponse:
-    messages.success(request, message)
-    return back(request, thread.get_absolute_url())
+    return done(request, message, thread.get_absolute_url())

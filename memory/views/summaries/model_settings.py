@@ -23,12 +23,16 @@ from memory.services.projects.outgoing import is_same_origin, may_reach_private
 from memory.services.search.vectors import has_pgvector, space_of
 from memory.services.store.crypto import decrypt
 from memory.views.access import ProjectRequest, owners_only, page
-from memory.views.forms import ServiceKeyInput
+from memory.views.forms import ActionForm, Form, ServiceKeyInput, TextField, posted
 
 _EXAMPLES = {Purpose.SUMMARIES: "gpt-4.1-mini", Purpose.EMBEDDINGS: "text-embedding-3-small"}
 
 
-class ModelForm(forms.Form):
+class ButtonForm(ActionForm):
+    purpose = TextField()
+
+
+class ModelForm(Form):
     url = forms.CharField(
         label=gettext_lazy("Address"),
         max_length=500,
@@ -78,12 +82,13 @@ class ModelForm(forms.Form):
 
 @owners_only
 def model_settings(request: ProjectRequest) -> HttpResponse:
-    project, action = request.project, request.POST.get("action")
+    project, pressed = request.project, ButtonForm.read(request)
+    action = pressed["action"]
     sections = {}
     for purpose in Purpose:
         choice = endpoints.chosen_model(project.pk, purpose)
-        is_posted = request.POST.get("purpose") == purpose
-        form = ModelForm(request.POST if is_posted else None, purpose=purpose, choice=choice)
+        is_posted = pressed["purpose"] == purpose
+        form = ModelForm(posted(request) if is_posted else None, purpose=purpose, choice=choice)
         if is_posted and action == "test":
             return page(request, "summaries/model_test.html", _test(form, purpose))
         if is_posted and (action == "remove" or form.is_valid()):

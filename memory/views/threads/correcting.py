@@ -1,5 +1,7 @@
 """The forms that change what a thread remembers."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse, HttpResponseRedirect
@@ -8,29 +10,36 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from memory.engine.errors import Refusal
-from memory.engine.values import clean_text
 from memory.models.projects import Role
 from memory.services.projects.settings import apply_settings
 from memory.services.turns.corrections import Change, fix_tool_kind, make_correction, undo_correction
-from memory.views.access import ProjectRequest, back, page, project_view, query
+from memory.views.access import ProjectRequest, done, page, project_view, query
+from memory.views.forms import Form, TextField
 from memory.views.threads.sent import REPLAY_SETTINGS
 from memory.views.threads.timeline import get_thread, number
 
 
-class ChangeForm(forms.Form):
+class ChangeForm(Form):
     action = forms.CharField()
     key = forms.CharField(required=False)
     value = forms.CharField(required=False)
-    replacement = forms.CharField(required=False)
+    replacement = TextField()
     turn = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1)
     role = forms.CharField(required=False, max_length=10)
 
     def clean_turn(self) -> int:
         return self.cleaned_data["turn"] or 0
 
-    def clean_replacement(self) -> str:
-        return str(self.cleaned_data["replacement"]).replace("\r\n", "\n")
+
+class ToolKindForm(Form):
+    tool = TextField(strip=False)
+    kind = TextField()
+
+
+class ReplayForm(Form):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields |= {name: TextField() for name in REPLAY_SETTINGS}
 
 
 @project_view(read=Role.OPERATOR)
@@ -42,10 +51,7 @@ def correct(request: ProjectRequest, pk: int) -> HttpResponse:
             execution = get_object_or_404(thread.executions, turn=number(given.get("turn")))
             given["value"] = "\n".join(message.text for message in execution.messages if message.role == given["role"])
         return page(request, "threads/correct.html", {"thread": thread, "given": given})
-    form = ChangeForm(request.POST)
-    if not form.is_valid():
-        raise Refusal(" ".join(str(error) for errors in form.errors.values() for error in errors))
-    make_correction(thread=thread, change=Change(**form.cleaned_data), actor=request.actor)
+    make_correction(thread=thread, change=Change(**ChangeForm.read(request)), actor=request.actor)
     messages.success(request, _("Done. This is what the agent will get at its next load."))
     return HttpResponseRedirect(f"{thread.get_absolute_url()}?turn=next")
 
@@ -55,23 +61,21 @@ def correct(request: ProjectRequest, pk: int) -> HttpResponse:
 def undo(request: ProjectRequest, pk: int, correction_pk: int) -> HttpResponse:
     thread = get_thread(request, pk)
     undo_correction(correction=get_object_or_404(thread.corrections, pk=correction_pk), actor=request.actor)
-    messages.success(request, _("Undone. It takes effect at the next load."))
-    return back(request, thread.get_absolute_url())
+    return done(request, _("Undone. It takes effect at the next load."), thread.get_absolute_url())
 
 
 @project_view()
 @require_POST
 def tool_kind(request: ProjectRequest) -> HttpResponse:
-    tool, kind = clean_text(request.POST.get("tool", "")), request.POST.get("kind") or None
-    fix_tool_kind(project=request.project, tool=tool, kind=kind, actor=request.actor)
-    messages.success(request, _("The tool's kind is changed for the whole project, from the next load on."))
-    return back(request, reverse("threads", args=[request.project.slug]))
+    given = ToolKindForm.read(request)
+    fix_tool_kind(project=request.project, tool=given["tool"], kind=given["kind"] or None, actor=request.actor)
+    message = _("The tool's kind is changed for the whole project, from the next load on.")
+    return done(request, message, reverse("threads", args=[request.project.slug]))
 
 
 @project_view()
 @require_POST
 def apply_replay(request: ProjectRequest) -> HttpResponse:
-    changes = {name: request.POST[name] for name in REPLAY_SETTINGS if request.POST.get(name)}
-    apply_settings(project=request.project, changes=changes, actor=request.actor)
-    messages.success(request, _("The project now uses these settings. A load that sends its own still overrides them."))
-    return back(request, reverse("threads", args=[request.project.slug]))
+    apply_settings(project=request.project, changes=ReplayForm.read(request), actor=request.actor)
+    message = _("The project now uses these settings. A load that sends its own still overrides them.")
+    return done(request, message, reverse("threads", args=[request.project.slug]))
