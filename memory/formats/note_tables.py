@@ -1,56 +1,25 @@
 """The header and the rows of a CSV of reference notes, as people export them from a spreadsheet."""
 
-import csv
-import io
 import re
-from collections import Counter
 from itertools import zip_longest
+from typing import TextIO
 
 from memory.engine.errors import Refusal
 from memory.engine.values import gettext_noop
+from memory.formats.tables import table_rows
 
-_SAMPLE_CHARS = 20_000
 _SAMPLE_ROWS = 40
-_STATED_DELIMITER = re.compile(r"sep=([,;|\t])\n")
-_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _FIGURE = re.compile(r"(?:[A-Z]{0,2}[$€£] ?)?[-+]?\d")
-_END = "\x00"
 
 
-def read_table(text: str) -> tuple[list[str], list[list[str]]]:
-    text = text.strip("\n ")
-    if text.startswith("```"):
-        text = text.partition("\n")[2].removesuffix("```")
-    stated = _STATED_DELIMITER.match(text)
-    text = text[stated.end() :] if stated else text
-    delimiter = stated[1] if stated else _delimiter(text[:_SAMPLE_CHARS])
-    rows = _parsed(text, delimiter)
+def read_table(text: TextIO) -> tuple[list[str], list[list[str]]]:
+    rows = [row.cells for row in table_rows(text)]
+    if not all(rows):
+        raise Refusal(gettext_noop("The CSV cannot be read. Check for a quote that is not closed."), field="file")
     header, *rows = rows[_header_position(rows[:_SAMPLE_ROWS]) :] or [[]]
     if len(rows) > 1 and _continues_header(header, rows[0], rows[1:_SAMPLE_ROWS]):
         return _joined(header, rows[0]), rows[1:]
     return header, rows
-
-
-def _parsed(text: str, delimiter: str) -> list[list[str]]:
-    """An open quote would silently make one cell of all the rest. It shows by swallowing a last line too."""
-    try:
-        *rows, last = csv.reader(io.StringIO(f"{text}\n{_END}", newline=""), delimiter=delimiter)
-    except csv.Error:
-        rows, last = [], []
-    if last != [_END]:
-        raise Refusal(gettext_noop("The CSV cannot be read. Check for a quote that is not closed."), field="file")
-    return rows
-
-
-def _delimiter(sample: str) -> str:
-    """The one that cuts most rows into the same number of cells. A comma between digits may be decimal."""
-    sample = _DECIMAL_COMMA.sub(".", sample)
-
-    def regularity(delimiter: str) -> tuple[int, int]:
-        widths = Counter(len(row) for row in csv.reader(io.StringIO(sample), delimiter=delimiter) if len(row) > 1)
-        return max(((count, width) for width, count in widths.items()), default=(0, 0))
-
-    return max(",;\t", key=regularity)
 
 
 def _header_position(rows: list[list[str]]) -> int:

@@ -1,5 +1,6 @@
 """Reference notes from an uploaded text, Markdown or CSV file."""
 
+import io
 import re
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -7,6 +8,7 @@ from pathlib import PurePath
 from memory.engine.errors import Refusal
 from memory.engine.values import clean_text, clip, fold, gettext_noop
 from memory.formats.note_tables import read_table
+from memory.formats.text import open_text
 
 TITLE_CHARS = 200
 _HEADING = re.compile(r"(#{1,6}) (.*)")
@@ -27,7 +29,10 @@ def read_notes(name: str, content: bytes) -> list[NoteDraft]:
     suffix = path.suffix.lower()
     if suffix not in (".txt", ".md", ".markdown", ".csv", ".tsv", ""):
         raise Refusal(gettext_noop("Upload a text, Markdown or CSV file (.txt, .md or .csv)."), field="file")
-    text = _decoded(content).replace("\r\n", "\n").replace("\r", "\n")
+    with open_text(io.BytesIO(content)) as file:
+        text = file.read()
+    if "\x00" in text:
+        raise Refusal(gettext_noop("This file is not text. Save it as .txt, .md or .csv first."), field="file")
     if suffix in (".csv", ".tsv"):
         notes = _rows(text)
     elif suffix in (".md", ".markdown"):
@@ -42,18 +47,6 @@ def read_notes(name: str, content: bytes) -> list[NoteDraft]:
             gettext_noop("The file holds no text. A CSV needs a header row and at least one more."), field="file"
         )
     return notes
-
-
-def _decoded(content: bytes) -> str:
-    """Excel and Notepad write UTF-16 and Windows-1252 as well as UTF-8."""
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return clean_text(content.decode("utf-16", errors="replace"))
-    if b"\x00" in content[:2000]:
-        raise Refusal(gettext_noop("This file is not text. Save it as .txt, .md or .csv first."), field="file")
-    try:
-        return clean_text(content.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        return clean_text(content.decode("cp1252", errors="replace"))
 
 
 def _sections(text: str, name: str) -> list[NoteDraft]:
@@ -74,7 +67,7 @@ def _sections(text: str, name: str) -> list[NoteDraft]:
 
 
 def _rows(text: str) -> list[NoteDraft]:
-    header, rows = read_table(text)
+    header, rows = read_table(io.StringIO(text))
     return [_row(header, row) for row in rows]
 
 

@@ -74,11 +74,11 @@ def _connect(target: Target, deadline: float) -> socket.socket:
 def _cut_at(deadline: float, connection: socket.socket) -> Iterator[None]:
     """A socket's own time-out restarts at each byte, so a server that drips would outlast it."""
     connection.settimeout(_seconds_until(deadline))
-    with connection.dup() as twin:  # TLS takes over the original.
+    with connection.dup() as duplicate:  # TLS takes over the original.
 
         def cut() -> None:
             with suppress(OSError):
-                twin.shutdown(socket.SHUT_RDWR)
+                duplicate.shutdown(socket.SHUT_RDWR)
 
         timer = threading.Timer(_seconds_until(deadline), cut)
         timer.daemon = True

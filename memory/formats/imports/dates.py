@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from memory.engine.values import Json, fold, gettext_noop
-from memory.formats.imports.results import DateOrder, Place, Unreadable
+from memory.formats.imports.results import DateOrder, Place
+from memory.formats.text import Unreadable
 
 # The first letters of each month in English, Portuguese, Spanish and Italian.
 _MONTH_NAMES = "jan ene gen,feb fev,mar,apr abr,may mai mag,jun giu,jul lug,aug ago,sep set,oct out ott,nov,dec dez dic"

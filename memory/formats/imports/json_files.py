@@ -4,25 +4,25 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, count, islice
+from typing import TextIO
 
 from memory.engine.values import Json, JsonObject, gettext_noop, loads
 from memory.formats.imports.columns import columns, kind_of, opened
-from memory.formats.imports.results import MAX_RECORD_CHARS, Place, Record, Report, Unreadable
+from memory.formats.imports.results import Place, Record, Report
 from memory.formats.imports.scanner import Scanner
-from memory.formats.imports.text import Text
+from memory.formats.text import MAX_RECORD_CHARS, Unreadable, lines_of
 
 _SNIFFED_CHARS = 2_000_000
 _BRACKETED_TITLE = re.compile(r"\[(?!null|true|false)[^\W\d]")
 _BROKEN_LINE = gettext_noop("The line is not whole JSON.")
-_LONG_LINE = gettext_noop("Line %(line)s is too long to read.")
 _LONG_LIST = gettext_noop("One list in the file is too long to hold. Export it as rows that each name their session.")
 # Lists that are a part of one message or conversation, and never a list of records.
 _PARTS = frozenset({"content", "parts", "tool_calls", "invalid_tool_calls", "tools", "functions", "tags", "id"})
 
 
-def is_json(text: Text) -> bool:
+def is_json(text: TextIO) -> bool:
     is_title = _BRACKETED_TITLE.match(text.read(100))
-    text.rewind()
+    text.seek(0)
     if is_title:
         return False
     scanner = Scanner(text.read)
@@ -33,10 +33,10 @@ def is_json(text: Text) -> bool:
     except Unreadable:
         return False
     finally:
-        text.rewind()
+        text.seek(0)
 
 
-def json_records(text: Text, report: Report) -> Iterator[Record]:
+def json_records(text: TextIO, report: Report) -> Iterator[Record]:
     if _has_a_value_a_line(text):
         yield from _line_records(text, report)
         return
@@ -45,18 +45,11 @@ def json_records(text: Text, report: Report) -> Iterator[Record]:
         yield Record(Place("item", str(next(numbers))), value, key)
 
 
-def lines_of(text: Text) -> Iterator[str]:
-    for number, line in enumerate(iter(lambda: text.readline(MAX_RECORD_CHARS), ""), 1):
-        if len(line) == MAX_RECORD_CHARS:
-            raise Unreadable(_LONG_LINE, line=number)
-        yield line
-
-
-def _has_a_value_a_line(text: Text) -> bool:
+def _has_a_value_a_line(text: TextIO) -> bool:
     """True of JSON Lines even when its first line is broken, and not of a list with one item a line."""
     pieces = islice(iter(lambda: text.readline(_SNIFFED_CHARS), ""), 20)
     lines = list(islice((line for line in pieces if line.strip() and not line.startswith(("//", "```"))), 2))
-    text.rewind()
+    text.seek(0)
     if len(lines) < 2 or not lines[0].endswith("\n"):
         return False
     return _is_whole(lines[0]) or (lines[0].startswith('{"') and lines[1].startswith("{") and _is_whole(lines[1]))
@@ -70,7 +63,7 @@ def _is_whole(line: str) -> bool:
     return True
 
 
-def _line_records(text: Text, report: Report) -> Iterator[Record]:
+def _line_records(text: TextIO, report: Report) -> Iterator[Record]:
     for number, line in enumerate(lines_of(text), 1):
         place = Place("line", str(number))
         try:

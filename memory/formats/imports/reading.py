@@ -4,19 +4,23 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, TextIO
 
+from memory.engine.decoding import ENCODINGS
 from memory.engine.values import gettext_noop, is_deeper_than, read_time
 from memory.formats.imports.columns import kind_of
 from memory.formats.imports.json_files import is_json, json_records
 from memory.formats.imports.n8n.executions import execution_turns
-from memory.formats.imports.results import Options, Record, Report, Unreadable
+from memory.formats.imports.results import Options, Record, Report
+from memory.formats.imports.rows import NOT_A_RECORD
 from memory.formats.imports.sessions import Sessions
 from memory.formats.imports.spool import Spool
 from memory.formats.imports.tables import table_records
-from memory.formats.imports.text import Text
+from memory.formats.text import Unreadable, open_text
 
 _MAX_DEPTH = 150
+# Some database tools write UTF-16 with no byte order mark.
+_ENCODINGS = (*ENCODINGS, "utf_16_le")
 _EMPTY = gettext_noop("The file is empty.")
 _TOO_DEEP = gettext_noop("It is nested too deeply.")
 _WINDOWS_1252 = gettext_noop("The file is not UTF-8, so it was read as Windows-1252.")
@@ -25,7 +29,6 @@ _UNKNOWN = gettext_noop(
     "with a role and content, or a Tembory export in JSONL."
 )
 _WORKFLOW = gettext_noop("This is an n8n workflow, which holds no history. Import its executions instead.")
-_NOT_A_RECORD = gettext_noop("This is not a message, a list of messages or an n8n execution.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,19 +43,16 @@ def read_file(file: IO[bytes], options: Options) -> Iterator[Reading]:
     """The same file and options always give the same turns in the same order, so an import can resume by count."""
     report = Report()
     with closing(Spool()) as spool:
-        text = Text(file)
-        try:
+        with open_text(file, _ENCODINGS) as text:
             name = _gather(_records(text, options, report), spool, options, report)
-        finally:
-            text.release()
-        if text.is_windows_1252:
-            report.notes.add(_WINDOWS_1252)
+            if text.encoding == "cp1252":
+                report.notes.add(_WINDOWS_1252)
         yield Reading(name, report, spool)
 
 
-def _records(text: Text, options: Options, report: Report) -> Iterator[Record]:
+def _records(text: TextIO, options: Options, report: Report) -> Iterator[Record]:
     start = text.read(10_000)
-    text.rewind()
+    text.seek(0)
     if not start.strip():
         raise Unreadable(_EMPTY, code="empty_file")
     if is_json(text):
@@ -77,7 +77,7 @@ def _gather(records: Iterable[Record], spool: Spool, options: Options, report: R
         elif kind is None:
             is_workflow = isinstance(record.value, dict) and "connections" in record.value
             complaint = _WORKFLOW if is_workflow else complaint
-            report.skipped.add(_NOT_A_RECORD, record.place)
+            report.skipped.add(NOT_A_RECORD, record.place)
         elif is_deeper_than(record.value, _MAX_DEPTH):
             report.skipped.add(_TOO_DEEP, record.place)
         elif kind == "conversation":
@@ -86,7 +86,7 @@ def _gather(records: Iterable[Record], spool: Spool, options: Options, report: R
             sessions.add_row(record)
     if report.skipped.count and not is_recognised:
         reason = report.skipped.entries[0]["reason"]
-        raise Unreadable(complaint if reason == _NOT_A_RECORD else reason, code="unknown_format")
+        raise Unreadable(complaint if reason == NOT_A_RECORD else reason, code="unknown_format")
     for turn, at in sessions.turns():
         spool.add_turn(turn, at)
     formats = sessions.formats + Counter(n8n_executions=executions)

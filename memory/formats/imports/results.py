@@ -4,13 +4,11 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Literal, TypeAlias
 
-from memory.engine.errors import Refusal
 from memory.engine.values import Json, JsonObject
 
 DateOrder: TypeAlias = Literal["dmy", "mdy"]
 Unit: TypeAlias = Literal["line", "item", "execution"]
 
-MAX_RECORD_CHARS = 64_000_000
 MAX_PLACES = 20
 
 
@@ -76,12 +74,3 @@ class Report:
 
     skipped: Remarks = field(default_factory=Remarks)
     notes: Remarks = field(default_factory=Remarks)
-
-
-class Unreadable(Refusal):
-    """A file that cannot be imported. `message` takes `details` as `%(name)s`, so it can be translated."""
-
-    def __init__(self, message: str, *, code: str = "unreadable_file", field: str = "file", **details: object) -> None:
-        super().__init__(message % details if details else message, code=code, field=field)
-        self.message = message
-        self.details = details

@@ -18,8 +18,8 @@ _ROLE_NAMES = {
     "reasoning": "reasoning",
 }
 _ROLES = {name: role for role, names in _ROLE_NAMES.items() for name in names.split()}
-# The rest of a message, such as the provider's response headers, is not kept.
-_KEPT = (
+# The rest of a message, such as the provider's response headers, is not stored.
+_STORED_FIELDS = (
     *("content", "name", "tool_calls", "tool_call_id", "function_call", "additional_kwargs", "status", "is_error"),
     *("call_id", "arguments", "output", "summary", "reasoning_content"),
 )
@@ -32,7 +32,7 @@ GAP = "gap"
 
 _BROKEN_MESSAGE = gettext_noop("The message column does not hold whole JSON, and there is no role column.")
 _BAD_ROLE = gettext_noop("The role is missing or unknown. Use user, assistant, attendant, tool or system.")
-_NOT_A_MESSAGE = gettext_noop("This is not a message, a list of messages or an n8n execution.")
+NOT_A_RECORD = gettext_noop("This is not a message, a list of messages or an n8n execution.")
 _EMPTY = gettext_noop("The message is empty.")
 _ROUNDED_ID = gettext_noop(
     "A spreadsheet rounded the id to a form like 5.5E+12, which many customers share. Export the column as text."
@@ -58,7 +58,7 @@ class Row:
 
 def read_row(value: Json) -> Row:
     if not isinstance(value, dict):
-        raise BadRow(_NOT_A_MESSAGE)
+        raise BadRow(NOT_A_RECORD)
     fields = known_fields(value)
     stored = opened(fields.get("message"))
     # Postgres Chat Memory keeps the whole message in one column.
@@ -107,7 +107,7 @@ def _message(source: JsonObject, metadata: JsonObject) -> JsonObject:
     extra = known_fields(metadata) if role in ("tool", "assistant") else {}
     named = {name: fields.get(name) or extra.get(name) for name in ("name", "tool_call_id", "tool_calls")}
     merged = {**own, **named, "content": fields.get("content"), "tool_calls": opened(named["tool_calls"])}
-    message = {name: merged[name] for name in _KEPT if merged.get(name) not in (None, "", [], {})}
+    message = {name: merged[name] for name in _STORED_FIELDS if merged.get(name) not in (None, "", [], {})}
     return {"role": role, **message}
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from memory.engine.values import Json, gettext_noop
-from memory.formats.imports.results import MAX_RECORD_CHARS, Unreadable
+from memory.formats.text import MAX_RECORD_CHARS, Unreadable
 
 _CHUNK = 1 << 18
 # Enough of what follows a value to know that a number or a word was not cut short.

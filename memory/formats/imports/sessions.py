@@ -8,10 +8,11 @@ from itertools import groupby
 from memory.engine.values import Json, JsonObject, gettext_noop
 from memory.formats.imports.columns import known_fields, opened
 from memory.formats.imports.dates import OrderEvidence, read_moment
-from memory.formats.imports.results import Options, Place, Record, Report, Turn, Unreadable
+from memory.formats.imports.results import Options, Place, Record, Report, Turn
 from memory.formats.imports.rows import GAP, BadRow, Row, read_id, read_row, read_session
 from memory.formats.imports.spool import Entry, Spool
 from memory.formats.imports.turns import digest, makes_calls, session_turns
+from memory.formats.text import Unreadable
 
 _NO_SESSION = gettext_noop("The row has no session id.")
 _BAD_TIME = gettext_noop("The time could not be read, so the message keeps its place in the file.")

@@ -16,10 +16,10 @@ _SAME_TURN_WITHIN = timedelta(hours=1)
 _CANDIDATES = 200
 
 
-def pair_with_twin(project: Project, request: SaveRequest) -> None:
+def link_to_other_source(project: Project, request: SaveRequest) -> None:
     """Gives the request's id to the same turn from the other source, so that the save merges into it.
 
-    A turn that has both ids is nobody else's twin, so an exchange that was said twice stays two turns.
+    A turn that has both ids is never matched again, so an exchange that was said twice stays two turns.
     """
     address, exchange = request.address, request.exchange
     if request.id or bool(address.run_id) == bool(address.message_id) or not (exchange.input and exchange.output):
@@ -32,13 +32,13 @@ def pair_with_twin(project: Project, request: SaveRequest) -> None:
     else:
         own_id = {"message_id": address.message_id}
         others = same_words.filter(message_id="").exclude(run_id="")
-    twin = _twin_among(others, request)
-    if twin and not thread.filter(**own_id).exists():
+    same_turn = _same_turn_among(others, request)
+    if same_turn and not thread.filter(**own_id).exists():
         with write_transaction():
-            others.filter(pk=twin).update(**own_id)
+            others.filter(pk=same_turn).update(**own_id)
 
 
-def _twin_among(others: QuerySet[Execution], request: SaveRequest) -> int | None:
+def _same_turn_among(others: QuerySet[Execution], request: SaveRequest) -> int | None:
     found = others.order_by("turn").values_list("pk", "at", "saved_at")[:_CANDIDATES]
     timely = [pk for pk, at, saved_at in found if _may_be_simultaneous(request.at, at, is_dated=at != saved_at)]
     return _by_call_ids(timely, request.exchange) if timely else None

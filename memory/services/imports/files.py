@@ -18,7 +18,7 @@ from memory.models.jobs import Job
 from memory.models.projects import Project
 from memory.services.export.restore import restore_export
 from memory.services.imports.options import OPTION_FIELDS, read_options
-from memory.services.imports.progress import Pace, finish, write_progress
+from memory.services.imports.progress import ProgressTimer, finish, write_progress
 from memory.services.imports.turns import import_turn
 from memory.services.jobs.queue import enqueue, handler
 from memory.services.store.crypto import decrypt, encrypt
@@ -38,14 +38,14 @@ _SET_ASIDE = gettext_noop(
 def import_file(*, project: Project, file: BinaryIO, options: JsonObject, actor: str, watch: Watcher) -> Import:
     """Runs to the end. A file that cannot be read gives a failed import, not an exception."""
     record = _start(project, options, actor)
-    _work(record, file, watch=watch)
+    _read_and_save(record, file, watch=watch)
     return record
 
 
 def import_upload(*, project: Project, file: BinaryIO, options: JsonObject, actor: str) -> Import:
     record = _start(project, options, actor)
     if file.seek(0, io.SEEK_END) <= SMALL_BYTES:
-        _work(record, file, deadline=time.monotonic() + REQUEST_SECONDS)
+        _read_and_save(record, file, deadline=time.monotonic() + REQUEST_SECONDS)
     if not record.has_ended:
         file.seek(0)
         while piece := file.read(_PIECE_BYTES):
@@ -68,7 +68,7 @@ def run_import(job: Job) -> None:
         except Refusal as refusal:
             finish(record, refusal)
         else:
-            _work(record, file)
+            _read_and_save(record, file)
 
 
 def _start(project: Project, options: JsonObject, actor: str) -> Import:
@@ -78,7 +78,9 @@ def _start(project: Project, options: JsonObject, actor: str) -> Import:
         return Import.objects.create(project=project, actor=clip(actor, 200), options=given)
 
 
-def _work(record: Import, file: BinaryIO, *, deadline: float = math.inf, watch: Watcher = lambda _: None) -> None:
+def _read_and_save(
+    record: Import, file: BinaryIO, *, deadline: float = math.inf, watch: Watcher = lambda _: None
+) -> None:
     """Goes on from where the record says that an earlier attempt stopped."""
     write_progress(record)
     try:
@@ -100,11 +102,11 @@ def _save_turns(record: Import, file: BinaryIO, deadline: float, watch: Watcher)
         if record.total is None:
             record.format, record.total = reading.format, reading.spool.turn_count
             record.skips, record.notes = reading.report.skipped.entries, reading.report.notes.entries
-        pace = Pace()
+        timer = ProgressTimer()
         for turn in reading.spool.turns(record.done):
             if time.monotonic() > deadline:
                 return
-            if pace.is_due():
+            if timer.is_due():
                 write_progress(record)
                 watch(record)
             import_turn(record, turn)
@@ -112,14 +114,14 @@ def _save_turns(record: Import, file: BinaryIO, deadline: float, watch: Watcher)
 
 
 def _restore(record: Import, file: BinaryIO, watch: Watcher) -> None:
-    pace = Pace()
+    timer = ProgressTimer()
 
     def count(counts: dict[str, int]) -> None:
         record.saved, record.duplicate = counts["imported"], counts["skipped"]
         record.done = record.saved + record.duplicate
         if counts["setAside"]:
             record.notes = [{"reason": _SET_ASIDE, "count": counts["setAside"], "places": []}]
-        if pace.is_due():
+        if timer.is_due():
             write_progress(record)
             watch(record)
 

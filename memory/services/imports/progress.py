@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from memory.engine.errors import Refusal
 from memory.engine.values import JsonObject, gettext_noop, iso
-from memory.formats.imports.results import Unreadable
+from memory.formats.text import Unreadable
 from memory.models.imports import Import
 from memory.models.jobs import Job
 from memory.providers.http import OutgoingError
@@ -17,12 +17,12 @@ from memory.services.store.transactions import write_transaction
 
 _WRITE_EVERY_SECONDS = 1
 _ABANDONED_AFTER = timedelta(hours=1)
-_KEPT_FOR = timedelta(days=30)
+_RETAINED_FOR = timedelta(days=30)
 _IMPORTED = gettext_noop("Imported %(saved)s new turns and added to %(merged)s")
 _INTERRUPTED = gettext_noop("The import was interrupted. Start it again: what was saved will not be saved twice.")
 
 
-class Pace:
+class ProgressTimer:
     """Says when it is time to write progress again, so that an import does not pay for it on each turn."""
 
     def __init__(self) -> None:
@@ -97,7 +97,7 @@ def tidy_imports() -> None:
     for record in Import.objects.filter(status__in=active, updated_at__lt=now - _ABANDONED_AFTER)[:20]:
         if not Job.objects.filter(key=str(record.pk), status__in=active).exists():
             finish(record, Unreadable(_INTERRUPTED, code="interrupted"))
-    old = Import.objects.filter(status__in=(Job.Status.DONE, Job.Status.FAILED), updated_at__lt=now - _KEPT_FOR)
+    old = Import.objects.filter(status__in=(Job.Status.DONE, Job.Status.FAILED), updated_at__lt=now - _RETAINED_FOR)
     if ids := list(old.values_list("pk", flat=True)[:500]):
         with write_transaction():
             Import.objects.filter(pk__in=ids).delete()

@@ -14,7 +14,7 @@ from memory.models.jobs import Job
 from memory.models.projects import Project
 from memory.providers.http import OutgoingError
 from memory.providers.n8n import N8nApi, base_address
-from memory.services.imports.progress import Pace, finish, stored_error, write_progress
+from memory.services.imports.progress import ProgressTimer, finish, stored_error, write_progress
 from memory.services.imports.turns import import_turn
 from memory.services.jobs.queue import RetryLater, enqueue, handler, periodic
 from memory.services.projects.audit import COMMAND_LINE, SERVER, Area, audit
@@ -112,11 +112,11 @@ def _read_new(record: Import, source: N8nSource, watch: Callable[[Import], None]
     running |= set(api.ids(after=source.last_id, status="running"))
     ids = sorted({*source.unfinished_ids, *running, *listed})
     record.total = record.done + len(ids)
-    pace = Pace()
+    timer = ProgressTimer()
     try:
         for number in ids:
-            if pace.is_due():
-                if not _keep_place(record, source):
+            if timer.is_due():
+                if not _save_position(record, source):
                     return
                 watch(record)
             is_read = _read_one(record, api, number)
@@ -125,7 +125,7 @@ def _read_new(record: Import, source: N8nSource, watch: Callable[[Import], None]
             source.last_id = max(source.last_id, number)
             record.done += 1
     finally:
-        _keep_place(record, source)
+        _save_position(record, source)
 
 
 def _read_one(record: Import, api: N8nApi, number: int) -> bool:
@@ -147,7 +147,7 @@ def _read_one(record: Import, api: N8nApi, number: int) -> bool:
     return is_finished
 
 
-def _keep_place(record: Import, source: N8nSource) -> bool:
+def _save_position(record: Import, source: N8nSource) -> bool:
     """False once the source has been removed."""
     with write_transaction():
         sources = N8nSource.objects.filter(pk=source.pk)

@@ -12,7 +12,7 @@ from memory.formats.imports.results import Remarks, Turn
 from memory.models.executions import Execution, SaveStatus
 from memory.models.imports import Import
 from memory.models.projects import Project
-from memory.services.imports.cross_source_match import pair_with_twin
+from memory.services.imports.cross_source_match import link_to_other_source
 from memory.services.turns.save import save_turn
 
 _SAME_RUN_WITHIN = timedelta(hours=1)
@@ -37,9 +37,9 @@ def import_turn(record: Import, turn: Turn) -> None:
     try:
         if is_deeper_than(turn.body, settings.MAX_NESTING):
             raise Refusal("The turn is nested too deeply.", code="too_deep")
-        body = _addressed(record.project, Cleaner().value(turn.body))
+        body = _with_stored_thread(record.project, Cleaner().value(turn.body))
         request = read_save(body, max_calls=settings.MAX_TOOL_CALLS)
-        pair_with_twin(record.project, request)
+        link_to_other_source(record.project, request)
         saved = save_turn(project=record.project, request=request, imported=True)
     except Refusal as refusal:
         if refusal.status == 503:
@@ -55,7 +55,7 @@ def import_turn(record: Import, turn: Turn) -> None:
         record.duplicate += status == SaveStatus.DUPLICATE
 
 
-def _addressed(project: Project, body: JsonObject) -> JsonObject:
+def _with_stored_thread(project: Project, body: JsonObject) -> JsonObject:
     """A workflow can name its thread in ways that no reader could follow, so the stored execution has the last word."""
     load_id = read_uuid(body.pop("id", None))
     if "runId" not in body:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.formats.imports.results import Unreadable
+from memory.formats.text import Unreadable
 from tests.formats.imports.files import capture, read
 
 NAMES = ["v2-three-rounds", "v3-three-rounds", "v3-postgres-memory", "v3-failing-http-tool"]

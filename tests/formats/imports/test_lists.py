@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memory.formats.imports.reading import read_file
-from memory.formats.imports.results import Options, Unreadable
+from memory.formats.imports.results import Options
 from memory.formats.imports.scanner import Scanner
+from memory.formats.text import Unreadable
 from tests.formats.imports.files import CAPTURES, capture, read
 
 ROWS = capture("postgres-chat-memory-rows.json")

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memory.formats.imports.dates import read_moment
-from memory.formats.imports.results import Unreadable
+from memory.formats.text import Unreadable
 from tests.formats.imports.files import read
 
 HEADER = "user_id,session_id,role,content,timestamp,metadata\n"
