@@ -1,13 +1,12 @@
 """Getting deleted text out of the SQLite files' bytes."""
 
 import logging
-from typing import Literal
+from typing import Any, Literal
 
 from django.db import connection
 
 from memory.engine.errors import Refusal
 from memory.models.jobs import Job
-from memory.models.storage import sql
 from memory.services.jobs.queue import enqueue, handler
 from memory.services.store.fulltext import purge_deleted_terms
 from memory.services.store.transactions import STORAGE_ERRORS, sqlite_writer, storage_unavailable
@@ -23,7 +22,7 @@ logger = logging.getLogger("tembory.erasure")
 def compact_after_erasure() -> Compaction:
     if connection.vendor != "sqlite":
         return "not_embedded"
-    [(size,)] = sql.rows("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+    (size,) = _run("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
     if size <= AT_ONCE_BYTES and not connection.in_atomic_block:
         try:
             compact()
@@ -44,8 +43,8 @@ def compact(*, rewrite: bool = True) -> None:
     with sqlite_writer():
         try:
             if rewrite:
-                sql.rows("VACUUM")
-            [(is_still_read, _, _)] = sql.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+                _run("VACUUM")
+            is_still_read, _, _ = _run("PRAGMA wal_checkpoint(TRUNCATE)")
         except STORAGE_ERRORS as error:
             raise storage_unavailable() from error
     if is_still_read:
@@ -57,3 +56,8 @@ def compact_in_background(job: Job) -> None:
     # SQLite can neither vacuum nor checkpoint inside a transaction.
     if not connection.in_atomic_block:
         compact(rewrite=job.payload["rewrite"])
+
+
+def _run(statement: str) -> Any:
+    with connection.cursor() as cursor:
+        return cursor.execute(statement).fetchone()

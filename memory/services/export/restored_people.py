@@ -7,7 +7,6 @@ import msgspec
 from memory.engine.values import JsonObject
 from memory.models.contacts import Contact, ProfileFact
 from memory.models.projects import Project
-from memory.models.storage import sql
 from memory.services.export.rows import read_row
 from memory.services.store.transactions import write_transaction
 
@@ -63,7 +62,7 @@ class People:
         while batch := waiting.fetchmany(_FACTS_A_TRANSACTION):
             facts = [(_read_fact(record), copy) for record, copy in batch]
             with write_transaction():
-                sql.insert(*(fact for fact, copy in facts if _copies_held(fact) < copy))
+                ProfileFact.objects.bulk_create(fact for fact, copy in facts if _copies_held(fact) < copy)
 
     def _contact(self, stored: JsonObject) -> Contact:
         given = read_row(Contact, stored)

@@ -1,0 +1,87 @@
+"""Which columns hold customers' text. Every text or packed column belongs in one of the two lists, and a test says so.
+
+Erasure searches the listed columns for a person, and clears their tables' files. Exports must carry them, and the
+tests of masking plant personal data in each.
+"""
+
+from django.db.models import Model
+
+from memory.models.audit import AuditEvent
+from memory.models.collections import Collection, Note
+from memory.models.contacts import Contact, ProfileFact
+from memory.models.corrections import Correction, ToolKindFix
+from memory.models.executions import Execution, Load, Tag
+from memory.models.findings import Finding, WebhookDelivery
+from memory.models.imports import Import, N8nSource, UploadPiece
+from memory.models.jobs import Job
+from memory.models.keys import ApiKey
+from memory.models.projects import Invitation, Project
+from memory.models.refusals import RefusedRequest
+from memory.models.rollups import Rollup
+from memory.models.search import Embedding, Passage, ThreadWord
+from memory.models.summaries import ModelChoice, Summary, SummaryRequest
+from memory.models.threads import Conversation, Thread
+from memory.models.tool_events import FactEntry, ToolEvent
+
+
+def _columns(names: dict[type[Model], str]) -> dict[type[Model], list[str]]:
+    return {model: listed.split() for model, listed in names.items()}
+
+
+# What a customer said, what was said to or of them, their ids, and all that is worked out from those.
+CUSTOMER_TEXT = _columns(
+    {
+        Contact: "external_id notes properties",
+        ProfileFact: "key value",
+        Thread: "external_id summary_error refusal person_name preview",
+        Conversation: "stage tags",
+        Execution: "message_id save_error counted tags memo feedback_comment error input output message_list extras",
+        Load: "moment visual manifest packed_context",
+        ToolEvent: "memo evidence error stated_error input output",
+        Finding: "details evidence",
+        Summary: "text trace",
+        Correction: "key value replacement",
+        Note: "title tags text",
+        Tag: "name",
+        FactEntry: "value",
+        Passage: "terms words text",
+        ThreadWord: "word turns",
+        Embedding: "vector",
+        Rollup: "label",
+        SummaryRequest: "assignment attempts",
+        RefusedRequest: "field detail thread_external_id contact_external_id body",
+        Job: "error payload progress",
+        Import: "options",
+        UploadPiece: "encrypted",
+    }
+)
+# An export leaves these out: they are built again from the other tables, or matter only to this server.
+NOT_EXPORTED = {Tag, Passage, ThreadWord, Embedding, Rollup, SummaryRequest, RefusedRequest, Job, Import, UploadPiece}
+
+# Settings, digests, codes, and the names of members, tools and workflows. A column with `choices` needs no listing.
+OTHER_TEXT = _columns(
+    {
+        Project: "slug name settings tool_kinds muted_findings webhook_url webhook_secret_encrypted",
+        Invitation: "digest created_by",
+        ApiKey: "name prefix digest permissions",
+        AuditEvent: "actor action details",
+        ModelChoice: "url model key_encrypted",
+        ToolKindFix: "tool kind made_by",
+        Thread: "key scope namespace workflow_id node_id run_id",
+        Execution: "run_id node_id workflow_id run_url intent matched_by tools_via usage",
+        Load: "engine_version settings",
+        ToolEvent: "name call_id kind status stated_kind stated_status input_hash",
+        Finding: "code severity tool decided_by",
+        Correction: "role made_by undone_by",
+        Collection: "name",
+        Note: "source",
+        Passage: "space language",
+        Rollup: "metric",
+        SummaryRequest: "outcome",
+        RefusedRequest: "route key_name code",
+        Job: "kind key",
+        Import: "source_url actor format skips notes error",
+        N8nSource: "url encrypted_key workflow_id error unfinished_ids",
+        WebhookDelivery: "error error_details",
+    }
+)
