@@ -2,8 +2,11 @@
 
 import atexit
 import os
+import runpy
 import shutil
 import tempfile
+import time
+from datetime import datetime
 
 for name in [name for name in os.environ if name.startswith("TEMBORY_") and not name.startswith("TEMBORY_TEST_")]:
     del os.environ[name]
@@ -13,6 +16,13 @@ os.environ["TEMBORY_LOG_LEVEL"] = "warning"
 # Playwright keeps an event loop on the test's thread, which Django would take for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+
+# The run starts at this moment. The processes that it starts inherit the difference, so they all agree.
+if (moment := os.environ.get("TEMBORY_TEST_CLOCK")) and "TEST_CLOCK_AHEAD_SECONDS" not in os.environ:
+    clock = os.path.join(os.path.dirname(__file__), "support", "clock")
+    os.environ["TEST_CLOCK_AHEAD_SECONDS"] = str(datetime.fromisoformat(moment).timestamp() - time.time())
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [clock, os.environ.get("PYTHONPATH")]))
+    runpy.run_path(os.path.join(clock, "sitecustomize.py"))
 
 from tembory_admin.settings import *  # noqa: E402, F403
 from tembory_admin.settings import DATABASE_URL, DATABASES  # noqa: E402

@@ -11,20 +11,24 @@ import pytest
 
 from tests.benchmarks.workload import Client
 from tests.support.server import Deployment, embedded_deployment
-from tests.support.traffic import export, restore
+from tests.support.traffic import export, records, restore
 
 FILES = Path(__file__).parent / "first"
 EXPORT = gzip.decompress((FILES / "export.jsonl.gz").read_bytes())
 SECOND = Path(__file__).parent / "second"
+THIRD = Path(__file__).parent / "third"
+THIRD_EXPORT = gzip.decompress((THIRD / "export.jsonl.gz").read_bytes())
 
 
 def executions(exported):
     return [record for record in map(json.loads, exported.splitlines()) if record.get("type") == "execution"]
 
 
-def exported_by(deployment):
+def exported_by(deployment, read=executions):
+    """Call it before serving: a server closes conversations that have been idle this long, and summarizes them."""
+    deployment.run("migrate")
     deployment.run("export", "--project", "salon", "--output", "now.jsonl")
-    return executions((deployment.folder / "now.jsonl").read_bytes())
+    return read((deployment.folder / "now.jsonl").read_bytes())
 
 
 def copy_rows(store, deployment, migration="0002"):
@@ -51,8 +55,8 @@ def test_the_first_store_opens_whole_and_goes_on(deployment):
     store = zipfile.ZipFile(FILES / "backup.zip").extract("tembory.sqlite3", deployment.data_dir)
     if deployment.postgres:
         copy_rows(store, deployment)
-    server, key = deployment.serve(with_worker=False), deployment.key()
     assert len(executions(EXPORT)) == 7 and exported_by(deployment) == executions(EXPORT)
+    server, key = deployment.serve(with_worker=False), deployment.key()
 
     tagged = "SELECT name, external_id FROM memory_tag JOIN memory_thread t ON t.id=thread_id"
     assert deployment.rows(tagged) == [("vip", "bia")]
@@ -79,7 +83,6 @@ def test_the_tags_that_the_first_closed_a_conversation_with_are_found_by_the_lis
 def test_the_first_backup_is_restored():
     with embedded_deployment(SECRET="the secret of a store that only tests open") as deployment:
         deployment.run("restore", FILES / "backup.zip")
-        deployment.serve().stop()
         assert exported_by(deployment) == executions(EXPORT)
 
 
@@ -95,9 +98,9 @@ def test_the_second_store_opens_whole_and_its_chain_of_contexts_goes_on(deployme
     store = zipfile.ZipFile(SECOND / "backup.zip").extract("tembory.sqlite3", deployment.data_dir)
     if deployment.postgres:
         copy_rows(store, deployment, "0003")
-    server, key = deployment.serve(with_worker=False), deployment.key()
     then = executions(gzip.decompress((SECOND / "export.jsonl.gz").read_bytes()))
     assert len(then) == 5 and exported_by(deployment) == then
+    server, key = deployment.serve(with_worker=False), deployment.key()
     assert server.post(f"/api/v1/executions/{then[-1]['id']}/replay", {}, key=key)[1]["identical"]
 
     loaded = Client(server.port, key).post("load", {"threadId": "ana", "input": "E agora?"})[1]
@@ -109,3 +112,34 @@ def test_the_second_export_is_imported(api, project):
     then = gzip.decompress((SECOND / "export.jsonl.gz").read_bytes())
     restore(project, then)
     assert [record["context"] for record in executions(export(api))] == [old["context"] for old in executions(then)]
+
+
+def test_the_third_store_opens_whole_and_goes_on(deployment):
+    store = zipfile.ZipFile(THIRD / "backup.zip").extract("tembory.sqlite3", deployment.data_dir)
+    if deployment.postgres:
+        copy_rows(store, deployment, "0004")
+    assert len(executions(THIRD_EXPORT)) == 7 and exported_by(deployment, records) == records(THIRD_EXPORT)
+
+    server, key = deployment.serve(with_worker=False), deployment.key()
+    for old in executions(THIRD_EXPORT):
+        assert server.get(f"/api/v1/executions/{old['id']}", key=key)[1]["context"] == old["context"]
+    # A late call rewrote this thread's first turn.
+    assert server.post("/api/v1/search", {"threadId": "caio", "query": "custa"}, key=key)[1]["results"]
+    assert server.post("/api/v1/save", {"threadId": "caio", "input": "Oi", "output": "Olá"}, key=key)[1]["turn"] == 3
+    assert "Marina" in server.post("/api/v1/load", {"threadId": "ana", "input": "E agora?"}, key=key)[1]["context"]
+
+
+def test_the_third_backup_is_restored_with_its_account_and_key():
+    with embedded_deployment(SECRET="the secret of a store that only tests open") as deployment:
+        deployment.run("restore", THIRD / "backup.zip")
+        assert exported_by(deployment, records) == records(THIRD_EXPORT)
+        assert deployment.rows("SELECT username FROM auth_user") == [("ana",)]
+        assert "active" in deployment.run("key", "list", "--project", "salon").stdout
+
+
+def test_the_third_export_is_imported(api, project):
+    restore(project, THIRD_EXPORT)
+    for now, then in zip(records(export(api)), records(THIRD_EXPORT), strict=True):
+        for finding in (*now.get("findings", ()), *then.get("findings", ())):
+            del finding["id"]  # A row number, which the new store gives.
+        assert now | {"restore": None} == then | {"restore": None}
