@@ -43,10 +43,8 @@ def _message(record: logging.LogRecord) -> str:
         return record.getMessage()
     if record.name == "django.request":
         return "Unexpected error."
-    if record.name.startswith("gunicorn") and str(record.msg).startswith("Worker"):
-        return record.getMessage()  # Which process ended, and by what signal.
-    if record.name.startswith(("gunicorn", "django.security", "asyncio", "waitress")):
-        return re.split(r"[:%'\"]", str(record.msg), maxsplit=1)[0].strip()
+    if record.name.startswith(("django.security", "asyncio", "waitress")):
+        return re.split(r"[:%'\"/<]", str(record.msg), maxsplit=1)[0].strip()
     if not record.args:
         return str(record.msg)
     if isinstance(record.args, Mapping):

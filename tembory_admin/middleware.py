@@ -7,13 +7,9 @@ import time
 from collections.abc import Callable
 
 from django.conf import settings
+from django.dispatch import Signal
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.template.loader import render_to_string
-from django.utils.deprecation import MiddlewareMixin
 
-from memory.engine.errors import Refusal
-from memory.services.reports.metrics import observe_request
-from memory.services.store.transactions import STORAGE_ERRORS
 from tembory_admin.logs import request_id
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
@@ -21,6 +17,8 @@ _USABLE_ID = re.compile(r"[\w-]{8,64}", re.ASCII)
 _SLASHES = re.compile("/{2,}")
 _PROBES = ("healthz", "metrics")
 logger = logging.getLogger("tembory.request")
+# Sent with the route, the status and the seconds taken.
+request_answered = Signal()
 
 
 def request_log(get_response: Handler) -> Handler:
@@ -35,7 +33,7 @@ def request_log(get_response: Handler) -> Handler:
         if match := request.resolver_match:
             # The route's name stands in for the path, which may hold a phone number or a one-time link.
             seconds = time.perf_counter() - started
-            observe_request(route=match.view_name, status=response.status_code, seconds=seconds)
+            request_answered.send(None, route=match.view_name, status=response.status_code, seconds=seconds)
             fields = {"route": match.view_name, "status": response.status_code, "ms": round(seconds * 1000, 1)}
             if response.status_code >= 500:
                 logger.warning(request.method, extra={"fields": fields})
@@ -66,13 +64,3 @@ def public_address(get_response: Handler) -> Handler:
         return get_response(request)
 
     return middleware
-
-
-class StorageOutageMiddleware(MiddlewareMixin):
-    """A dashboard page answers 503 while the database is away. The API has its own JSON for that."""
-
-    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not (isinstance(error, STORAGE_ERRORS) or (isinstance(error, Refusal) and error.status == 503)):
-            return None
-        logger.warning("The database is unavailable.", exc_info=error)
-        return HttpResponse(render_to_string("500.html"), status=503, headers={"Retry-After": "2"})

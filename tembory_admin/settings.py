@@ -97,7 +97,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "tembory_admin.middleware.request_log",
     "tembory_admin.middleware.public_address",
-    "tembory_admin.middleware.StorageOutageMiddleware",
+    "memory.views.outages.StorageOutageMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -213,5 +213,7 @@ LOGGING = {
         "tembory": {"level": LOG_LEVEL.upper()},
         "django": {"handlers": [], "level": "ERROR"},
         "axes": {"level": "ERROR"},
+        # It warns whenever a request waits for a thread.
+        "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -1,1 +1,1 @@
-"""The HTTP server and the background worker, as processes."""
+"""The HTTP server: its socket, its processes and waitress."""

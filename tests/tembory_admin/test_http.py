@@ -6,13 +6,11 @@ import socket
 from contextlib import ExitStack, closing, suppress
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from tembory_admin.serving.connections import GATHERED_BYTES, arrival
 from tests.support.server import Deployment
 
 LIMIT = 1024 * 1024
+LONG = 300_000
 SAVE = {"threadId": "t", "input": "Olá", "output": "Oi", "toolCalls": []}
 
 
@@ -60,14 +58,14 @@ def test_slow_clients_hold_no_thread_and_are_sent_away(server):
         assert [answer(client)[0] for client in slow[1:5]] == [408, 408, 408, 200]
 
 
-def test_a_long_body_that_stalls_frees_its_thread_and_stores_nothing(server):
-    body = json.dumps({**SAVE, "threadId": "stalled", "output": "x" * GATHERED_BYTES}).encode()
+def test_a_long_body_that_stalls_is_sent_away_and_stores_nothing(server):
+    body = json.dumps({**SAVE, "threadId": "stalled", "output": "x" * LONG}).encode()
     with send(server, head(server, f"Content-Length: {len(body) + 10}") + body) as client:
-        assert answer(client)[0] == 400
+        assert answer(client)[0] == 408
     assert server.deployment.rows("SELECT 1 FROM memory_thread WHERE external_id='stalled'") == []
 
 
-@pytest.mark.parametrize("size", [10, 2 * GATHERED_BYTES])
+@pytest.mark.parametrize("size", [10, 2 * LONG])
 def test_a_chunked_body_is_read(server, size):
     body = json.dumps({**SAVE, "output": "ã" * (size // 2)}, ensure_ascii=False).encode()
     pieces = (body[start : start + 999] for start in range(0, len(body), 999))
@@ -111,14 +109,11 @@ def test_one_connection_carries_many_requests_even_sent_at_once(server):
         assert client.makefile("rb").read().count(b"HTTP/1.1 200") == 4
 
 
-@given(body=st.binary(max_size=50), chunked=st.booleans(), data=st.data())
-def test_a_request_is_whole_at_its_last_byte(body, chunked, data):
-    body = body.replace(b"\r", b".")
-    chunks = (b"%x\r\n%s\r\n" % (len(body), body) if body else b"") + b"0\r\n\r\n"
-    framing = b"Transfer-Encoding: chunked\r\n\r\n" + chunks if chunked else b"content-LENGTH: %d\r\n\r\n" % len(body)
-    request = b"POST / HTTP/1.1\r\nHost: x\r\n" + framing + (b"" if chunked else body)
-    assert arrival(request) == (True, True)
-    assert arrival(request[: data.draw(st.integers(0, len(request) - 1))]) == (False, False)
+def test_a_chunked_body_may_end_with_a_trailer(server):
+    body = json.dumps(SAVE).encode()
+    chunks = b"%x\r\n%s\r\n0\r\nX-Checksum: 1\r\n\r\n" % (len(body), body)
+    with send(server, head(server, "Transfer-Encoding: chunked") + chunks) as client:
+        assert answer(client)[0] == 200
 
 
 def test_the_log_has_request_ids_and_nothing_that_anyone_wrote(server):

@@ -14,8 +14,8 @@ WORDS = "meu CPF é 123"
     [
         ("tembory.jobs", "A %s job failed.", ("summary",)),
         ("django.request", "%s: %s", ("Internal Server Error", f"/{WORDS}")),
-        ("gunicorn.error", "Error handling request %s %s", ("GET", f"/?q={WORDS}")),
-        ("gunicorn.error", f"Invalid request from ip=127.0.0.1: {WORDS}", ()),
+        ("waitress", "Exception while serving %s", (f"/?q={WORDS}",)),
+        ("waitress", f"Exception while serving /{WORDS}", ()),
         ("celery.app.trace", "Task %(name)s raised: %(exc)s", ({"name": "memory.run_job", "exc": WORDS},)),
         ("celery.worker", "Failed after %d tries: %r", (3, ValueError(WORDS))),
     ],

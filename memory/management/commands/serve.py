@@ -1,7 +1,8 @@
 import gc
+import os
 import socket
-import sys
 from argparse import ArgumentParser
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
@@ -10,18 +11,16 @@ from django.core.management.base import BaseCommand
 from django.db import connection
 from django.urls import get_resolver
 
+from memory.management import background
 from memory.services.access import members
 from memory.services.demo import add_demo
 from memory.services.jobs import dispatch, runner
 from memory.services.reports import metrics
 from tembory_admin import __version__, schema
-from tembory_admin.serving import background
+from tembory_admin.middleware import request_answered
 from tembory_admin.serving.listener import address_of, listen
-
-if sys.platform == "win32":
-    from tembory_admin.serving.windows import serve
-else:
-    from tembory_admin.serving.unix import serve
+from tembory_admin.serving.processes import run_processes
+from tembory_admin.serving.server import serve
 
 _JOB_GRACE_SECONDS = 3
 # A load makes a few thousand objects and frees them all. Python would stop to look at them every 700.
@@ -49,6 +48,7 @@ class Command(BaseCommand):
             if not settings.BROKER_URL:
                 runner.release_leases()
         metrics.prepare()
+        request_answered.connect(_observe)
         application = import_module("tembory_admin.wsgi").application
         get_resolver().reverse_dict  # noqa: B018 (imports every view now, not during the first request)
         self._announce(listener, first_account_path)
@@ -56,7 +56,15 @@ class Command(BaseCommand):
         # What is loaded by now lives as long as the process: the collector need not walk it in mid-request.
         gc.freeze()
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        serve(application, listener, started=_started, stopping=_stopping)
+        os.umask(0o077)
+
+        def answer(should_stop: Callable[[], bool]) -> None:
+            if not settings.BROKER_URL:
+                background.start(beat=True)
+            serve(application, listener, should_stop=should_stop)
+            background.stop_and_exit(wait_seconds=_JOB_GRACE_SECONDS)
+
+        run_processes(answer, count=settings.WEB_PROCESSES, listener=listener)
 
     def _announce(self, listener: socket.socket, first_account_path: str | None) -> None:
         address = settings.SITE_URL
@@ -72,16 +80,11 @@ class Command(BaseCommand):
         self.stdout.flush()
 
 
+def _observe(*, route: str, status: int, seconds: float, **_: object) -> None:
+    metrics.observe_request(route=route, status=status, seconds=seconds)
+
+
 def _leave_database() -> None:
     connection.close()
     if connection.vendor == "postgresql":
         connection.close_pool()  # type: ignore[attr-defined]
-
-
-def _started() -> None:
-    if not settings.BROKER_URL:
-        background.start(beat=True)
-
-
-def _stopping() -> None:
-    background.stop_and_exit(wait_seconds=_JOB_GRACE_SECONDS)

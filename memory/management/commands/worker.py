@@ -1,12 +1,11 @@
-import signal
-import threading
 from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 
-from tembory_admin.serving import background
+from memory.management import background
+from tembory_admin.serving.processes import stop_signal
 
 # Under the ten seconds that Docker allows between SIGTERM and SIGKILL.
 _JOB_GRACE_SECONDS = 8
@@ -22,9 +21,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, beat: bool, **options: Any) -> None:
         if not settings.BROKER_URL:
             raise CommandError("Set TEMBORY_BROKER_URL. Without a broker, `tembory serve` does the background work.")
-        told_to_stop = threading.Event()
-        for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: told_to_stop.set())
+        told_to_stop = stop_signal()
         background.start(beat=beat)
         self.stdout.write(f"The worker is running{', with beat' if beat else ''}.")
         self.stdout.flush()

@@ -2,13 +2,13 @@
 
 import logging
 import math
-import threading
 import time
 from functools import cache
 from importlib import import_module
-from typing import Any
 
 from django.conf import settings
+from limits.errors import StorageError
+from limits.storage import MemoryStorage, RedisStorage, Storage
 
 from memory.engine.errors import Refusal
 from memory.models.keys import ApiKey
@@ -17,6 +17,8 @@ WINDOW_SECONDS = 60
 _REDIS_TIMEOUT_SECONDS = 0.25
 _REDIS_PAUSE_SECONDS = 5
 logger = logging.getLogger("tembory.keys")
+_local = cache(MemoryStorage)
+_redis_paused_until: dict[str, float] = {}
 
 
 class RateLimited(Refusal):
@@ -35,60 +37,36 @@ class RateLimited(Refusal):
         self.first = first
 
 
-class LocalWindows:
-    """A window opens at a key's first request and lasts a minute."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._windows: dict[str, tuple[int, float]] = {}
-
-    def count(self, name: str) -> tuple[int, float]:
-        """The requests in the window, this one included, and the seconds left of it."""
-        now = time.monotonic()
-        with self._lock:
-            requests, ends = self._windows.get(name, (0, now))
-            if ends <= now:
-                requests, ends = 0, now + WINDOW_SECONDS
-            self._windows[name] = (requests + 1, ends)
-        return requests + 1, ends - now
-
-
-class SharedWindows:
-    """The same in Redis. While Redis is away there is no answer, and requests do not wait for it."""
-
-    def __init__(self, url: str) -> None:
-        redis: Any = import_module("redis")  # Slow to import, and the embedded set-up never needs it.
-        self._error = redis.RedisError
-        self._client = redis.Redis.from_url(
-            url,
-            socket_timeout=_REDIS_TIMEOUT_SECONDS,
-            socket_connect_timeout=_REDIS_TIMEOUT_SECONDS,
-            retry=redis.retry.Retry(redis.backoff.NoBackoff(), 0),
-        )
-        self._paused_until = 0.0
-
-    def count(self, name: str) -> tuple[int, float] | None:
-        if time.monotonic() < self._paused_until:
-            return None
-        counter = f"tembory:rate:{name}"
-        commands = self._client.pipeline().set(counter, 0, ex=WINDOW_SECONDS, nx=True).incr(counter).pttl(counter)
-        try:
-            _, requests, milliseconds_left = commands.execute()
-        except self._error as error:
-            self._paused_until = time.monotonic() + _REDIS_PAUSE_SECONDS
-            logger.warning("Redis is unreachable (%s). Each process counts requests alone.", type(error).__name__)
-            return None
-        return requests, milliseconds_left / 1000
-
-
-_local = LocalWindows()
-_shared = cache(SharedWindows)
-
-
 def admit(key: ApiKey) -> None:
+    """A window opens at a key's first request and lasts a minute."""
     name = key.digest[:32]
-    requests, seconds_left = _local.count(name)
-    if settings.REDIS_URL:
-        requests, seconds_left = _shared(settings.REDIS_URL).count(name) or (requests, seconds_left)
+    # Counted here too, so that the limit still holds if Redis goes away in the middle of a window.
+    requests, ends = _count(_local(), name, key.requests_a_minute)
+    if settings.REDIS_URL and time.monotonic() >= _redis_paused_until.get(settings.REDIS_URL, 0):
+        try:
+            requests, ends = _count(_shared(settings.REDIS_URL), name, key.requests_a_minute)
+        except StorageError as error:
+            _redis_paused_until[settings.REDIS_URL] = time.monotonic() + _REDIS_PAUSE_SECONDS
+            cause = type(error.storage_error).__name__
+            logger.warning("Redis is unreachable (%s). Each process counts requests alone.", cause)
     if requests > key.requests_a_minute:
-        raise RateLimited(key, seconds_left, first=requests == key.requests_a_minute + 1)
+        raise RateLimited(key, ends - time.time(), first=requests == key.requests_a_minute + 1)
+
+
+def _count(storage: Storage, name: str, limit: int) -> tuple[int, float]:
+    """The requests in the window with this one and, if they are too many, when it ends."""
+    requests = storage.incr(name, WINDOW_SECONDS)
+    return requests, storage.get_expiry(name) if requests > limit else 0
+
+
+@cache
+def _shared(url: str) -> Storage:
+    redis = import_module("redis")  # Slow to import, and the embedded set-up never needs it.
+    return RedisStorage(
+        url,
+        key_prefix="tembory:rate",
+        wrap_exceptions=True,
+        socket_timeout=_REDIS_TIMEOUT_SECONDS,
+        socket_connect_timeout=_REDIS_TIMEOUT_SECONDS,
+        retry=redis.retry.Retry(redis.backoff.NoBackoff(), 0),
+    )

@@ -13,7 +13,6 @@ from django.utils import timezone
 from memory.engine.values import JsonObject
 from memory.models.jobs import Job
 from memory.models.projects import Project
-from memory.models.storage import sql
 from memory.models.threads import Thread
 from memory.services.jobs.dispatch import nudge
 from memory.services.store.transactions import write_transaction
@@ -24,6 +23,8 @@ C = TypeVar("C", bound=Chore)
 HANDLERS: dict[str, Handler] = {}
 AFTER_FAILURE: dict[str, Handler] = {}
 CHORES: dict[str, tuple[Chore, int]] = {}
+_FIELDS = {field.name: field for field in Job._meta.concrete_fields}
+# The ORM cannot name a partial index in ON CONFLICT, and a save would pay for three statements in place of one.
 # The idle update locks a waiting row, so that no worker starts it before this transaction's changes can be seen.
 _ENQUEUE = (
     'INSERT INTO memory_job (id, kind, "key", project_id, thread_id, due_at, created_at, payload, progress, status, '
@@ -93,9 +94,9 @@ def enqueue(
         "progress": {},
     }
     # A save is already in a transaction, and has no use for a savepoint.
-    with nullcontext() if connection.in_atomic_block else write_transaction():
-        [(stored_id,)] = sql.rows(_ENQUEUE, [sql.stored(Job, name, value) for name, value in row.items()])
-        job_id = uuid.UUID(str(stored_id))
+    with nullcontext() if connection.in_atomic_block else write_transaction(), connection.cursor() as cursor:
+        cursor.execute(_ENQUEUE, [_FIELDS[name].get_db_prep_save(value, cursor.db) for name, value in row.items()])
+        job_id = uuid.UUID(str(cursor.fetchall()[0][0]))
         if job_id == new_id:
             transaction.on_commit(partial(nudge, job_id, delay))
     return job_id

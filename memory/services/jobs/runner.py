@@ -16,7 +16,6 @@ from django.utils import timezone
 from memory.engine.errors import Refusal
 from memory.engine.values import gettext_noop
 from memory.models.jobs import Job
-from memory.models.storage import sql
 from memory.services.jobs.dispatch import nudge
 from memory.services.jobs.queue import AFTER_FAILURE, HANDLERS, RetryLater, periodic
 from memory.services.store.transactions import STORAGE_ERRORS, write_transaction
@@ -45,7 +44,8 @@ def run_job(job_id: uuid.UUID | str) -> None:
         return
     if job.progress.get(_LOST, 0) < _SUSPECT_AFTER:
         _run(job)
-    # A job that kills its process takes the others there along. Suspects take turns, so that only it is given up.
+    # A job that kills its process takes the others there along. Jobs that were running at two such deaths
+    # run one at a time from then on, so that only the guilty one goes on dying and is given up.
     elif _one_suspect.acquire(blocking=False):
         try:
             _run(job)
@@ -124,36 +124,26 @@ def delete_finished_jobs() -> None:
 
 def _find_due(job_id: uuid.UUID | str) -> Job | None:
     """A job is often nudged twice, and the second nudge need not wait for the write lock."""
-    due = [sql.stored(Job, "id", job_id), sql.stored(Job, "due_at", timezone.now())]
-    for job in sql.select(Job, "id=%s AND status IN ('pending', 'running') AND due_at<=%s", due):
-        if job.status == Job.Status.RUNNING:
-            job.progress[_LOST] = job.progress.get(_LOST, 0) + 1
-        return job
-    return None
+    job = due_jobs().filter(pk=job_id).first()
+    if job and job.status == Job.Status.RUNNING:
+        job.progress[_LOST] = job.progress.get(_LOST, 0) + 1
+    return job
 
 
 def _claim(job: Job) -> bool:
     """False if the job has changed hands since it was read."""
-    values = [("progress", job.progress), ("due_at", _lease_end()), ("id", job.pk), ("due_at", timezone.now())]
-    with write_transaction():
-        claimed = sql.rows(
-            "UPDATE memory_job SET status='running', attempts=attempts+1, progress=%s, due_at=%s "
-            "WHERE id=%s AND due_at<=%s AND status=%s AND attempts=%s RETURNING 1",
-            [*(sql.stored(Job, name, value) for name, value in values), job.status, job.attempts],
-        )
+    unchanged = due_jobs().filter(pk=job.pk, status=job.status, attempts=job.attempts)
     job.status, job.attempts = Job.Status.RUNNING.value, job.attempts + 1
-    return bool(claimed)
+    with write_transaction():
+        return bool(
+            unchanged.update(status=job.status, attempts=job.attempts, progress=job.progress, due_at=_lease_end())
+        )
 
 
 def _update_if_held(job: Job, **values: object) -> None:
     """Does nothing if another worker has taken the job over."""
-    assignments = ", ".join(f"{name}=%s" for name in values)
-    params = [sql.stored(Job, name, value) for name, value in (values | {"id": job.pk}).items()]
     with write_transaction():
-        sql.rows(
-            f"UPDATE memory_job SET {assignments} WHERE id=%s AND status='running' AND attempts=%s",
-            [*params, job.attempts],
-        )
+        Job.objects.filter(pk=job.pk, status=Job.Status.RUNNING, attempts=job.attempts).update(**values)
 
 
 def _lease_end() -> datetime:

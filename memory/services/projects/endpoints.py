@@ -9,7 +9,6 @@ from memory.engine.summaries.material import Material, TurnText
 from memory.engine.summaries.prompts import build_prompt, schema_of
 from memory.engine.values import gettext_noop
 from memory.models.projects import Project
-from memory.models.storage import sql
 from memory.models.summaries import ModelChoice
 from memory.providers.chat import complete
 from memory.providers.embeddings import embed
@@ -35,7 +34,9 @@ _SAMPLE = Material(
 
 
 def has_model(project_pk: int, purpose: Purpose) -> bool:
-    return server_endpoint(purpose) is not None or chosen_model(project_pk, purpose) is not None
+    return (
+        server_endpoint(purpose) is not None or ModelChoice.objects.filter(project=project_pk, purpose=purpose).exists()
+    )
 
 
 def endpoint_for(project_pk: int, purpose: Purpose) -> Endpoint | None:
@@ -51,7 +52,7 @@ def endpoint_for(project_pk: int, purpose: Purpose) -> Endpoint | None:
 
 
 def chosen_model(project_pk: int, purpose: Purpose) -> ModelChoice | None:
-    return next(iter(sql.select(ModelChoice, "project_id=%s AND purpose=%s", [project_pk, purpose.value])), None)
+    return ModelChoice.objects.filter(project=project_pk, purpose=purpose).first()
 
 
 def server_endpoint(purpose: Purpose) -> Endpoint | None:

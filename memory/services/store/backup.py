@@ -6,7 +6,6 @@ import sqlite3
 import tempfile
 import zipfile
 import zlib
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,9 +17,8 @@ from django.utils import timezone
 
 from memory.engine.errors import Refusal
 from memory.services.store.files import replacing
+from tembory_admin import database
 from tembory_admin.store import DATABASE_NAME, SECRET_NAME
-
-_LOCK_WAIT_SECONDS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +34,7 @@ def back_up(target: Path) -> None:
     with replacing(target) as file, tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         copy = Path(scratch, DATABASE_NAME)
         try:
-            _copy_database(live, copy)
+            database.copy_file(live, copy)
         except sqlite3.Error as error:
             raise Refusal(f"The store could not be copied to {target.parent}: {error}.") from None
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -45,8 +43,7 @@ def back_up(target: Path) -> None:
 
 
 def is_store_empty() -> bool:
-    with closing(_connect(_live_database())) as database:
-        return _is_empty(database)
+    return database.is_empty(_live_database())
 
 
 def restore(source: Path) -> Restored:
@@ -58,7 +55,7 @@ def restore(source: Path) -> Restored:
         _migrate(copy)
         previous = _set_aside(live)
         try:
-            _copy_database(copy, live)
+            database.copy_file(copy, live)
         except sqlite3.Error as error:
             raise Refusal(f"The store could not be written, and is as it was: {error}.") from None
     with replacing(settings.DATA_DIR / SECRET_NAME, in_store=True) as file:
@@ -72,29 +69,14 @@ def _live_database() -> Path:
     return Path(connection.settings_dict["NAME"])
 
 
-def _copy_database(source: Path, target: Path) -> None:
-    def give_up_when_locked(status: int, _remaining: int, _total: int) -> None:
-        # Python would otherwise wait for ever.
-        if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-            raise sqlite3.OperationalError("another program holds the database")
-
-    with closing(_connect(source)) as reader, closing(_connect(target)) as writer:
-        reader.backup(writer, progress=give_up_when_locked)
-
-
-def _connect(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS)
-
-
-def _unpack(source: Path, database: Path) -> str:
-    """Writes the archive's database to `database`, checks it, and returns the secret."""
+def _unpack(source: Path, copy: Path) -> str:
+    """Writes the archive's database to `copy`, checks it, and returns the secret."""
     try:
-        with zipfile.ZipFile(source) as archive, archive.open(DATABASE_NAME) as packed, database.open("wb") as file:
+        with zipfile.ZipFile(source) as archive, archive.open(DATABASE_NAME) as packed, copy.open("wb") as file:
             shutil.copyfileobj(packed, file)
             secret = archive.read(SECRET_NAME).decode()
-        with closing(_connect(database)) as copy:
-            _check_pages(copy)
-            applied = set(copy.execute("SELECT app, name FROM django_migrations WHERE app='memory'"))
+        database.check_pages(copy)
+        applied = {name for name in database.applied_migrations(copy) if name[0] == "memory"}
     except OSError as error:
         raise Refusal(f"{source} cannot be restored: {error.strerror or error}.") from None
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, ValueError, RuntimeError, sqlite3.Error):
@@ -104,11 +86,11 @@ def _unpack(source: Path, database: Path) -> str:
     return secret
 
 
-def _migrate(database: Path) -> None:
+def _migrate(copy: Path) -> None:
     """Migrations may use the default connection, so that is the one pointed at the copy."""
     live = connection.settings_dict["NAME"]
     connection.close()
-    connection.settings_dict["NAME"] = database
+    connection.settings_dict["NAME"] = copy
     try:
         call_command("migrate", interactive=False, verbosity=0)
     except DatabaseError as error:
@@ -118,25 +100,13 @@ def _migrate(database: Path) -> None:
         connection.settings_dict["NAME"] = live
 
 
-def _is_empty(database: sqlite3.Connection) -> bool:
-    has_tables = database.execute("SELECT 1 FROM sqlite_master WHERE name='memory_project'").fetchone()
-    anything = "SELECT 1 FROM memory_project UNION ALL SELECT 1 FROM auth_user"
-    return not has_tables or not database.execute(anything).fetchone()
-
-
-def _check_pages(database: sqlite3.Connection) -> None:
-    if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-        raise sqlite3.DatabaseError("damaged")
-
-
 def _set_aside(live: Path) -> Path | None:
     """Keeps what is about to be replaced: as a backup, or as it is when it is too damaged for one."""
     kept: Path = settings.DATA_DIR / f"before-restore-{timezone.now():%Y%m%d-%H%M%S-%f}"
     try:
-        with closing(_connect(live)) as database:
-            _check_pages(database)
-            if _is_empty(database):
-                return None
+        database.check_pages(live)
+        if database.is_empty(live):
+            return None
     except sqlite3.OperationalError as error:
         raise Refusal(f"The store could not be read, and is as it was: {error}.") from None
     except sqlite3.DatabaseError:

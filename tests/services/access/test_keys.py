@@ -108,9 +108,9 @@ def test_without_redis_each_process_still_counts(project, settings):
 
 
 @pytest.mark.skipif("TEMBORY_TEST_BROKER_URL" not in os.environ, reason="needs Redis: set TEMBORY_TEST_BROKER_URL")
-def test_processes_share_one_count_through_redis(project, settings, monkeypatch):
+def test_processes_share_one_count_through_redis(project, settings):
     settings.REDIS_URL = os.environ["TEMBORY_TEST_BROKER_URL"]
     _, token = new_key(project, rate_limit=1)
     authenticate(token)
-    monkeypatch.setattr(rate_limits, "_local", rate_limits.LocalWindows())
+    rate_limits._local.cache_clear()
     assert refusal_of(token).status == 429

@@ -1,0 +1,94 @@
+"""Work on a database as a whole, which the ORM cannot say: locking, checking and copying it."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError
+from django.core.management.color import no_style
+from django.db import connection, models
+
+_ADVISORY_LOCK = int.from_bytes(b"tembory")
+
+
+@contextmanager
+def migration_lock() -> Iterator[None]:
+    """Processes that start together take turns. The lock dies with its holder."""
+    if connection.vendor == "sqlite":
+        # An empty SQLite file is a lock that works on every system.
+        path = settings.DATA_DIR / "setup.lock"
+        path.touch(mode=0o600)
+        with _opened(path, wait_seconds=3600) as lock:
+            lock.executescript("PRAGMA journal_mode=OFF; BEGIN EXCLUSIVE")
+            yield
+        return
+    driver = connection.Database  # type: ignore[attr-defined]
+    try:
+        # Without the pool, which would report a timeout in place of the cause.
+        own = driver.connect(**connection.get_connection_params())
+    except driver.Error as error:
+        raise CommandError(f"The database in TEMBORY_DATABASE_URL cannot be used: {error}") from None
+    # The lock belongs to a transaction, because a pooler may lend the session to another client between two.
+    with own:
+        own.execute("SELECT pg_advisory_xact_lock(%s)", [_ADVISORY_LOCK])
+        yield
+
+
+def applied_migrations(path: Path) -> set[tuple[str, str]]:
+    with _opened(path) as file:
+        return set(file.execute("SELECT app, name FROM django_migrations"))
+
+
+def is_empty(path: Path) -> bool:
+    """Whether an SQLite store, of any version, has no project and no account."""
+    with _opened(path) as file:
+        has_tables = file.execute("SELECT 1 FROM sqlite_master WHERE name='memory_project'").fetchone()
+        anything = "SELECT 1 FROM memory_project UNION ALL SELECT 1 FROM auth_user"
+        return not has_tables or not file.execute(anything).fetchone()
+
+
+def check_pages(path: Path) -> None:
+    with _opened(path) as file:
+        if file.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError("damaged")
+
+
+def copy_file(source: Path, target: Path) -> None:
+    """In one transaction on each side."""
+
+    def give_up_when_locked(status: int, _remaining: int, _total: int) -> None:
+        # Python would otherwise wait for ever.
+        if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            raise sqlite3.OperationalError("another program holds the database")
+
+    with _opened(source) as reader, _opened(target) as writer:
+        reader.backup(writer, progress=give_up_when_locked)
+
+
+def copy_into_postgresql(path: Path, tables: Sequence[type[models.Model]], vector_field: type[Any]) -> dict[str, int]:
+    """The rows copied, by table. Raises sqlite3.OperationalError while another process has the file open."""
+    copied = dict.fromkeys((model._meta.db_table for model in tables), 0)
+    with _opened(path, wait_seconds=1) as source, connection.wrap_database_errors, connection.cursor() as cursor:
+        source.executescript("PRAGMA locking_mode=EXCLUSIVE; BEGIN EXCLUSIVE")
+        cursor.execute(f"TRUNCATE {', '.join(copied)}")
+        for model, table in zip(tables, copied, strict=True):
+            fields = model._meta.concrete_fields
+            columns = ", ".join(f'"{field.column}"' for field in fields)
+            # PostgreSQL reads SQLite's text for times, ids and booleans as it is. Only vectors are stored differently.
+            vectors: list[tuple[int, Any]] = [pair for pair in enumerate(fields) if isinstance(pair[1], vector_field)]
+            with cursor.copy(f"COPY {table} ({columns}) FROM STDIN") as destination:
+                for row in map(list, source.execute(f"SELECT {columns} FROM {table}")):
+                    for index, field in vectors:
+                        row[index] = list(field.from_db_value(row[index]))
+                    destination.write_row(row)
+                    copied[table] += 1
+        for statement in [*connection.ops.sequence_reset_sql(no_style(), tables), "ANALYZE"]:
+            cursor.execute(statement)
+    return copied
+
+
+def _opened(path: Path, wait_seconds: int = 30) -> "closing[sqlite3.Connection]":
+    return closing(sqlite3.connect(path, timeout=wait_seconds, isolation_level=None))
