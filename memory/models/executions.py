@@ -8,10 +8,9 @@ from django.utils.functional import cached_property
 
 from memory.engine.snapshot import Message
 from memory.models.contacts import Contact
-from memory.models.context_chains import keep_whole, link_context, read_context
+from memory.models.context_chains import keep_whole, read_context
 from memory.models.fields import PackedField, copied_key
 from memory.models.projects import Project
-from memory.models.storage import sql
 from memory.models.threads import Thread
 
 
@@ -131,14 +130,6 @@ class Load(models.Model):
     @cached_property
     def context(self) -> str:
         return read_context(self.pk)
-
-    def insert_with(self, execution: Execution) -> None:
-        """Stores a new execution and this, its load, whose `context` has been set. The thread is locked."""
-        self.base_id, self.packed_context = link_context(
-            self.context, thread_pk=execution.thread_id, turn=execution.turn
-        )
-        sql.insert_with_extension(execution, self)
-        sql.link(self, execution=execution)
 
 
 class Tag(models.Model):

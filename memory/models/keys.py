@@ -7,7 +7,6 @@ from django.utils.translation import gettext_lazy as _
 
 from memory.models.fields import PackedField
 from memory.models.projects import Project
-from memory.models.storage import sql
 
 
 class Permission(models.TextChoices):
@@ -48,18 +47,3 @@ class KeyUse(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["key", "day"], name="one_use_row_per_day")]
-
-
-def key_with_project(digest: str) -> ApiKey | None:
-    """Every API request starts here."""
-    found = sql.rows(
-        f"SELECT {sql.columns(ApiKey, 'k')},{sql.columns(Project, 'p')} "
-        "FROM memory_apikey k JOIN memory_project p ON p.id=k.project_id WHERE digest=%s",
-        [digest],
-    )
-    if not found:
-        return None
-    key_columns = len(ApiKey._meta.concrete_fields)
-    key = sql.from_row(ApiKey, found[0][:key_columns])
-    sql.link(key, project=sql.from_row(Project, found[0][key_columns:]))
-    return key

@@ -59,11 +59,6 @@ class Thread(models.Model):
         names = [self.workflow_id, self.run_id, self.node_id]
         return self.external_id or " / ".join(name for name in names if name)
 
-    def next_revision(self) -> int:
-        """Call it with the thread locked: `lock_thread` writes the row afterwards."""
-        self.revision += 1
-        return self.revision
-
 
 class Conversation(models.Model):
     """The turns from `first_turn` to `last_turn`, which stays empty until the close."""

@@ -16,7 +16,7 @@ from memory.services.contacts.editing import Property, link_contacts, update_con
 from memory.services.export.restore import restore_export
 from memory.services.knowledge.collections import add_notes, ensure_collection
 from memory.services.summaries.editing import edit_summary
-from memory.services.threads.search_index import index_waiting_threads
+from memory.services.threads.indexing import index_waiting_threads
 from tests.support.clients import ok, run_jobs
 from tests.support.route_rules import PAGES, SHARED_WORDS
 

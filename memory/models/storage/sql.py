@@ -1,4 +1,7 @@
-"""Row reads and writes for load and save, where building a query costs the ORM more than running it."""
+"""Row reads and writes for load and save, where building a query costs the ORM more than running it.
+
+A turn runs over twenty queries. Everything else uses the ORM, and import-linter lists the modules that may use this.
+"""
 
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -8,7 +11,6 @@ from types import NoneType
 from typing import Any, TypeAlias, TypeVar, cast
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
-from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=models.Model)
 _Field: TypeAlias = "models.Field[Any, Any]"
@@ -71,13 +73,6 @@ def marks(values: Sequence[object]) -> str:
     return ",".join(["%s"] * len(values))
 
 
-def among(values: Sequence[str]) -> tuple[str, list[object]]:
-    """`IN (…)` and its parameters. For PostgreSQL it is one statement whatever their number, so it is planned once."""
-    if _local.connection.vendor == "postgresql":
-        return "= ANY(CAST(%s AS text[]))", [list(values)]
-    return f"IN ({marks(values)})", list(values)
-
-
 def aware(moment: datetime | str) -> datetime:
     """SQLite hands back times without their zone."""
     moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
@@ -106,26 +101,11 @@ def columns(model: type[models.Model], alias: str = "") -> str:
 
 def from_row(model: type[M], row: Sequence[object]) -> M:
     names, converters = _reader(model)
-    values, connection = dict(zip(names, row, strict=True)), _local.connection
-    for name, column, convert in converters:
-        if values[name] is not None:
-            values[name] = convert(values[name], column, connection)
-    found = _instance(model, values)
-    found._state.adding, found._state.db = False, DEFAULT_DB_ALIAS
-    return found
-
-
-def new(model: type[M], **values: object) -> M:
-    """`model(**values)`, which would look each column up. A link is given by its id, as in `thread_id`."""
-    fixed, made = _defaults(model)
-    return _instance(model, {**fixed, **{name: make() for name, make in made.items()}, **values})
-
-
-def link(row: models.Model, **parents: models.Model | None) -> None:
-    """`row.name = parent` for each, which would also ask the router whether the two may be related."""
-    for name, parent in parents.items():
-        vars(row)[f"{name}_id"] = parent and parent.pk
-        row._state.fields_cache[name] = parent
+    values, connection = list(row), _local.connection
+    for position, column, convert in converters:
+        if values[position] is not None:
+            values[position] = convert(values[position], column, connection)
+    return model.from_db(DEFAULT_DB_ALIAS, names, values)
 
 
 def insert(*objects: models.Model) -> None:
@@ -141,24 +121,6 @@ def insert(*objects: models.Model) -> None:
                 row.pk = ids[index][0]
 
 
-def insert_with_extension(row: models.Model, extension: models.Model) -> None:
-    """Insert a row, and one of another table whose first column, its primary key, is the first row's id."""
-    if _local.connection.vendor != "postgresql":
-        insert(row)
-        extension.pk = row.pk
-        insert(extension)
-        return
-    head, places, returning, writers = _inserter(type(row))
-    its_head, its_places, _, its_writers = _inserter(type(extension))
-    its_places = its_places.replace("%s", "(SELECT id FROM inserted)", 1)
-    [(pk,)] = rows(
-        f"WITH inserted AS ({head}{places}{returning}), extension AS ({its_head}{its_places}) SELECT id FROM inserted",
-        _stored(row, writers) + _stored(extension, its_writers[1:]),
-    )
-    for inserted in (row, extension):
-        inserted.pk, inserted._state.adding, inserted._state.db = pk, False, DEFAULT_DB_ALIAS
-
-
 def update(row: models.Model, *names: str) -> None:
     """Write the named fields of a row, or all of them."""
     query, writers = _updater(type(row), names)
@@ -170,14 +132,6 @@ def update_changed(row: models.Model, before: Mapping[str, object]) -> None:
     now = vars(row)
     if changed := [name for name in _reader(type(row))[0] if now[name] != before[name]]:
         update(row, *changed)
-
-
-def _instance(model: type[M], values: dict[str, object]) -> M:
-    """As unpickling makes one."""
-    row = model.__new__(model)
-    row.__dict__ = values
-    row._state = ModelState()
-    return row
 
 
 def _stored(row: models.Model, writers: Sequence[_Writer]) -> list[object]:
@@ -211,18 +165,11 @@ def _updater(model: type[models.Model], names: tuple[str, ...]) -> tuple[str, li
 
 
 @cache
-def _reader(model: type[models.Model]) -> tuple[list[str], list[tuple[str, Any, Callable[..., Any]]]]:
+def _reader(model: type[models.Model]) -> tuple[list[str], list[tuple[int, Any, Callable[..., Any]]]]:
     connection, meta = _local.connection, model._meta
     found = {field.attname: field.get_col(meta.db_table) for field in meta.concrete_fields}
     return list(found), [
-        (name, column, convert)
-        for name, column in found.items()
+        (position, column, convert)
+        for position, column in enumerate(found.values())
         for convert in (*connection.ops.get_db_converters(column), *column.get_db_converters(connection))
     ]
-
-
-@cache
-def _defaults(model: type[models.Model]) -> tuple[dict[str, object], dict[str, Callable[[], object]]]:
-    fields = model._meta.concrete_fields
-    made = {field.attname: field.default for field in fields if field.has_default() and callable(field.default)}
-    return {field.attname: None if field.attname in made else field.get_default() for field in fields}, made

@@ -8,8 +8,9 @@ from django.utils import timezone
 
 from memory.engine.errors import Refusal
 from memory.engine.values import clean_text, clip, gettext_noop, iso
-from memory.models.keys import ApiKey, Permission, key_with_project
+from memory.models.keys import ApiKey, Permission
 from memory.models.projects import Project
+from memory.models.storage.live import key_with_project
 from memory.services.access.key_use import count_use
 from memory.services.access.rate_limits import admit
 from memory.services.projects.audit import Area, audit

@@ -1,48 +1,36 @@
 """A person's profile: what the caller and the user have said of them, newest first."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-import msgspec
 from django.db.models import Max
 
 from memory.engine.profile import stated_profile
 from memory.engine.snapshot import Message, Outside
-from memory.engine.values import Json, JsonObject, as_text, clip
+from memory.engine.values import JsonObject, as_text, clip
 from memory.models.contacts import Contact, ProfileFact
 from memory.models.executions import Execution
-from memory.models.storage import sql
-from memory.models.storage.packing import unpack
+from memory.models.storage.live import ProfileRow, profile_rows
 from memory.models.threads import Thread
-from memory.services.threads.corrected_text import remembered, whole_thread
+from memory.services.threads.corrected_text import corrected_snapshot, whole_thread
+from memory.services.threads.writer import ThreadWriter
 
 _ROWS_READ = 100
 
 
-class _Row(NamedTuple):
-    key: str
-    value: Json
-    source: str
-    thread_pk: int | None
-    turn: int
-    pk: int
-    has_corrections: bool
-
-
 def current_profile(thread: Thread, contact: Contact | None, *, reset_after_turn: int = 0) -> JsonObject:
     """A value that was forgotten or corrected in the thread that it came from is so in every thread."""
-    history = reversed(_history(thread, contact))
+    history = reversed(profile_rows(thread, contact, _ROWS_READ))
     newest = {row.key: row for row in history if row.thread_pk != thread.pk or row.turn > reset_after_turn}
     profile = {key: row.value for key, row in newest.items() if row.value is not None}
     corrected_in = {row.thread_pk for row in newest.values() if row.has_corrections} - {thread.pk}
     for origin in Thread.objects.filter(pk__in=corrected_in) if corrected_in else ():
         its_own = {key: profile.pop(key) for key in list(profile) if newest[key].thread_pk == origin.pk}
-        profile |= remembered(whole_thread(origin), outside=Outside(its_own)).outside.profile
+        profile |= corrected_snapshot(whole_thread(origin), outside=Outside(its_own)).outside.profile
     return profile
 
 
 def record_profile(
-    execution: Execution, contact: Contact | None, given: JsonObject, messages: Sequence[Message]
+    writer: ThreadWriter, execution: Execution, contact: Contact | None, given: JsonObject, messages: Sequence[Message]
 ) -> None:
     """Adds what is new. A source that repeats itself adds nothing, so it cannot undo another source's newer word."""
     offered = {(ProfileFact.Source.CALLER.value, key): value for key, value in given.items()}
@@ -53,8 +41,8 @@ def record_profile(
                 offered |= {(ProfileFact.Source.USER.value, k): v for k, v in stated_profile(message.text).items()}
     if not offered:
         return
-    thread = execution.thread
-    history = _history(thread, contact)
+    thread = writer.thread
+    history = profile_rows(thread, contact, _ROWS_READ)
     known = {(row.source, row.key): row.value for row in reversed(history)}
     changes = [
         ProfileFact(
@@ -65,7 +53,7 @@ def record_profile(
         if known.get((source, clip(key, 200))) != value
     ]  # fmt: skip
     _carry_forward(history, {fact.key for fact in changes}, len(history) + len(changes) - _ROWS_READ)
-    sql.insert(*changes)
+    ProfileFact.objects.bulk_create(changes)
     for fact in changes:
         if fact.key == "name" and fact.value and not thread.is_group:
             thread.person_name = clip(as_text(fact.value), 200)
@@ -78,12 +66,10 @@ def keep_in_reach(contact: Contact) -> None:
     newest = ProfileFact.objects.filter(pk__in=rows.values("key").annotate(newest=Max("pk")).values("newest"))
     current = [fact for fact in newest.order_by("pk") if fact.value is not None][-_ROWS_READ:]
     if any(fact.pk not in read for fact in current):
-        for fact in current:
-            fact.pk = None
-        ProfileFact.objects.bulk_create(current)
+        _repeat(current)
 
 
-def _carry_forward(history: list[_Row], changing: set[str], overflow: int) -> None:
+def _carry_forward(history: list[ProfileRow], changing: set[str], overflow: int) -> None:
     """Repeats the current values that are about to fall out of the rows read, as another keeps changing."""
     current = {row.key: row.pk for row in reversed(history) if row.key not in changing}
     falling: list[int] = []
@@ -95,26 +81,10 @@ def _carry_forward(history: list[_Row], changing: set[str], overflow: int) -> No
         else:
             overflow -= 1
     if falling and overflow <= 0:
-        columns = 'contact_id, thread_id, execution_id, turn, "key", value, source, at'
-        sql.rows(
-            f"INSERT INTO memory_profilefact ({columns}) SELECT {columns} FROM memory_profilefact "
-            f"WHERE id IN ({sql.marks(falling)}) ORDER BY id",
-            falling,
-        )
+        _repeat(list(ProfileFact.objects.filter(pk__in=falling).order_by("pk")))
 
 
-def _history(thread: Thread, contact: Contact | None) -> list[_Row]:
-    if contact is None:
-        whose, params = "thread_id=%s AND contact_id IS NULL", [thread.pk]
-    else:
-        whose = "contact_id IN (SELECT id FROM memory_contact WHERE id=%s OR linked_to_id=%s)"
-        params = [contact.person_id, contact.person_id]
-        if thread.is_group:
-            # What a member said in private stays out of the group.
-            whose, params = f"{whose} AND thread_id=%s", [*params, thread.pk]
-    found = sql.rows(
-        'SELECT "key", value, source, thread_id, turn, id, (SELECT has_corrections FROM memory_thread t WHERE '
-        f"t.id=f.thread_id) FROM memory_profilefact f WHERE {whose} ORDER BY id DESC LIMIT %s",
-        [*params, _ROWS_READ],
-    )
-    return [_Row(key, msgspec.json.decode(unpack(value)), *rest) for key, value, *rest in found]
+def _repeat(facts: list[ProfileFact]) -> None:
+    for fact in facts:
+        fact.pk = None
+    ProfileFact.objects.bulk_create(facts)

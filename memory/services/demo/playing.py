@@ -81,9 +81,9 @@ def _play(project: Project, story: Story, first_run: int) -> None:
         if turn.save == "yes":
             _save(project, story, loaded)
     if story.closed_as:
-        with lock_thread_by_id(execution.thread_id) as thread:
-            close_conversation(thread, stage=story.closed_as)
-            thread.conversations.update(closed_at=at + _BETWEEN_TURNS)
+        with lock_thread_by_id(execution.thread_id) as writer:
+            close_conversation(writer, stage=story.closed_as)
+            writer.thread.conversations.update(closed_at=at + _BETWEEN_TURNS)
 
 
 def _save(project: Project, story: Story, loaded: _Loaded) -> None:
@@ -96,11 +96,11 @@ def _save(project: Project, story: Story, loaded: _Loaded) -> None:
     execution = save_turn(project=project, request=request, imported=True, now=now).execution
     if turn.rating:
         rate_execution(project, execution.public_id, turn.rating, turn.comment)
-    with lock_thread_by_id(execution.thread_id) as thread:
-        if assignment := active_assignment(thread, Settings()):
+    with lock_thread_by_id(execution.thread_id) as writer:
+        if assignment := active_assignment(writer.thread, Settings()):
             attempts = [answered(assignment, turn.summary_answer)] if turn.summary_answer else []
             while attempts and may_ask_again(attempts):
                 attempts.append(answered(assignment, turn.summary_answer))
-            if version := store_version(thread, assignment, attempts, model="scripted sample"):
+            if version := store_version(writer, assignment, attempts, model="scripted sample"):
                 Summary.objects.filter(pk=version.pk).update(created_at=now)
-        thread.summary_pending = False
+        writer.thread.summary_pending = False

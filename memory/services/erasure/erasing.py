@@ -15,13 +15,12 @@ from memory.models.jobs import Job
 from memory.models.projects import Project
 from memory.models.threads import Thread
 from memory.services.erasure.compacting import Compaction, compact_after_erasure
-from memory.services.erasure.deleting import BATCH, delete_some_executions, delete_thread, delete_unused_contacts
+from memory.services.erasure.deleting import BATCH, delete_unused_contacts
 from memory.services.erasure.traces import blank_profile_copies, clear_group, delete_refusals
 from memory.services.jobs.queue import enqueue, handler
 from memory.services.projects.audit import Area, audit
 from memory.services.store.transactions import write_transaction
-from memory.services.threads.erased import unless_erased
-from memory.services.threads.locking import lock_thread_by_id
+from memory.services.threads.locking import lock_thread_by_id, unless_erased
 
 # How long the request has to finish before a worker assumes that it was cut off, and helps.
 _TAKE_OVER_SECONDS = 45
@@ -139,8 +138,8 @@ def _carry_out(plan: JsonObject) -> None:
     for thread_pk in plan["threads"]:
         with unless_erased():
             _delete_executions(thread_pk, Q())
-            with lock_thread_by_id(thread_pk) as thread:
-                delete_thread(thread)
+            with lock_thread_by_id(thread_pk) as writer:
+                writer.delete_thread()
     for thread_pk, first_turn in plan["groups"]:
         with unless_erased():
             _delete_executions(thread_pk, Q(contact__in=plan["contacts"]))
@@ -152,8 +151,8 @@ def _carry_out(plan: JsonObject) -> None:
 
 def _delete_executions(thread_pk: int, which: Q) -> None:
     while True:
-        with lock_thread_by_id(thread_pk) as thread:
-            if delete_some_executions(thread, which) < BATCH:
+        with lock_thread_by_id(thread_pk) as writer:
+            if writer.delete_turns(which, BATCH) < BATCH:
                 return
 
 

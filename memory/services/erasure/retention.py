@@ -15,15 +15,14 @@ from memory.models.projects import Project
 from memory.models.refusals import RefusedRequest
 from memory.models.threads import Thread
 from memory.services.contacts.profiles import current_profile
-from memory.services.erasure.deleting import BATCH, delete_some_executions, delete_thread, delete_unused_contacts
+from memory.services.erasure.deleting import BATCH, delete_unused_contacts
 from memory.services.jobs.queue import enqueue, handler, periodic, restart_jobs
 from memory.services.projects.audit import SERVER, Area, audit
 from memory.services.store.transactions import write_transaction
 from memory.services.summaries.active import queue_rewrite
 from memory.services.summaries.finished import queue_conversation_summary, watch_for_quiet
-from memory.services.threads.erased import unless_erased
-from memory.services.threads.locking import lock_thread_by_id
-from memory.services.threads.search_index import reindex_thread
+from memory.services.threads.locking import lock_thread_by_id, unless_erased
+from memory.services.threads.writer import ThreadWriter
 
 MAX_DAYS = 36_500
 _SECONDS_A_JOB = 20
@@ -106,13 +105,14 @@ def _next_thread(project: Project, cutoff: datetime) -> int | None:
 
 
 def _age_thread(thread_pk: int, cutoff: datetime) -> int:
-    with lock_thread_by_id(thread_pk) as thread:
+    with lock_thread_by_id(thread_pk) as writer:
+        thread = writer.thread
         expired = thread.executions.filter(at__lt=cutoff)
         speakers = dict(expired.order_by("turn").values_list("turn", "contact")[:BATCH])
-        deleted = delete_some_executions(thread, Q(at__lt=cutoff))
+        deleted = writer.delete_turns(Q(at__lt=cutoff), BATCH)
         _drop_summaries_quoting(thread, speakers.keys())
         if not expired.exists():
-            _derive_again(thread, cutoff)
+            _derive_again(writer, cutoff)
     delete_unused_contacts([pk for pk in {*speakers.values(), thread.contact_id} if pk])
     return deleted
 
@@ -134,22 +134,22 @@ def _drop_summaries_quoting(thread: Thread, turns: Collection[int]) -> None:
             thread.summaries.filter(covers_turn__range=(first, last)).delete()
 
 
-def _derive_again(thread: Thread, cutoff: datetime) -> None:
+def _derive_again(writer: ThreadWriter, cutoff: datetime) -> None:
     """Once the last expired turn has gone."""
+    thread = writer.thread
     if thread.last_active_at < cutoff and not thread.executions.exists():
-        delete_thread(thread)
+        writer.delete_thread()
         return
     closed = thread.conversations.exclude(last_turn=None)
     its_turns = thread.executions.filter(turn__gte=OuterRef("first_turn"), turn__lte=OuterRef("last_turn"))
     emptied = closed.exclude(Exists(its_turns))
     thread.closed_conversations = max(thread.closed_conversations - emptied.count(), 0)
     emptied.delete()
-    reindex_thread(thread)
     if thread.person_name:
         thread.person_name = clip(as_text(current_profile(thread, thread.contact).get("name") or ""), 200)
     for conversation_pk in closed.filter(summaries=None).values_list("pk", flat=True):
         queue_conversation_summary(thread, conversation_pk, use_model=False)
     is_summarized = thread.summaries.filter(covers_turn__gte=thread.conversation_start).exists()
     if thread.last_turn >= thread.conversation_start and not is_summarized:
-        queue_rewrite(thread)
+        queue_rewrite(writer)
         watch_for_quiet(thread, use_model=False)

@@ -17,14 +17,12 @@ from memory.models.executions import Execution, Load
 from memory.models.findings import Finding
 from memory.models.projects import Project
 from memory.models.refusals import RefusedRequest
-from memory.models.threads import Thread
 from memory.services.erasure.deleting import BATCH
 from memory.services.store.transactions import write_transaction
 from memory.services.summaries.active import queue_rewrite
 from memory.services.summaries.finished import queue_conversation_summary, watch_for_quiet
-from memory.services.threads.erased import unless_erased
-from memory.services.threads.locking import lock_thread_by_id
-from memory.services.threads.search_index import reindex_thread
+from memory.services.threads.locking import lock_thread_by_id, unless_erased
+from memory.services.threads.writer import ThreadWriter
 
 
 def delete_refusals(project: Project, thread_ids: Collection[str], contact_ids: Collection[str]) -> int:
@@ -69,22 +67,22 @@ def blank_profile_copies(project_pk: int, thread_pks: list[int], contact_pks: li
 def clear_group(thread_pk: int, first_turn: int) -> None:
     """After one member's turns have gone: every later context, summary and citation may have quoted them."""
     with unless_erased():
-        with lock_thread_by_id(thread_pk) as thread:
+        with lock_thread_by_id(thread_pk) as writer:
+            thread = writer.thread
             # A job in flight finds its row gone, and stores nothing.
             for rows in (thread.jobs, thread.summary_requests, thread.summaries.filter(covers_turn__gte=first_turn)):
                 rows.all().delete()
             turns = set(thread.executions.values_list("turn", flat=True))
             thread.corrections.filter(turn__gt=0).exclude(turn__in=thread.executions.values("turn")).delete()
             thread.summary_error, thread.refusal, thread.person_name = "", "", ""
-            reindex_thread(thread)
-            queue_rewrite(thread)
+            queue_rewrite(writer)
             watch_for_quiet(thread, use_model=False)
             for conversation in thread.conversations.filter(last_turn__gte=first_turn):
                 queue_conversation_summary(thread, conversation.pk, use_model=False)
         later = sorted(turn for turn in turns if turn > first_turn)
         for start in range(0, len(later), BATCH):
-            with lock_thread_by_id(thread_pk) as thread:
-                _clear_turns(thread, later[start : start + BATCH], turns)
+            with lock_thread_by_id(thread_pk) as writer:
+                _clear_turns(writer, later[start : start + BATCH], turns)
 
 
 def _ever_linked(project_pk: int, contact_pks: set[int]) -> set[int]:
@@ -100,16 +98,15 @@ def _ever_linked(project_pk: int, contact_pks: set[int]) -> set[int]:
     return contact_pks
 
 
-def _clear_turns(thread: Thread, turns: list[int], remaining: set[int]) -> None:
-    executions = thread.executions.filter(turn__in=turns)
+def _clear_turns(writer: ThreadWriter, turns: list[int], remaining: set[int]) -> None:
+    executions = writer.thread.executions.filter(turn__in=turns)
     Load.objects.filter(execution__in=executions).delete()
     for execution in executions.only("thread", "extras"):
         _drop_recorded_prompt(execution)
     for finding in Finding.objects.filter(execution__in=executions):
         cited = {item["turn"] for item in finding.evidence if item.get("turn")}
         if cited - remaining or finding.code.startswith("summary_"):
-            Execution.objects.filter(pk=finding.execution_id).update(needs_counting=True)
-            finding.delete()
+            writer.change_findings(finding.execution, withdraw=[finding])
 
 
 def _blank(load: Load, erased: set[tuple[str, str]]) -> None:

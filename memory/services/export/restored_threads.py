@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 import msgspec
+from django.db.models import F, Q
 
 from memory.engine.requests.names import MAX_NAME_CHARS, ThreadName
 from memory.engine.snapshot import CallMemo, Role, TurnMemo
@@ -13,7 +14,6 @@ from memory.models.corrections import Correction
 from memory.models.executions import Execution, Load, Tag
 from memory.models.findings import Finding
 from memory.models.projects import Project
-from memory.models.storage import sql
 from memory.models.summaries import Summary
 from memory.models.threads import Conversation, Thread
 from memory.models.tool_events import FactEntry, ToolEvent
@@ -21,10 +21,9 @@ from memory.services.export.restored_people import People
 from memory.services.export.rows import copy_columns, read_row
 from memory.services.findings.recording import finding_json
 from memory.services.summaries.finished import watch_for_quiet
-from memory.services.threads.locking import find_thread, lock_thread_by_id, no_such_thread
-from memory.services.threads.search_index import mark_unindexed
+from memory.services.threads.locking import find_thread, lock_thread_by_id
 from memory.services.threads.snapshots import Moment
-from memory.services.turns.closing import tag_turns
+from memory.services.threads.writer import ThreadWriter
 
 
 class RestoredThread:
@@ -33,45 +32,34 @@ class RestoredThread:
     def __init__(self, project: Project, people: People, counts: Counter[str]) -> None:
         self._project, self._people, self._counts = project, people, counts
         self._namesakes_passed = 0
-        self._first_added: dict[int, int] = {}
-        self._highest_revision: Counter[int] = Counter()
         self._grown: set[int] = set()
 
     def add(self, record: JsonObject) -> None:
         stored = record["restore"]
-        execution = self._add_execution(record) if record["type"] == "execution" else None
-        thread = execution.thread if execution else self._place(stored["thread"], turn=None)
-        for given in stored["conversations"]:
-            conversation = _add_conversation(thread, given)
-            if execution:
-                tag_turns(conversation, only=execution.turn)
-        for summary in stored["summaries"]:
-            _add_summary(thread, summary)
-        for correction in sorted(stored["corrections"], key=lambda correction: correction["sequence"]):
-            _add_correction(thread, correction)
-        for fact in stored["profileFacts"]:
-            links = {"thread_id": thread.pk, "execution_id": execution.pk if execution else None}
-            self._people.add_profile_fact(fact, contact_id=self._people.named(fact["contactId"]), **links)
+        execution, is_new = self._read_execution(record) if record["type"] == "execution" else (None, False)
+        thread_pk = execution.thread_id if execution and not is_new else self._place(stored["thread"], execution)
+        with lock_thread_by_id(thread_pk) as writer:
+            if execution is None or is_new or execution.turn == writer.thread.last_turn:
+                self._catch_up(writer.thread, stored["thread"])
+            if execution and is_new:
+                execution.thread, execution.contact = writer.thread, self._people.add(stored["contact"])
+                _insert(writer, execution, record)
+                self._grown.add(thread_pk)
+            self._add_belongings(writer, execution, stored)
 
     def finish_batch(self) -> None:
-        for thread_pk, first_turn in self._first_added.items():
-            with lock_thread_by_id(thread_pk) as thread:
-                # Where this server has gone on by itself, an added turn may bear a revision that it has yet to reach.
-                thread.revision = max(thread.revision, self._highest_revision.pop(thread_pk))
-                mark_unindexed(thread, first_turn)
-                if thread.last_turn >= thread.conversation_start:
-                    # A filtered export may leave out the conversation that the next message joins.
-                    started = {"started_at": thread.last_active_at}
-                    thread.conversations.get_or_create(first_turn=thread.conversation_start, defaults=started)
-        self._grown.update(self._first_added)
-        self._first_added.clear()
+        for thread in Thread.objects.filter(pk__in=self._grown, last_turn__gte=F("conversation_start")):
+            # A filtered export may leave out the conversation that the next message joins.
+            started = {"started_at": thread.last_active_at}
+            thread.conversations.get_or_create(first_turn=thread.conversation_start, defaults=started)
 
     def finish(self) -> None:
         for thread_pk in self._grown:
-            with lock_thread_by_id(thread_pk) as thread:
-                watch_for_quiet(thread, use_model=False)
+            with lock_thread_by_id(thread_pk) as writer:
+                watch_for_quiet(writer.thread, use_model=False)
 
-    def _add_execution(self, record: JsonObject) -> Execution:
+    def _read_execution(self, record: JsonObject) -> tuple[Execution, bool]:
+        """The execution, and whether it has yet to be stored."""
         stored = record["restore"]
         words = {"input": record["input"] or "", "output": record["output"] or ""}
         extras = {"extras": {name: record[name] for name in stored["extras"]}}
@@ -79,49 +67,54 @@ class RestoredThread:
         known = self._identify(execution)
         if known and (known.is_saved or not execution.is_saved):
             self._counts["skipped"] += 1
-            if known.turn == known.thread.last_turn:
-                self._catch_up(_locked(known.thread_id), stored["thread"])
-            return known
+            return known, False
         if known:
-            known.delete()
-        execution.thread = self._place(stored["thread"], turn=execution.turn)
-        execution.contact = self._people.add(stored["contact"])
-        _insert(execution, record)
-        self._first_added.setdefault(execution.thread_id, execution.turn)
-        revision = execution.merged_revision or execution.saved_revision or 0
-        self._highest_revision[execution.thread_id] = max(self._highest_revision[execution.thread_id], revision)
+            with lock_thread_by_id(known.thread_id) as writer:
+                writer.delete_turns(Q(pk=known.pk), 1)
         self._counts["imported"] += 1
-        return execution
+        return execution, True
+
+    def _add_belongings(self, writer: ThreadWriter, execution: Execution | None, stored: JsonObject) -> None:
+        for given in stored["conversations"]:
+            conversation = _add_conversation(writer, given)
+            if execution:
+                writer.tag_turns(conversation, only=execution.turn)
+        for summary in stored["summaries"]:
+            _add_summary(writer, summary)
+        for correction in sorted(stored["corrections"], key=lambda correction: correction["sequence"]):
+            _add_correction(writer.thread, correction)
+        for fact in stored["profileFacts"]:
+            links = {"thread_id": writer.thread.pk, "execution_id": execution.pk if execution else None}
+            self._people.add_profile_fact(fact, contact_id=self._people.named(fact["contactId"]), **links)
 
     def _identify(self, execution: Execution) -> Execution | None:
         """The project's copy of it, if any. Where another project holds its id, it takes one derived from that."""
         derived = uuid.uuid5(execution.public_id, self._project.slug)
-        holders = sql.select(Execution, "public_id IN (%s,%s)", [execution.public_id.hex, derived.hex])
+        holders = list(Execution.objects.filter(public_id__in=[execution.public_id, derived]))
         known = next((holder for holder in holders if holder.project_id == self._project.pk), None)
         execution.public_id = known.public_id if known else derived if holders else execution.public_id
         return known
 
-    def _place(self, stored: JsonObject, *, turn: int | None) -> Thread:
+    def _place(self, stored: JsonObject, execution: Execution | None) -> int:
         """The thread that the record came from, or else a new one. If its name is taken, in a namespace of its own."""
         given = read_row(Thread, stored, project=self._project)
         name = ThreadName(
             given.external_id, given.scope, given.namespace, given.workflow_id, given.node_id, given.run_id
         )
-        if turn is not None and turn > given.last_turn:
+        if execution and execution.turn > given.last_turn:
             raise ValueError("a turn is past its thread's last")
         while True:
             free_name = _set_aside(name, self._namesakes_passed)
-            thread = find_thread(self._project, free_name, lock=True)
+            thread = find_thread(self._project, free_name)
             if thread is None:
                 given.key, given.namespace = free_name.key, free_name.namespace
                 given.contact = self._people.add(stored["contact"])
-                sql.insert(given)
+                given.save()
                 self._counts.update(threads=1, setAside=min(self._namesakes_passed, 1))
-                return given
-            taken = sql.rows("SELECT 1 FROM memory_execution WHERE thread_id=%s AND turn=%s", [thread.pk, turn])
+                return given.pk
+            taken = execution and thread.executions.filter(turn=execution.turn).exists()
             if thread.created_at == given.created_at and not taken:
-                self._catch_up(thread, stored)
-                return thread
+                return thread.pk
             self._namesakes_passed += 1
 
     def _catch_up(self, thread: Thread, stored: JsonObject) -> None:
@@ -133,13 +126,6 @@ class RestoredThread:
             copy_columns(given, thread)
             if thread.contact_id is None:
                 thread.contact = self._people.add(stored["contact"])
-            sql.update(thread)
-
-
-def _locked(thread_pk: int) -> Thread:
-    for thread in sql.select(Thread, "id=%s", [thread_pk], lock=True):
-        return thread
-    raise no_such_thread()
 
 
 def _set_aside(name: ThreadName, attempt: int) -> ThreadName:
@@ -148,57 +134,58 @@ def _set_aside(name: ThreadName, attempt: int) -> ThreadName:
     return replace(name, namespace=f"{name.namespace[: MAX_NAME_CHARS - 20]} imported {attempt}".strip())
 
 
-def _insert(execution: Execution, record: JsonObject) -> None:
+def _insert(writer: ThreadWriter, execution: Execution, record: JsonObject) -> None:
     stored = record["restore"]
     # Loads trust these shapes, and anyone can sign a file.
     msgspec.convert(execution.memo, TurnMemo)
     msgspec.convert(execution.message_list, list[tuple[Role, str]])
     if not execution.run_url.startswith(("http://", "https://")):
         execution.run_url = ""
+    load = None
     if stored["load"]:
         load = read_row(Load, stored["load"] | {"manifest": dict(record["manifest"])})
         load.context = msgspec.convert(record["context"], str)
         msgspec.convert([load.moment, load.visual, load.settings], tuple[Moment, dict[str, JsonObject], JsonObject])
-        load.insert_with(execution)
-    else:
-        sql.insert(execution)
+    writer.add_turn(execution, load)
     links = {"project_id": execution.project_id, "thread_id": execution.thread_id, "execution": execution}
     events = [
         read_row(ToolEvent, event | {"input": call["input"], "output": call["output"]}, **links)
         for event, call in zip(stored["toolEvents"], record["toolCalls"], strict=True)
     ]
     msgspec.convert([(event.memo, event.evidence) for event in events], list[tuple[CallMemo, str]])
-    sql.insert(*events)
+    ToolEvent.objects.bulk_create(events)
     findings = [read_row(Finding, finding, **links) for finding in stored["findings"]]
     for finding in findings:
         finding_json(finding)  # One that cannot be put into words would break every list that holds it.
-    sql.insert(*findings)
+    Finding.objects.bulk_create(findings)
     entries = [{"turn": execution.turn, "position": position, "value": value} for position, value in stored["indexed"]]
-    sql.insert(*(read_row(FactEntry, entry, **links) for entry in entries))
-    sql.insert(*(read_row(Tag, {"name": name}, **links) for name in execution.tags))
+    FactEntry.objects.bulk_create(read_row(FactEntry, entry, **links) for entry in entries)
+    Tag.objects.bulk_create(read_row(Tag, {"name": name}, **links) for name in execution.tags)
 
 
-def _add_conversation(thread: Thread, stored: JsonObject) -> Conversation:
+def _add_conversation(writer: ThreadWriter, stored: JsonObject) -> Conversation:
+    thread = writer.thread
     given = read_row(Conversation, stored, thread=thread)
     for name in given.tags:
         read_row(Tag, {"name": name})  # Refuses what the column could not hold.
-    for known in sql.select(Conversation, "thread_id=%s AND first_turn=%s", [thread.pk, given.first_turn]):
+    for known in thread.conversations.filter(first_turn=given.first_turn):
         # Only if the thread here has closed it too: this server may have gone on with it.
         if given.last_turn and not known.last_turn and given.last_turn < thread.conversation_start:
             copy_columns(given, known)
-            sql.update(known)
-            tag_turns(known)
+            known.save()
+            writer.tag_turns(known)
         return known
-    sql.insert(given)
+    given.save()
     return given
 
 
-def _add_summary(thread: Thread, stored: JsonObject) -> None:
-    conversation = stored["conversation"] and _add_conversation(thread, stored["conversation"])
+def _add_summary(writer: ThreadWriter, stored: JsonObject) -> None:
+    thread = writer.thread
+    conversation = stored["conversation"] and _add_conversation(writer, stored["conversation"])
     given = read_row(Summary, stored, thread=thread, conversation=conversation)
     same = thread.summaries.filter(revision=given.revision, created_at=given.created_at)
     if not same.exists():
-        sql.insert(given)
+        given.save()
     elif given.withdrawn_revision:
         same.filter(withdrawn_revision=None).update(withdrawn_revision=given.withdrawn_revision)
 
@@ -207,7 +194,7 @@ def _add_correction(thread: Thread, stored: JsonObject) -> None:
     given = read_row(Correction, stored, thread=thread)
     known = thread.corrections.filter(revision=given.revision, made_at=given.made_at).first()
     if known is None:
-        sql.insert(given)
+        given.save()
     elif given.undone_revision and not known.undone_revision:
         copy_columns(given, known)
-        sql.update(known)
+        known.save()

@@ -6,7 +6,6 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from memory.engine.values import gettext_noop
-from memory.models.executions import Execution
 from memory.models.findings import Finding
 from memory.models.jobs import Job
 from memory.models.projects import Project
@@ -77,8 +76,6 @@ def _apply_batch(project_pk: int, decision: GroupDecision) -> int:
 
 
 def _set_status(findings: QuerySet[Finding], status: str, actor: str) -> None:
-    executions = sorted(set(findings.values_list("execution", flat=True)))
-    # Executions before findings, the order in which a save locks them.
-    Execution.objects.filter(pk__in=executions).update(needs_counting=True)
-    findings.update(status=status, decided_by=actor[:200], decided_at=timezone.now(), awaits_webhook=False)
-    totals.count(executions)
+    totals.update_findings(
+        findings, status=status, decided_by=actor[:200], decided_at=timezone.now(), awaits_webhook=False
+    )

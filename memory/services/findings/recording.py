@@ -13,52 +13,47 @@ from memory.engine.snapshot import CallMemo, Kind, PastCall, Status
 from memory.engine.values import JsonObject, compact
 from memory.models.executions import Execution, SaveStatus
 from memory.models.findings import Finding
-from memory.models.storage import sql
 from memory.models.tool_events import ToolEvent
 from memory.services.findings.history import StoredHistory
 from memory.services.findings.webhooks import queue_delivery
 from memory.services.findings.wording import finding_json
 from memory.services.jobs.queue import periodic
-from memory.services.store.transactions import write_transaction
+from memory.services.threads.locking import lock_thread_by_id, unless_erased
 from memory.services.threads.matching import SAVE_WINDOW
+from memory.services.threads.writer import ThreadWriter
 
 __all__ = ["finding_json", "mark_missing_saves", "raise_finding", "record_findings"]
 
 # These come from the summary job, so a save neither raises nor withdraws them.
 _NOT_FROM_SAVE = ("summary_failed", "summary_ungrounded")
-_MISSING_PER_BATCH = 100
-_BATCHES_PER_RUN = 50
+_MISSING_PER_RUN = 2_000
 
 
-def record_findings(execution: Execution, events: Sequence[ToolEvent], *, announce: bool, again: bool) -> list[Finding]:
-    """Works out a saved execution's findings, inside its thread's lock. `events` are all of its calls.
+def record_findings(
+    writer: ThreadWriter, execution: Execution, events: Sequence[ToolEvent], *, announce: bool, replace_existing: bool
+) -> list[Finding]:
+    """Works out a saved execution's findings. `events` are all of its calls.
 
-    With `again`, findings that still hold keep their row and its status, and the others are withdrawn.
+    With `replace_existing`, findings that still hold keep their row and its status, and the others are withdrawn.
     """
     detected = detect(_as_turn(execution, events), StoredHistory(execution))
-    stored = sql.select(Finding, "execution_id=%s ORDER BY id", [execution.pk]) if again else []
+    stored = list(execution.findings.order_by("pk")) if replace_existing else []
     outdated = [row for row in stored if row.code not in _NOT_FROM_SAVE]
     rows = []
     for fault in detected:
         if row := next((row for row in outdated if _identity(row.as_record()) == _identity(fault)), None):
             outdated.remove(row)
-            _restate(row, fault)
-        rows.append(row or _new_row(execution, fault, announce=announce))
-    if outdated:
-        Finding.objects.filter(pk__in=[row.pk for row in outdated]).delete()
-    _insert([row for row in rows if row.pk is None])
+        rows.append(_restated(row, fault) if row else _new_row(execution, fault, announce=announce))
+    _store(writer, execution, rows, withdraw=outdated)
     return rows + [row for row in stored if row.code in _NOT_FROM_SAVE]
 
 
-def raise_finding(execution: Execution, code: str, details: JsonObject) -> Finding:
+def raise_finding(writer: ThreadWriter, execution: Execution, code: str, details: JsonObject) -> Finding:
     """Adds a finding that no save detects, once per execution: summary_failed takes `error`, the other `values`."""
     fault = finding(code, "", details, {"turn": execution.turn, "role": "summary"})
-    with write_transaction():
-        if row := Finding.objects.filter(execution=execution, code=code).first():
-            _restate(row, fault)
-            return row
-        _insert([row := _new_row(execution, fault, announce=True)])
-        Execution.objects.filter(pk=execution.pk).update(needs_counting=True)
+    known = execution.findings.filter(code=code).first()
+    row = _restated(known, fault) if known else _new_row(execution, fault, announce=True)
+    _store(writer, execution, [row])
     return row
 
 
@@ -67,18 +62,13 @@ def mark_missing_saves(now: datetime | None = None) -> int:
     """Raises never_saved on loads that have waited 15 minutes for their save. Returns how many there were."""
     overdue = Execution.objects.filter(save_status=SaveStatus.PENDING, at__lte=(now or timezone.now()) - SAVE_WINDOW)
     marked = 0
-    while marked < _MISSING_PER_BATCH * _BATCHES_PER_RUN and overdue.exists():
-        with write_transaction():
-            # Locking the thread too keeps a save that is under way from missing the new finding.
-            locked = overdue.select_related("thread").select_for_update(skip_locked=True, no_key=True)
-            batch = list(locked.prefetch_related("thread__project")[:_MISSING_PER_BATCH])
-            Execution.objects.filter(pk__in=[execution.pk for execution in batch]).update(
-                save_status=SaveStatus.MISSING, needs_counting=True
-            )
-            _insert([_new_row(execution, _never_saved(execution), announce=True) for execution in batch])
-        if not batch:
-            break
-        marked += len(batch)
+    for execution_pk, thread_pk in list(overdue.values_list("pk", "thread")[:_MISSING_PER_RUN]):
+        with unless_erased(), lock_thread_by_id(thread_pk) as writer:
+            # Its save may have come since.
+            for execution in overdue.filter(pk=execution_pk).select_related("thread__project"):
+                writer.update_turn(execution, save_status=SaveStatus.MISSING)
+                _store(writer, execution, [_new_row(execution, _never_saved(execution), announce=True)])
+                marked += 1
     return marked
 
 
@@ -112,10 +102,9 @@ def _identity(fault: records.Finding) -> str:
     return compact([fault.code, "" if fault.code == "unbacked_claim" else fault.tool, fault.details.get("value")])
 
 
-def _restate(row: Finding, fault: records.Finding) -> None:
-    if row.as_record() != fault:
-        row.tool, row.details, row.evidence = fault.tool, fault.details, list(fault.evidence)
-        sql.update(row, "tool", "details", "evidence")
+def _restated(row: Finding, fault: records.Finding) -> Finding:
+    row.tool, row.details, row.evidence = fault.tool, fault.details, list(fault.evidence)
+    return row
 
 
 def _new_row(execution: Execution, fault: records.Finding, *, announce: bool) -> Finding:
@@ -136,7 +125,10 @@ def _new_row(execution: Execution, fault: records.Finding, *, announce: bool) ->
     )
 
 
-def _insert(rows: Sequence[Finding]) -> None:
-    sql.insert(*rows)
-    for project in {row.project for row in rows if row.awaits_webhook}:
-        queue_delivery(project)
+def _store(
+    writer: ThreadWriter, execution: Execution, rows: Sequence[Finding], withdraw: Sequence[Finding] = ()
+) -> None:
+    is_news = any(row.pk is None and row.awaits_webhook for row in rows)
+    writer.change_findings(execution, store=rows, withdraw=withdraw)
+    if is_news:
+        queue_delivery(writer.thread.project)

@@ -14,7 +14,6 @@ from memory.formats.notes import TITLE_CHARS, NoteDraft, read_notes
 from memory.models.collections import Collection, Note
 from memory.models.projects import Project
 from memory.models.search import Passage
-from memory.models.storage import sql
 from memory.services.projects.audit import Area, audit
 from memory.services.projects.endpoints import queue_embedding
 from memory.services.store.transactions import write_transaction
@@ -65,7 +64,7 @@ def add_notes(*, collection: Collection, drafts: Sequence[NoteDraft], actor: str
     with _changing(collection, actor, gettext_noop("Added notes to the collection %(name)s")):
         if source:
             collection.notes.filter(source=source).delete()
-        sql.insert(*notes)
+        Note.objects.bulk_create(notes)
         _store(collection, pieces)
     return notes
 
@@ -130,7 +129,7 @@ def _store(collection: Collection, pieces: Sequence[tuple[Note, Passage]]) -> No
         raise _full()
     for note, piece in pieces:
         piece.note = note
-    sql.insert(*(piece for _, piece in pieces))
+    Passage.objects.bulk_create(piece for _, piece in pieces)
     queue_embedding(collection.project_id)
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from django.db.models import QuerySet
-from django.db.models.expressions import RawSQL
 
 from memory.engine.search.query import Query, read_question
 from memory.engine.search.ranking import Document, Scores, best_first, fuse, rank
@@ -25,8 +24,8 @@ from memory.services.search.vectors import meaning_of, nearest
 from memory.services.store.fulltext import newest_holding, thread_mark
 from memory.services.summaries.versions import active_versions, conversation_summaries
 from memory.services.threads.corrected_text import corrected_summary, whole_thread
+from memory.services.threads.indexing import catch_up
 from memory.services.threads.scopes import Scope, threads_in
-from memory.services.threads.search_index import catch_up
 
 MAX_RESULTS = 200
 _THREADS = 200
@@ -101,7 +100,7 @@ def _turn_documents(turns: QuerySet[Passage], thread_pks: list[int], query: Quer
     if len(rows) == _NEWEST_TURNS:
         marks = [thread_mark(pk) for pk in thread_pks]
         for term in query.terms:
-            holding = RawSQL(*newest_holding([sorted(set(term.stems.values())), marks], _OLDER_TURNS_PER_WORD))
+            holding = newest_holding([sorted(set(term.stems.values())), marks], _OLDER_TURNS_PER_WORD)
             rows.update(Passage.objects.filter(pk__in=holding, is_saved=True).values_list(*columns))
     return [Document(pk, cast(Any, language), terms, thread, at) for thread, _, pk, language, terms, at in sorted(rows)]
 

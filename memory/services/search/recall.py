@@ -3,32 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-import msgspec
-
 from memory.engine.requests.turns import LoadRequest
 from memory.engine.search.highlights import MAX_TURNS, highlights_of, query_keys, relevant_turns
 from memory.engine.search.query import Query, read_message
 from memory.engine.settings import Settings
-from memory.engine.snapshot import Highlight, KnowledgeNote, PastTurn, TurnMemo
+from memory.engine.snapshot import Highlight, KnowledgeNote, PastTurn
 from memory.models.collections import Collection
 from memory.models.projects import Project
 from memory.models.search import Passage
-from memory.models.storage import sql
-from memory.models.storage.packing import unpack
+from memory.models.storage import live
 from memory.providers.http import OutgoingError
 from memory.services.knowledge.matching import matching_pieces, named_collections, read_pieces
 from memory.services.search.vectors import meaning_of, nearest
 from memory.services.threads.locking import find_thread
-from memory.services.threads.search_index import LAG_TURNS, read_words
-from memory.services.threads.snapshots import Span, read_turns, span_now
+from memory.services.threads.search_index import LAG_TURNS
+from memory.services.threads.snapshots import Span, read_messages, read_turns, span_now
 
 FALLBACK_SECONDS = 1.5
 _FALLBACK_VECTORS = 1_000
 # Higher than a search's: nobody asked for these, so a loose match is only noise.
 _LEAST_COSINE = 0.35
 _SCANNED_CHARS = 4_000
-
-_turn_memo = msgspec.json.Decoder(TurnMemo).decode
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,11 +54,7 @@ def find_highlights(recall: Recall, span: Span, turns: Sequence[PastTurn], setti
     ]
     if not found:
         return ()
-    rows = sql.rows(
-        f"SELECT turn, memo FROM memory_execution WHERE thread_id=%s AND turn IN ({sql.marks(found)})",
-        [span.thread.pk, *found],
-    )
-    messages = {turn: _turn_memo(unpack(memo)).messages for turn, memo in rows}
+    messages = read_messages(span.thread, found)
     return tuple(highlight for turn in found for highlight in highlights_of(recall.query, turn, messages.get(turn, ())))
 
 
@@ -76,7 +67,7 @@ def _matching_turns(query: Query, span: Span, turns: Sequence[PastTurn], older: 
         return []
     thread = span.thread
     has_word_list = thread.last_turn - thread.conversation_start >= LAG_TURNS
-    words = read_words(thread, query_keys(query)) if has_word_list else {}
+    words = live.turns_by_word(thread.pk, list(query_keys(query))) if has_word_list else {}
     lacking_from = thread.unindexed_from or span.turn
     if lacking_from - thread.conversation_start <= LAG_TURNS + 1:
         lacking_from = 0

@@ -7,16 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from operator import mul
 
-from django.db import connection
-from django.db.models import FloatField, Func, IntegerField, Q, QuerySet
-from django.db.models.expressions import RawSQL
+from django.db.models import Func, IntegerField, Q, QuerySet
 
 from memory.engine.context.encoding import without_binaries
 from memory.engine.search.ranking import Scores, best_first
 from memory.models.jobs import Job
 from memory.models.projects import Project
 from memory.models.search import Embedding, Passage
-from memory.models.storage import sql
 from memory.models.summaries import ModelChoice
 from memory.providers.embeddings import embed
 from memory.providers.endpoint import Endpoint, Rejection
@@ -29,6 +26,7 @@ from memory.services.projects.endpoints import (
     queue_embedding,
     server_endpoint,
 )
+from memory.services.store.fulltext import has_pgvector, product_with
 from memory.services.store.transactions import write_transaction
 
 _BATCH = 32
@@ -65,17 +63,13 @@ def nearest(meaning: Meaning, passages: QuerySet[Passage], *, among: int, least:
     embeddings = Embedding.objects.filter(passage__in=newest)
     if has_pgvector():
         same_size = embeddings.alias(size=Func("vector", function="cardinality", output_field=IntegerField()))
-        product = RawSQL('-(memory_embedding."vector"::vector <#> %s::real[]::vector)', [meaning.vector], FloatField())
+        product = product_with(meaning.vector)
         closest = same_size.filter(size=len(meaning.vector)).annotate(cosine=product).order_by("-cosine")
         cosines = dict(closest.values_list("pk", "cosine")[:limit])
     else:
         vectors = embeddings.values_list("pk", "vector").iterator(500)
         cosines = {pk: _dot(vector, meaning.vector) for pk, vector in vectors if len(vector) == len(meaning.vector)}
     return dict([(pk, cosine) for pk, cosine in best_first(cosines).items() if cosine >= least][:limit])
-
-
-def has_pgvector() -> bool:
-    return connection.vendor == "postgresql" and sql.rows("SELECT to_regtype('vector') IS NOT NULL")[0][0]
 
 
 def waiting_passages(project_pk: int, space: str) -> QuerySet[Passage]:

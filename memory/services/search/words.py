@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from django.db.models import Q
-from django.db.models.expressions import RawSQL
 
 from memory.engine.search.query import MAX_QUERY_CHARS
 from memory.engine.search.words import spellings_of, words_of
 from memory.models.projects import Project
+from memory.models.search import Passage
 from memory.models.threads import Thread
 from memory.services.store.fulltext import newest_holding, project_mark, thread_mark
-from memory.services.threads.search_index import catch_up
+from memory.services.threads.indexing import catch_up
 
 MAX_MATCHES = 5_000
 _MAX_WORDS = 12
@@ -37,5 +37,4 @@ def _matching(column: str, project: Project, text: str, thread_pks: Sequence[int
         threads = threads.filter(pk__in=thread_pks)
         groups.append([thread_mark(pk) for pk in thread_pks])
     catch_up(threads, seconds=1)
-    passages, params = newest_holding(groups, limit)
-    return Q(pk__in=RawSQL(f"SELECT {column} FROM memory_passage WHERE id IN ({passages})", params))
+    return Q(pk__in=Passage.objects.filter(pk__in=newest_holding(groups, limit)).values(column))

@@ -1,8 +1,13 @@
-"""The database's own full-text index: FTS5, or PostgreSQL's. Words reach it already folded and stemmed."""
+"""What the databases offer for search, which the ORM cannot say: FTS5, PostgreSQL's full-text index and pgvector.
+
+Words reach the index already folded and stemmed.
+"""
 
 from collections.abc import Sequence
 
 from django.db import connection
+from django.db.models import FloatField
+from django.db.models.expressions import RawSQL
 
 from memory.models.storage import sql
 from memory.services.store.transactions import write_transaction
@@ -21,15 +26,13 @@ def thread_mark(pk: int) -> str:
     return f"_t{pk}"
 
 
-def newest_holding(groups: Sequence[Sequence[str]], limit: int) -> tuple[str, list[object]]:
-    """SQL for the ids of the newest passages that hold one token of every group. Tokens hold no quotes."""
+def newest_holding(groups: Sequence[Sequence[str]], limit: int) -> RawSQL:
+    """A subquery for the ids of the newest passages that hold one token of every group. Tokens hold no quotes."""
     if connection.vendor != "sqlite":
-        return _newest_on_postgresql(groups, limit)
+        return RawSQL(*_newest_on_postgresql(groups, limit))
     query = " AND ".join("({})".format(" OR ".join(f'"{token}"' for token in group)) for group in groups)
-    return "SELECT rowid FROM memory_fulltext WHERE memory_fulltext MATCH %s ORDER BY rowid DESC LIMIT %s", [
-        query,
-        limit,
-    ]
+    matching = "SELECT rowid FROM memory_fulltext WHERE memory_fulltext MATCH %s"
+    return RawSQL(f"{matching} ORDER BY rowid DESC LIMIT %s", [query, limit])
 
 
 def _newest_on_postgresql(groups: Sequence[Sequence[str]], limit: int) -> tuple[str, list[object]]:
@@ -55,6 +58,15 @@ def _newest_on_postgresql(groups: Sequence[Sequence[str]], limit: int) -> tuple[
             limit,
         ],
     )
+
+
+def has_pgvector() -> bool:
+    return connection.vendor == "postgresql" and sql.rows("SELECT to_regtype('vector') IS NOT NULL")[0][0]
+
+
+def product_with(vector: list[float]) -> RawSQL:
+    """An embedding's inner product with `vector`, by pgvector."""
+    return RawSQL('-(memory_embedding."vector"::vector <#> %s::real[]::vector)', [vector], FloatField())
 
 
 def purge_deleted_terms() -> None:

@@ -5,8 +5,6 @@ from dataclasses import replace
 from memory.engine.summaries.assignments import Attempt
 from memory.engine.values import JsonObject, gettext_noop
 from memory.models.jobs import Job
-from memory.models.projects import Project
-from memory.models.storage import sql
 from memory.models.threads import Thread
 from memory.services.jobs.queue import RetryLater, after_failure, enqueue, handler, report_progress
 from memory.services.projects.endpoints import Purpose, has_model, queue_embedding
@@ -14,8 +12,9 @@ from memory.services.summaries.asking import ask_model
 from memory.services.summaries.finished import watch_for_quiet
 from memory.services.summaries.material import active_assignment, summary_settings
 from memory.services.summaries.versions import seconds_cached, store_version
-from memory.services.threads.erased import thread_of, unless_erased
-from memory.services.threads.search_index import index_thread
+from memory.services.threads.indexing import index_thread
+from memory.services.threads.locking import lock_thread_of, unless_erased
+from memory.services.threads.writer import ThreadWriter
 
 SUMMARY_JOB = "summarize"
 IN_A_BURST = gettext_noop("Waiting for a pause in the conversation.")
@@ -26,16 +25,18 @@ _BURST_SECONDS = 2
 _BURST_WAITS = {True: 5, False: 1}
 
 
-def queue_summary(thread: Thread, *, settings: JsonObject | None = None, use_model: bool = True) -> None:
-    """Call it with the thread locked. While a job is on its way, this costs nothing."""
+def queue_summary(writer: ThreadWriter, *, settings: JsonObject | None = None, use_model: bool = True) -> None:
+    """While a job is on its way, this costs nothing."""
+    thread = writer.thread
     if not thread.summary_pending:
         thread.summary_pending = True
         payload = {"settings": settings or {}, "useModel": use_model, "revision": thread.revision}
         enqueue(SUMMARY_JOB, key=thread.pk, thread=thread, payload=payload, delay=_QUIET_SECONDS)
 
 
-def queue_rewrite(thread: Thread, *, keep_edit: bool = True) -> None:
-    """Call it with the thread locked. The summary is written again: from an operator's edit on, or else whole."""
+def queue_rewrite(writer: ThreadWriter, *, keep_edit: bool = True) -> None:
+    """The summary is written again: from an operator's edit on, or else whole."""
+    thread = writer.thread
     thread.summary_pending = True
     start = "edit" if keep_edit else "beginning"
     enqueue(SUMMARY_JOB, key=f"{thread.pk}:{start}", thread=thread, payload={"start": start})
@@ -45,15 +46,15 @@ def queue_rewrite(thread: Thread, *, keep_edit: bool = True) -> None:
 def summarize_thread(job: Job) -> None:
     assert job.thread_id is not None
     with unless_erased():
-        for thread in sql.select(Thread, "id=%s", [job.thread_id]):
+        for thread in Thread.objects.filter(pk=job.thread_id).select_related("project"):
             _summarize(job, thread)
 
 
 @after_failure(SUMMARY_JOB)
 def note_failure(job: Job) -> None:
     """Loads say why the summary is behind, and the next save can queue another job."""
-    with unless_erased(), thread_of(job) as thread:
-        thread.summary_pending, thread.summary_error = False, job.error
+    with unless_erased(), lock_thread_of(job) as writer:
+        writer.thread.summary_pending, writer.thread.summary_error = False, job.error
 
 
 def _summarize(job: Job, thread: Thread) -> None:
@@ -66,7 +67,6 @@ def _summarize(job: Job, thread: Thread) -> None:
         index_thread(thread.pk, seconds=5)
     queue_embedding(thread.project_id)
 
-    [thread.project] = sql.select(Project, "id=%s", [thread.project_id])
     settings = summary_settings(thread, job.payload.get("settings", {}))
     assignment = active_assignment(thread, settings, start=start, with_prompt=uses_model)
     attempts: list[Attempt] = []
@@ -76,14 +76,14 @@ def _summarize(job: Job, thread: Thread) -> None:
             raise RetryLater(seconds, CACHED)
         attempts, model = ask_model(job, assignment)
 
-    with thread_of(job) as current:
-        changed_meanwhile = current.revision != thread.revision
+    with lock_thread_of(job) as writer:
+        changed_meanwhile = writer.thread.revision != thread.revision
         if assignment:
-            store_version(current, replace(assignment, forced=afresh), attempts, model=model)
-        watch_for_quiet(current, use_model=may_use_model)
-        current.summary_pending = False
+            store_version(writer, replace(assignment, forced=afresh), attempts, model=model)
+        watch_for_quiet(writer.thread, use_model=may_use_model)
+        writer.thread.summary_pending = False
         if changed_meanwhile:
-            queue_summary(current, settings=job.payload.get("settings"), use_model=may_use_model)
+            queue_summary(writer, settings=job.payload.get("settings"), use_model=may_use_model)
 
 
 def _wait_out_a_burst(job: Job, thread: Thread, *, most: int) -> None:

@@ -17,7 +17,7 @@ from memory.providers.endpoint import Endpoint, Rejection
 from memory.providers.http import OutgoingError
 from memory.services.jobs.queue import RetryLater, report_progress
 from memory.services.projects.endpoints import Purpose, endpoint_for
-from memory.services.threads.erased import thread_of
+from memory.services.threads.locking import lock_thread_of
 
 MAX_FAILED_CALLS = 4
 BUSY = gettext_noop("Waiting for the model to finish other summaries.")
@@ -70,10 +70,10 @@ def _ask(endpoint: Endpoint, assignment: Assignment, attempts: list[Attempt]) ->
 
 
 def _note_failure(job: Job, assignment: Assignment, failures: list[Attempt]) -> None:
-    with thread_of(job) as thread:
+    with lock_thread_of(job) as writer:
         report_progress(job, failures=msgspec.to_builtins(failures))
         if assignment.kind == "active":
-            thread.summary_error = failures[-1].error_text
+            writer.thread.summary_error = failures[-1].error_text
 
 
 @contextmanager

@@ -11,20 +11,21 @@ from memory.engine.summaries.assignments import Assignment, Attempt, answered, m
 from memory.engine.values import JsonObject
 from memory.models.projects import Project
 from memory.models.summaries import Summary, SummaryRequest
-from memory.models.threads import Thread
 from memory.services.jobs.queue import enqueue, periodic
 from memory.services.store.transactions import write_transaction
 from memory.services.summaries.active import SUMMARY_JOB
 from memory.services.summaries.material import active_assignment, summary_settings
 from memory.services.summaries.versions import CALLER, seconds_cached, store_version
 from memory.services.threads.locking import lock_thread_by_id
+from memory.services.threads.writer import ThreadWriter
 
 _ANSWER_SECONDS = 90
 _KEPT = timedelta(hours=6)
 
 
-def request_summary(thread: Thread, overrides: JsonObject) -> JsonObject | None:
-    """Call it with the thread locked and the turn stored. If no answer comes, a job writes an extractive summary."""
+def request_summary(writer: ThreadWriter, overrides: JsonObject) -> JsonObject | None:
+    """For a turn that has been stored. If no answer comes, a job writes an extractive summary."""
+    thread = writer.thread
     payload = {"settings": overrides, "useModel": False}
     enqueue(SUMMARY_JOB, key=f"{thread.pk}:caller", thread=thread, payload=payload, delay=_ANSWER_SECONDS)
     settings = summary_settings(thread, overrides)
@@ -42,7 +43,7 @@ def accept_summary(*, project: Project, request_id: uuid.UUID | None, text: str)
     requests = SummaryRequest.objects.filter(pk=request_id, thread__project=project)
     if (thread_pk := requests.values_list("thread", flat=True).first()) is None:
         raise _no_such_request()
-    with lock_thread_by_id(thread_pk) as thread:
+    with lock_thread_by_id(thread_pk) as writer:
         if (request := requests.first()) is None:
             raise _no_such_request()
         if request.outcome:
@@ -53,7 +54,7 @@ def accept_summary(*, project: Project, request_id: uuid.UUID | None, text: str)
             requests.update(attempts=attempts)
             again = {"id": str(request.pk), "messages": next_messages(assignment, attempts)}
             return _reply("retry", attempts[-1]) | {"summaryRequest": again}
-        version = store_version(thread, assignment, attempts, model=CALLER)
+        version = store_version(writer, assignment, attempts, model=CALLER)
         status = "superseded" if version is None else "saved" if attempts[-1].is_usable else "failed"
         requests.update(outcome=status, assignment={}, attempts=[])
         return _reply(status, attempts[-1], version)

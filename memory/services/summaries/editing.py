@@ -21,25 +21,19 @@ def edit_summary(*, thread_pk: int, text: str, actor: str) -> Summary:
     text = clean_text("\n".join(line.strip() for line in text.splitlines() if line.strip()))
     if len(text) > MAX_SUMMARY_CHARS:
         raise Refusal(gettext_noop("A summary takes up to 20,000 characters."), field="text")
-    with lock_thread_by_id(thread_pk) as thread:
+    with lock_thread_by_id(thread_pk) as writer:
+        thread = writer.thread
         _require_open(thread)
-        revision = thread.next_revision()
         thread.summary_error = ""
         _audit(thread, actor, gettext_noop("Edited the summary of thread %(thread)s"))
-        return Summary.objects.create(
-            thread=thread,
-            revision=revision,
-            read_revision=revision,
-            covers_turn=thread.last_turn,
-            source=Summary.Source.OPERATOR,
-            text=text,
-            trace={"by": actor},
-        )
+        edit = Summary(covers_turn=thread.last_turn, source=Summary.Source.OPERATOR, text=text, trace={"by": actor})
+        return writer.add_summary(edit)
 
 
 def undo_edit(*, thread_pk: int, summary_pk: int, actor: str) -> None:
     """The versions that were built on the edit go with it."""
-    with lock_thread_by_id(thread_pk) as thread:
+    with lock_thread_by_id(thread_pk) as writer:
+        thread = writer.thread
         edit = active_versions(thread).filter(pk=summary_pk, source=Summary.Source.OPERATOR).first()
         if edit is None:
             raise Refusal(gettext_noop("This edit has already been undone."), code="not_found", status=404)
@@ -48,15 +42,16 @@ def undo_edit(*, thread_pk: int, summary_pk: int, actor: str) -> None:
         later = active_versions(thread).filter(revision__gte=edit.revision)
         if next_edit := later.filter(source=Summary.Source.OPERATOR, revision__gt=edit.revision).last():
             later = later.filter(revision__lt=next_edit.revision)
-        later.update(withdrawn_revision=thread.next_revision())
-        queue_summary(thread)
+        writer.withdraw_summaries(later)
+        queue_summary(writer)
         _audit(thread, actor, gettext_noop("Undid an edit of the summary of thread %(thread)s"))
 
 
 def regenerate_summary(*, thread_pk: int, actor: str) -> None:
-    with lock_thread_by_id(thread_pk) as thread:
+    with lock_thread_by_id(thread_pk) as writer:
+        thread = writer.thread
         _require_open(thread)
-        queue_rewrite(thread, keep_edit=False)
+        queue_rewrite(writer, keep_edit=False)
         _audit(thread, actor, gettext_noop("Asked for a new summary of thread %(thread)s"))
 
 

@@ -6,7 +6,6 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from memory.models.jobs import Job
-from memory.models.storage import sql
 from memory.models.summaries import CONVERSATION_JOB, QuietCheck, Summary
 from memory.models.threads import Conversation, Thread
 from memory.services.jobs.queue import enqueue, handler, periodic
@@ -14,8 +13,7 @@ from memory.services.projects.endpoints import Purpose, has_model
 from memory.services.summaries.asking import ask_model
 from memory.services.summaries.material import conversation_assignment, summary_settings
 from memory.services.summaries.versions import store_version
-from memory.services.threads.erased import thread_of, unless_erased
-from memory.services.threads.locking import lock_thread_by_id
+from memory.services.threads.locking import lock_thread_by_id, lock_thread_of, unless_erased
 from memory.services.threads.scopes import own_threads
 
 QUIET_TIME = timedelta(days=1)
@@ -44,13 +42,10 @@ def queue_after_late_save(thread: Thread, turn: int) -> None:
 
 
 def watch_for_quiet(thread: Thread, *, use_model: bool = True) -> None:
-    """Call it with the thread locked, after its turns have changed."""
+    """For a thread whose turns have changed: its open conversation gets a summary once it has been quiet."""
     due_at = thread.last_active_at + QUIET_TIME
     if due_at > timezone.now():
-        sql.rows(
-            "INSERT INTO memory_quietcheck (thread_id, due_at) VALUES (%s, %s) ON CONFLICT DO NOTHING",
-            [thread.pk, sql.stored(QuietCheck, "due_at", due_at)],
-        )
+        QuietCheck.objects.bulk_create([QuietCheck(thread=thread, due_at=due_at)], ignore_conflicts=True)
     elif conversation := thread.conversations.filter(first_turn=thread.conversation_start).first():
         queue_conversation_summary(thread, conversation.pk, use_model=use_model)
 
@@ -58,9 +53,9 @@ def watch_for_quiet(thread: Thread, *, use_model: bool = True) -> None:
 @periodic(seconds=60)
 def summarize_quiet_conversations() -> None:
     for pk in list(QuietCheck.objects.filter(due_at__lte=timezone.now()).values_list("pk", flat=True)[:500]):
-        with unless_erased(), lock_thread_by_id(pk) as thread:
+        with unless_erased(), lock_thread_by_id(pk) as writer:
             QuietCheck.objects.filter(pk=pk).delete()
-            watch_for_quiet(thread)
+            watch_for_quiet(writer.thread)
 
 
 @handler(CONVERSATION_JOB)
@@ -76,8 +71,8 @@ def summarize_conversation(job: Job) -> None:
         same_input = latest and assignment and latest.trace.get("inputHash") == assignment.notes["inputHash"]
         if assignment and not (latest and same_input and (latest.source == Summary.Source.MODEL or not use_model)):
             attempts, model = ask_model(job, assignment) if use_model else ([], "")
-            with thread_of(job) as thread:
-                store_version(thread, assignment, attempts, model=model)
+            with lock_thread_of(job) as writer:
+                store_version(writer, assignment, attempts, model=model)
         if job.payload["fillIn"]:
             _fill_in_before(conversation, use_model=use_model)
 
@@ -95,4 +90,4 @@ def _fill_in_before(conversation: Conversation, *, use_model: bool) -> None:
     ).exclude(pk=conversation.pk)
     for pk, thread_pk in older.order_by("-started_at").values_list("pk", "thread")[:_MOST_FILLED_IN]:
         with unless_erased(), lock_thread_by_id(thread_pk) as other:
-            queue_conversation_summary(other, pk)
+            queue_conversation_summary(other.thread, pk)

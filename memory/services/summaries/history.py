@@ -8,7 +8,7 @@ from memory.engine.errors import Refusal
 from memory.engine.values import JsonObject, clip, iso, whole_number
 from memory.models.contacts import Contact
 from memory.models.projects import Project
-from memory.models.storage import sql
+from memory.models.storage import live
 from memory.models.summaries import Summary
 from memory.models.threads import Conversation, Thread
 from memory.services.projects.endpoints import Purpose, has_model
@@ -25,32 +25,14 @@ _MOST_COUNTED = 1_000
 _TRANSCRIPT_TURNS = 300
 _TRANSCRIPT_CHARS = 60_000
 _MESSAGE_CHARS = 8_000
-# A conversation is history once it has a summary, or is closed and has a saved turn, unless a reset came after it.
-_IS_HISTORY = (
-    "(EXISTS (SELECT 1 FROM memory_summary s WHERE s.conversation_id=c.id) OR EXISTS (SELECT 1 FROM memory_execution e "
-    "WHERE e.thread_id=t.id AND e.turn BETWEEN c.first_turn AND c.last_turn AND e.saved_at IS NOT NULL)) AND NOT "
-    "(t.has_corrections AND EXISTS (SELECT 1 FROM memory_correction r WHERE r.thread_id=t.id AND r.action='reset' "
-    "AND r.undone_revision IS NULL AND r.after_turn>=COALESCE(c.last_turn, t.last_turn)))"
-)
-_FROM = "FROM memory_conversation c JOIN memory_thread t ON t.id=c.thread_id"
 
 
 def count_previous(thread: Thread, contact: Contact | None) -> int:
     """For a load: one query at most."""
-    params: list[object] = [thread.pk, thread.pk]
-    if contact is None or thread.is_group:
-        if not thread.closed_conversations:
-            return 0
-        whose = "t.id=%s"
-    else:
-        # The thread's row may not name its contact yet, if this very load brought it.
-        whose = (
-            "t.id IN (SELECT %s UNION ALL SELECT id FROM memory_thread WHERE NOT is_group AND namespace=%s AND "
-            "contact_id IN (SELECT id FROM memory_contact WHERE id=%s OR linked_to_id=%s))"
-        )
-        params += [thread.namespace, contact.person_id, contact.person_id]
-    earlier = f"SELECT 1 {_FROM} WHERE (t.id<>%s OR c.last_turn IS NOT NULL) AND {whose} AND {_IS_HISTORY} LIMIT %s"
-    return int(sql.rows(f"SELECT count(*) FROM ({earlier}) earlier", [*params, _MOST_COUNTED])[0][0])
+    person = None if thread.is_group else contact
+    if person is None and not thread.closed_conversations:
+        return 0
+    return live.count_earlier_conversations(thread, person, _MOST_COUNTED)
 
 
 def read_history(
@@ -85,11 +67,7 @@ def read_history(
 
 def _history_ids(threads: QuerySet[Thread], limit: int, among: Sequence[int] = ()) -> list[int]:
     pks = list(threads.order_by("-last_active_at").values_list("pk", flat=True)[:_MOST_COUNTED])
-    if not pks:
-        return []
-    chosen = f"AND c.id IN ({sql.marks(among)})" if among else ""
-    query = f"SELECT c.id {_FROM} WHERE t.id IN ({sql.marks(pks)}) {chosen} AND {_IS_HISTORY}"
-    return [pk for (pk,) in sql.rows(f"{query} ORDER BY c.started_at DESC, c.id DESC LIMIT %s", [*pks, *among, limit])]
+    return live.earlier_conversation_ids(pks, limit, among)
 
 
 def _entry(conversation: Conversation, summary: Summary | None, span: Span, *, awaits_model: bool) -> JsonObject:

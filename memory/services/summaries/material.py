@@ -7,6 +7,8 @@ from datetime import datetime
 from typing import Literal, TypeAlias
 
 import msgspec
+from django.db.models import Q
+from django.db.models.functions import Coalesce
 
 from memory.engine.settings import Settings, resolve_settings
 from memory.engine.snapshot import PastCall, PastTurn, TurnMemo
@@ -15,12 +17,11 @@ from memory.engine.summaries.extractive import Extract, extractive_summary
 from memory.engine.summaries.material import CallLine, Material, TurnText
 from memory.engine.summaries.prompts import Prompt, build_prompt
 from memory.engine.values import JsonObject, as_text, compact
-from memory.models.storage import sql
-from memory.models.storage.packing import unpack
+from memory.models.executions import Load
 from memory.models.summaries import Summary
 from memory.models.threads import Conversation, Thread
 from memory.services.summaries.versions import active_versions, latest_version
-from memory.services.threads.corrected_text import corrected_summary, remembered, whole_thread
+from memory.services.threads.corrected_text import corrected_snapshot, corrected_summary, whole_thread
 from memory.services.threads.snapshots import Span, read_calls, span_now
 
 Start: TypeAlias = Literal["latest", "edit", "beginning"]
@@ -45,11 +46,8 @@ class _Turn:
 
 def summary_settings(thread: Thread, overrides: JsonObject) -> Settings:
     """The project's settings, under those of the thread's latest turn: its load's, then its save's."""
-    loaded = sql.rows(
-        "SELECT settings FROM memory_load JOIN memory_execution e ON e.id=execution_id WHERE thread_id=%s AND turn=%s",
-        [thread.pk, thread.last_turn],
-    )
-    layers = [msgspec.json.decode(unpack(settings)) for (settings,) in loaded]
+    loaded = Load.objects.filter(execution__thread=thread, execution__turn=thread.last_turn)
+    layers = loaded.values_list("settings", flat=True)
     return resolve_settings(thread.project.settings, *layers, overrides)[0]
 
 
@@ -134,44 +132,33 @@ def _written_version(thread: Thread, latest: Summary | None) -> Summary | None:
     return active_versions(thread).filter(revision=revision).first() if revision else None
 
 
-def _saved(span: Span, clause: str, params: Sequence[object]) -> list[_Turn]:
-    rows = sql.rows(
-        "SELECT turn, at, COALESCE(merged_revision, saved_revision), memo, tags FROM memory_execution "
-        f"WHERE thread_id=%s AND turn>=%s AND turn<%s AND saved_revision<=%s {clause}",
-        [*span.params, *params],
-    )
-    return [
-        _Turn(
-            turn,
-            sql.aware(at),
-            revision,
-            msgspec.json.decode(unpack(memo), type=TurnMemo),
-            msgspec.json.decode(unpack(tags)),
-        )
-        for turn, at, revision, memo, tags in rows
-    ]
+def _saved(span: Span, which: Q, *, count: int | None = None, order: str = "turn") -> list[_Turn]:
+    visible = Q(turn__gte=span.first_turn, turn__lt=span.turn, saved_revision__lte=span.revision)
+    turns = span.thread.executions.annotate(revision=Coalesce("merged_revision", "saved_revision"))
+    rows = turns.filter(visible, which).order_by(order).values_list("turn", "at", "revision", "memo", "tags")[:count]
+    return [_Turn(turn, at, revision, msgspec.convert(memo, TurnMemo), tags) for turn, at, revision, memo, tags in rows]
 
 
 def _since(span: Span, version: Summary | None) -> list[_Turn]:
     """The turns that a version lacks, oldest first. Of very many, the opening and the end."""
     turn, revision = (version.covers_turn, version.read_revision) if version else (0, 0)
     span = replace(span, first_turn=max(span.first_turn, turn - _LATE_TURNS))
-    lacking = "AND (turn>%s OR COALESCE(merged_revision, saved_revision)>%s) ORDER BY turn"
-    newest = _saved(span, f"{lacking} DESC LIMIT %s", [turn, revision, _NEWEST_TURNS])[::-1]
+    lacking = Q(turn__gt=turn) | Q(revision__gt=revision)
+    newest = _saved(span, lacking, count=_NEWEST_TURNS, order="-turn")[::-1]
     if len(newest) < _NEWEST_TURNS:
         return newest
-    return _saved(replace(span, turn=newest[0].turn), f"{lacking} LIMIT %s", [turn, revision, _OPENING_TURNS]) + newest
+    return _saved(replace(span, turn=newest[0].turn), lacking, count=_OPENING_TURNS) + newest
 
 
 def _with_quoted(span: Span, turns: tuple[TurnText, ...], quoted: Sequence[int]) -> tuple[TurnText, ...]:
-    earlier = _texts(span, _saved(span, f"AND turn IN ({sql.marks(quoted)})", quoted)) if quoted else ()
+    earlier = _texts(span, _saved(span, Q(turn__in=quoted))) if quoted else ()
     return tuple(sorted({turn.turn: turn for turn in (*earlier, *turns)}.values(), key=lambda turn: turn.turn))
 
 
 def _texts(span: Span, saved: Iterable[_Turn], *, with_calls: bool = False) -> tuple[TurnText, ...]:
     turns = tuple(PastTurn(row.turn, row.at, "saved", row.memo) for row in saved)
     calls = read_calls(replace(span, first_turn=turns[0].turn), with_evidence=_CALLS) if turns and with_calls else ()
-    snapshot = remembered(span, turns=turns, calls=calls)
+    snapshot = corrected_snapshot(span, turns=turns, calls=calls)
     lines: dict[int, list[CallLine]] = defaultdict(list)
     for call in snapshot.calls:
         lines[call.turn].append(CallLine(call.name, call.status, _result(call)))

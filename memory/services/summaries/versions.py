@@ -10,11 +10,11 @@ from django.utils import timezone
 from memory.engine.settings import Settings
 from memory.engine.summaries.assignments import UNUSABLE, Assignment, Attempt
 from memory.engine.values import JsonObject
-from memory.models.storage import sql
 from memory.models.summaries import Summary
 from memory.models.threads import Thread
 from memory.services.findings.recording import raise_finding
 from memory.services.threads.totals import count_summary_tokens
+from memory.services.threads.writer import ThreadWriter
 
 # A thread gets this many summaries from a model in `slmCacheSeconds`; after that the latest is reused.
 CALLS_PER_CACHE_PERIOD = 4
@@ -27,8 +27,7 @@ def active_versions(thread: Thread) -> QuerySet[Summary]:
 
 
 def latest_version(thread: Thread) -> Summary | None:
-    clause = "thread_id=%s AND conversation_id IS NULL AND withdrawn_revision IS NULL ORDER BY revision DESC LIMIT 1"
-    return next(iter(sql.select(Summary, clause, [thread.pk])), None)
+    return active_versions(thread).first()
 
 
 def conversation_summaries(conversation_pks: Iterable[int]) -> dict[int | None, Summary]:
@@ -47,9 +46,10 @@ def seconds_cached(thread: Thread, settings: Settings) -> float:
 
 
 def store_version(
-    thread: Thread, assignment: Assignment, attempts: Sequence[Attempt] = (), *, model: str = ""
+    writer: ThreadWriter, assignment: Assignment, attempts: Sequence[Attempt] = (), *, model: str = ""
 ) -> Summary | None:
-    """Call it with the thread locked. With no usable attempt, the extract is stored. None if it is outdated."""
+    """With no usable attempt, the extract is stored. None if it is outdated."""
+    thread = writer.thread
     reading = attempts[-1].reading if attempts and attempts[-1].is_usable else None
     if tokens := sum(attempt.input_tokens + attempt.output_tokens for attempt in attempts):
         count_summary_tokens(thread.project_id, tokens)
@@ -67,9 +67,7 @@ def store_version(
             "error": error,
         }
     version = Summary(
-        thread=thread,
         conversation_id=assignment.conversation,
-        revision=thread.next_revision(),
         read_revision=assignment.read_revision,
         covers_turn=assignment.covers_turn,
         source=Summary.Source.MODEL if has_text else Summary.Source.EXTRACTIVE,
@@ -77,19 +75,17 @@ def store_version(
         text=reading.text if reading and has_text else assignment.extract.text,
         trace=trace,
     )
-    sql.insert(version)
+    writer.add_summary(version)
     if assignment.kind == "active":
         thread.summary_error = error
     for code, details in _findings(attempts, error).items():
-        raise_finding(thread.executions.get(turn=assignment.covers_turn), code, details)
+        raise_finding(writer, thread.executions.get(turn=assignment.covers_turn), code, details)
     return version
 
 
 def _is_outdated(thread: Thread, assignment: Assignment, *, by_model: bool) -> bool:
     # Retention may have deleted the turns, or their conversation, while the model was at work.
-    if not sql.rows(
-        "SELECT 1 FROM memory_execution WHERE thread_id=%s AND turn=%s", [thread.pk, assignment.covers_turn]
-    ):
+    if not thread.executions.filter(turn=assignment.covers_turn).exists():
         return True
     if assignment.conversation is None:
         rival = latest_version(thread)

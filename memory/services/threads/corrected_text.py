@@ -18,7 +18,7 @@ def whole_thread(thread: Thread) -> Span:
     return span_as_of(thread, thread.last_turn + 1, revision=thread.revision, conversation_start=1)
 
 
-def remembered(span: Span, **parts: Any) -> Snapshot:
+def corrected_snapshot(span: Span, **parts: Any) -> Snapshot:
     """`parts` are a snapshot's turns, calls or summary."""
     return corrected(replace(Snapshot(timezone.now(), span.turn, corrections=corrections_in(span)), **parts))
 
@@ -30,9 +30,9 @@ def corrected_messages(span: Span, turns: Mapping[int, Sequence[Message]]) -> di
         for turn, messages in turns.items()
         if turn >= span.first_turn
     )
-    return {turn.turn: turn.memo.messages for turn in remembered(span, turns=past).turns}
+    return {turn.turn: turn.memo.messages for turn in corrected_snapshot(span, turns=past).turns}
 
 
 def corrected_summary(span: Span, text: str) -> str:
-    summary = remembered(span, summary=ActiveSummary(text, "model", span.turn)).summary
+    summary = corrected_snapshot(span, summary=ActiveSummary(text, "model", span.turn)).summary
     return summary.text if summary else ""

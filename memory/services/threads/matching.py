@@ -1,11 +1,12 @@
 """Which execution a request belongs to."""
 
 from datetime import datetime, timedelta
+from uuid import UUID
 
 from memory.engine.errors import Refusal
 from memory.engine.requests.turns import Address, SaveRequest
 from memory.models.executions import Execution
-from memory.models.storage import sql
+from memory.models.storage import live
 from memory.models.threads import Thread
 
 SAVE_WINDOW = timedelta(minutes=15)
@@ -16,7 +17,7 @@ def match_save(thread: Thread, request: SaveRequest, now: datetime, *, imported:
     """The execution and the rule that found it. The first rule that matches wins."""
     address, exchange = request.address, request.exchange
     if request.id:
-        return _by_id(thread, request), "id"
+        return _by_id(thread, request.id), "id"
     if same_message := by_message_id(thread, address):
         if _differ(same_message[0].input, exchange.input):
             raise Refusal(
@@ -43,16 +44,16 @@ def match_save(thread: Thread, request: SaveRequest, now: datetime, *, imported:
 
 
 def by_message_id(thread: Thread, address: Address) -> list[Execution]:
-    found = _newest(thread, "message_id=%s", [address.message_id], _CANDIDATES) if address.message_id else []
+    found = live.executions_of_message(thread, address.message_id, _CANDIDATES) if address.message_id else []
     return [execution for execution in found if not _is_another_speakers(execution, address)]
 
 
 def by_run_id(thread: Thread, address: Address) -> list[Execution]:
-    return _newest(thread, "run_id=%s", [address.run_id], _CANDIDATES) if address.run_id else []
+    return live.executions_of_run(thread, address.run_id, _CANDIDATES) if address.run_id else []
 
 
 def unsaved(thread: Thread, count: int) -> list[Execution]:
-    return _newest(thread, "saved_at IS NULL", [], count)
+    return live.unsaved_executions(thread, count)
 
 
 def contradicts(execution: Execution, address: Address, user_input: str) -> bool:
@@ -71,9 +72,8 @@ def _is_another_speakers(execution: Execution, address: Address) -> bool:
     return speaker is not None and _differ(speaker.external_id, address.contact_id)
 
 
-def _by_id(thread: Thread, request: SaveRequest) -> Execution:
-    stored_id = sql.stored(Execution, "public_id", request.id)
-    found = sql.select(Execution, "public_id=%s AND project_id=%s", [stored_id, thread.project_id])
+def _by_id(thread: Thread, public_id: UUID) -> Execution:
+    found = live.execution_with_id(thread.project_id, public_id)
     if not found:
         raise Refusal(
             "This project has no execution with this id. Send the id that load returned, or leave it out.",
@@ -81,22 +81,14 @@ def _by_id(thread: Thread, request: SaveRequest) -> Execution:
             field="id",
             status=404,
         )
-    if found[0].thread_id != thread.pk:
+    if found.thread_id != thread.pk:
         raise Refusal(
             "This id belongs to another thread. Name the thread in save exactly as in load.",
             code="wrong_thread",
             field="id",
             status=409,
         )
-    found[0].thread = thread
-    return found[0]
-
-
-def _newest(thread: Thread, condition: str, params: list[str], count: int) -> list[Execution]:
-    clause = f"thread_id=%s AND {condition} ORDER BY turn DESC LIMIT %s"
-    found = sql.select(Execution, clause, [thread.pk, *params, count])
-    for execution in found:
-        execution.thread = thread
+    found.thread = thread
     return found
 
 

@@ -9,7 +9,8 @@ from memory.engine.values import JsonObject
 from memory.models.contacts import Contact
 from memory.models.projects import Project
 from memory.models.threads import Thread
-from memory.services.threads.locking import find_thread, shared_thread
+from memory.services.threads.locking import find_thread
+from memory.services.threads.speakers import shared_thread
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,17 +67,14 @@ def span_now(thread: Thread, turn: int) -> Span:
 def span_as_of(thread: Thread, turn: int, *, revision: int, conversation_start: int) -> Span:
     if not thread.has_corrections:
         return Span(thread, revision, conversation_start, turn)
-    in_force = sql.select(
-        Correction,
-        "thread_id=%s AND revision<=%s AND (undone_revision IS NULL OR undone_revision>%s) ORDER BY id DESC LIMIT %s",
-        [thread.pk, revision, revision, CORRECTIONS],
-    )[::-1]
+    made = thread.corrections.filter(revision__lte=revision).exclude(undone_revision__lte=revision)
+    in_force = list(made.order_by("-pk")[:CORRECTIONS])[::-1]
     reset = next((row for row in reversed(in_force) if row.action == Correction.Action.RESET), None)
     if reset is None:
         return Span(thread, revision, conversation_start, turn, tuple(in_force))
     # A reset drops earlier pins. What was forgotten stays forgotten, since a profile may still hold it.
-    kept = tuple(row for row in in_force if row.pk > reset.pk or row.action == Correction.Action.FORGET)
-    return Span(thread, revision, max(conversation_start, reset.after_turn + 1), turn, kept, reset.after_turn)
+    staying = tuple(row for row in in_force if row.pk > reset.pk or row.action == Correction.Action.FORGET)
+    return Span(thread, revision, max(conversation_start, reset.after_turn + 1), turn, staying, reset.after_turn)
 
 
 def read_snapshot(span: Span, moment: Moment, settings: Settings) -> Snapshot:
@@ -115,6 +112,11 @@ def read_turns(span: Span, count: int) -> tuple[PastTurn, ...]:
         [*span.params, count, *span.params, OLDER_TURNS_WITH_FACTS],
     )
     return tuple([past_turn(*row) for row in found])
+
+
+def read_messages(thread: Thread, turns: Sequence[int]) -> dict[int, tuple[engine.Message, ...]]:
+    query = f"SELECT turn, memo FROM memory_execution WHERE thread_id=%s AND turn IN ({sql.marks(turns)})"
+    return {turn: _turn_memo(unpack(memo)).messages for turn, memo in sql.rows(query, [thread.pk, *turns])}
 
 
 def read_calls(span: Span, *, with_evidence: int) -> tuple[PastCall, ...]:

@@ -15,10 +15,9 @@ from memory.engine.tools.judge import judge_call
 from memory.engine.tools.merge import merge_calls, running_order
 from memory.models.executions import Execution
 from memory.models.projects import Project
-from memory.models.storage import sql
+from memory.models.storage import live
 from memory.models.tool_events import FactEntry, ToolEvent
-
-_ENTRIES_PER_INSERT = 500
+from memory.services.threads.writer import ThreadWriter
 
 
 def judge_calls(project: Project, calls: Sequence[ToolCall]) -> list[JudgedCall]:
@@ -29,7 +28,7 @@ def judge_calls(project: Project, calls: Sequence[ToolCall]) -> list[JudgedCall]
 
 
 def stored_events(execution: Execution) -> list[ToolEvent]:
-    return sql.select(ToolEvent, "execution_id=%s ORDER BY position", [execution.pk])
+    return list(execution.tool_events.all())
 
 
 def changed_calls(project: Project, stored: list[ToolEvent], incoming: list[JudgedCall]) -> dict[int, JudgedCall]:
@@ -46,22 +45,20 @@ def changed_calls(project: Project, stored: list[ToolEvent], incoming: list[Judg
 
 
 def write_events(
-    execution: Execution, stored: list[ToolEvent], changes: dict[int, JudgedCall], now: datetime
+    writer: ThreadWriter, execution: Execution, stored: list[ToolEvent], changes: dict[int, JudgedCall], now: datetime
 ) -> list[ToolEvent]:
     """All of the execution's events, with the changes written."""
-    events, revision = list(stored), execution.thread.revision
+    events = list(stored)
     for position, judged in changes.items():
         if position == len(events):
             events.append(
                 ToolEvent(
                     project_id=execution.project_id, thread_id=execution.thread_id, execution_id=execution.pk,
-                    turn=execution.turn, position=position, revision=revision, at=execution.at, captured_at=now,
+                    turn=execution.turn, position=position, at=execution.at, captured_at=now,
                 )
             )  # fmt: skip
         _describe(events[position], judged)
-        if position < len(stored):
-            sql.update(events[position])
-    sql.insert(*events[len(stored) :])
+    writer.store_calls(execution, [events[position] for position in changes])
     return events
 
 
@@ -88,24 +85,17 @@ def _moved(moves: dict[int, int], offset: int) -> Case:
     return Case(*(When(position=old + offset, then=new) for old, new in moves.items()))
 
 
-def index_facts(execution: Execution, facts: dict[int | None, Sequence[Fact]], *, again: bool) -> None:
+def index_facts(execution: Execution, facts: dict[int | None, Sequence[Fact]], *, replace_existing: bool) -> None:
     """`facts` is by the position of a call, or None for the turn's words."""
-    if again:
+    if replace_existing:
         for position in facts:
             FactEntry.objects.filter(execution=execution, position=position).delete()
-    owner = (execution.project_id, execution.thread_id, execution.pk, execution.turn)
     entries = [
-        (*owner, position, value)
+        (position, value)
         for position, found in facts.items()
         for value in dict.fromkeys(FactEntry.indexed(fact.value) for fact in found)
     ]
-    for start in range(0, len(entries), _ENTRIES_PER_INSERT):
-        batch = entries[start : start + _ENTRIES_PER_INSERT]
-        sql.rows(
-            "INSERT INTO memory_factentry (project_id, thread_id, execution_id, turn, position, value) VALUES "
-            + ",".join(["(%s,%s,%s,%s,%s,%s)"] * len(batch)),
-            [value for entry in batch for value in entry],
-        )
+    live.insert_fact_entries(execution, entries)
 
 
 def _describe(event: ToolEvent, judged: JudgedCall) -> None:

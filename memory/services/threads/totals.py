@@ -68,7 +68,7 @@ class _Changes:
             )
             # An erased tag must leave no trace, not even a zero.
             if emptied := [pk for pk, count in written if count == 0]:
-                sql.rows(f"DELETE FROM memory_rollup WHERE id IN ({sql.marks(emptied)})", emptied)
+                Rollup.objects.filter(pk__in=emptied).delete()
 
     def _row(self, key: _Key) -> tuple[object, ...]:
         project_pk, span, metric, start, label = key
@@ -111,8 +111,17 @@ def count(execution_ids: Sequence[int]) -> int:
     return len(rows)
 
 
+def update_findings(findings: QuerySet[Finding], **fields: object) -> None:
+    """Changes findings of any number of threads, and their totals with them."""
+    executions = sorted(set(findings.values_list("execution", flat=True)))
+    # Executions before findings, the order in which a save locks them.
+    Execution.objects.filter(pk__in=executions).update(needs_counting=True)
+    findings.update(**fields)
+    count(executions)
+
+
 def uncount(executions: QuerySet[Execution]) -> None:
-    """Call it in the transaction that deletes these executions, before it does."""
+    """For the writer, which is about to delete them."""
     changes = _Changes()
     for project_pk, counted in executions.select_for_update(of=["self"]).values_list("project_id", "counted"):
         changes.take_back(project_pk, counted)
@@ -120,7 +129,6 @@ def uncount(executions: QuerySet[Execution]) -> None:
 
 
 def uncount_threads(threads: QuerySet[Thread]) -> None:
-    """Call it in the transaction that deletes these threads, before it does."""
     changes = _Changes()
     for project_pk, hour in threads.select_for_update(of=["self"]).values_list("project_id", "counted_hour"):
         if hour:

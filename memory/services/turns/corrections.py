@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from django.utils import timezone
-
 from memory.engine.errors import Refusal
 from memory.engine.values import clean_text, gettext_noop
 from memory.models.corrections import Correction, ToolKindFix
@@ -47,31 +45,28 @@ class Change:
 def make_correction(*, thread: Thread, change: Change, actor: str) -> Correction:
     if change.action not in Action.values:
         raise Refusal(gettext_noop("action must be pin, correct, forget or reset."), field="action")
-    with lock_thread_by_id(thread.pk) as locked:
+    with lock_thread_by_id(thread.pk) as writer:
         # A load reads no more than this many, and an older one must not lapse unseen.
-        if locked.corrections.filter(undone_revision=None).count() >= CORRECTIONS:
+        if thread.corrections.filter(undone_revision=None).count() >= CORRECTIONS:
             detail = gettext_noop("This thread has as many corrections as it can hold. Undo some first.")
             raise Refusal(detail, code="too_many_corrections", status=409)
-        correction = _drafted(locked, change)
-        correction.after_turn, correction.revision = locked.last_turn, locked.next_revision()
-        correction.made_by, locked.has_corrections = actor[:200], True
-        correction.save()
+        correction = _drafted(writer.thread, change)
+        correction.made_by = actor[:200]
+        writer.add_correction(correction)
         audit(thread.project, actor, Area.CORRECTION, _AUDITED[correction.action, correction.target], thread=thread.pk)
     return correction
 
 
 def undo_correction(*, correction: Correction, actor: str) -> Correction:
-    with lock_thread_by_id(correction.thread_id) as locked:
+    with lock_thread_by_id(correction.thread_id) as writer:
         correction.refresh_from_db()
         if correction.undone_revision is None:
-            correction.undone_revision, correction.undone_at = locked.next_revision(), timezone.now()
-            correction.undone_by = actor[:200]
-            correction.save()
+            writer.undo_correction(correction, actor)
             # Summaries written meanwhile lack what has now come back.
             if correction.action != Action.PIN:
-                queue_rewrite(locked)
+                queue_rewrite(writer)
             undone = gettext_noop("Undid a correction in thread #%(thread)s")
-            audit(locked.project, actor, Area.CORRECTION, undone, thread=locked.pk)
+            audit(writer.thread.project, actor, Area.CORRECTION, undone, thread=correction.thread_id)
     return correction
 
 

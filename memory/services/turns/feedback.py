@@ -13,13 +13,11 @@ def rate_execution(project: Project, execution_id: uuid.UUID, rating: int, comme
     found = Execution.objects.filter(project=project, public_id=execution_id)
     thread_pk = found.values_list("thread", flat=True).first()
     if thread_pk is not None:
-        # Under the thread's lock, or a save that is merging into this execution would write the old rating back.
-        with lock_thread_by_id(thread_pk):
+        with lock_thread_by_id(thread_pk) as writer:
             if execution := found.select_related("thread__project").first():
-                if comment is not None or rating != execution.rating:
-                    execution.feedback_comment = comment or ""
-                execution.rating, execution.needs_counting = rating, True
-                execution.save(update_fields=["rating", "feedback_comment", "needs_counting"])
+                if comment is None and rating == execution.rating:
+                    comment = execution.feedback_comment
+                writer.update_turn(execution, rating=rating, feedback_comment=comment or "")
                 return execution
     raise Refusal(
         "This project has no execution with this id. Send the id that load or save returned.",

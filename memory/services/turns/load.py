@@ -16,15 +16,14 @@ from memory.engine.values import clip
 from memory.models.contacts import Contact
 from memory.models.executions import Execution, Load, SaveStatus
 from memory.models.projects import Project
-from memory.models.storage import sql
 from memory.models.threads import Thread
 from memory.services.contacts.profiles import current_profile
 from memory.services.search.recall import Recall, find_highlights, recall_for
 from memory.services.summaries.history import count_previous
 from memory.services.threads import matching
-from memory.services.threads.locking import admit_contact, lock_thread, start_execution
-from memory.services.threads.search_index import mark_unindexed
+from memory.services.threads.locking import lock_thread
 from memory.services.threads.snapshots import Moment, Span, read_snapshot, span_now
+from memory.services.threads.speakers import admit_contact
 from memory.services.turns.closing import close_if_idle
 from memory.services.turns.visual import load_visual
 
@@ -44,17 +43,19 @@ def load_context(*, project: Project, request: LoadRequest, now: datetime | None
     address = request.address
     recall = recall_for(project, request, settings)
     warnings += recall.warnings
-    with lock_thread(project, address.thread) as thread:
-        contact = admit_contact(thread, address.contact_id, group=address.group)
+    with lock_thread(project, address.thread) as writer:
+        thread = writer.thread
+        contact = admit_contact(writer, address.contact_id, group=address.group)
         waiting = matching.unsaved(thread, _UNSAVED_TURNS)
         if earlier := _same_turn(thread, request, waiting):
-            stored = sql.select(Load, "execution_id=%s", [earlier.pk])
-            load = stored[0] if stored else preview_load(thread, contact, request.input, settings)
+            load = Load.objects.filter(execution=earlier).first() or preview_load(
+                thread, contact, request.input, settings
+            )
             return Loaded(earlier, load, bool(earlier.output), warnings)
 
         now = now or timezone.now()
-        close_if_idle(thread, project, now)
-        execution = start_execution(thread, contact, now)
+        close_if_idle(writer, project, now)
+        execution = writer.start_turn(contact, now)
         span = span_now(thread, execution.turn)
         moment = Moment(now, request.input, _unsaved_turns(span, waiting, now), _outside(span, contact, recall))
         load = _build(span, moment, settings, recall)
@@ -64,8 +65,7 @@ def load_context(*, project: Project, request: LoadRequest, now: datetime | None
         execution.context_chars, execution.max_chars = len(load.context), settings.budget
         execution.overlaps_turn = _overlapped_turn(execution, waiting)
         thread.preview = clip(request.input, 200) or thread.preview
-        load.insert_with(execution)
-        mark_unindexed(thread, execution.turn)
+        writer.add_turn(execution, load)
     return Loaded(execution, load, warnings=warnings)
 
 
@@ -113,8 +113,7 @@ def _build(span: Span, moment: Moment, settings: Settings, recall: Recall) -> Lo
         outside = replace(moment.outside, highlights=highlights)
         moment, snapshot = replace(moment, outside=outside), replace(snapshot, outside=outside)
     context = build_context(snapshot, settings)
-    load = sql.new(
-        Load,
+    load = Load(
         revision=span.revision,
         conversation_start=span.thread.conversation_start,
         engine_version=str(ENGINE_VERSION),

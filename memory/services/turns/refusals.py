@@ -13,7 +13,6 @@ from memory.engine.values import JsonObject, clean_text, clip, compact
 from memory.models.executions import SaveStatus
 from memory.models.keys import ApiKey
 from memory.models.refusals import RefusedRequest
-from memory.models.storage import sql
 from memory.services.jobs.queue import periodic
 from memory.services.store.transactions import write_transaction
 from memory.services.threads import matching
@@ -65,15 +64,14 @@ def _mark_thread(key: ApiKey, detail: str, body: JsonObject) -> None:
     if found is None:
         return
     wanted, run_id = read_uuid(body.get("id")), _readable_id(body, "runId")
-    with lock_thread_by_id(found.pk) as thread:
-        for execution in matching.unsaved(thread, 20):
+    with lock_thread_by_id(found.pk) as writer:
+        for execution in matching.unsaved(writer.thread, 20):
             recent = timezone.now() - execution.at < matching.SAVE_WINDOW
             same_run = not (run_id and execution.run_id) or run_id == execution.run_id
             if execution.public_id == wanted or (wanted is None and recent and same_run):
-                execution.save_status, execution.save_error, execution.needs_counting = SaveStatus.REFUSED, detail, True
-                sql.update(execution, "save_status", "save_error", "needs_counting")
+                writer.update_turn(execution, save_status=SaveStatus.REFUSED, save_error=detail)
                 return
-        thread.refusal = detail
+        writer.thread.refusal = detail
 
 
 def _readable_id(body: JsonObject, field: str) -> str:

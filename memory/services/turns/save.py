@@ -12,20 +12,19 @@ from memory.engine.privacy import redact
 from memory.engine.records import Exchange
 from memory.engine.requests.turns import SaveRequest
 from memory.engine.snapshot import Fact, Message, TurnMemo
-from memory.engine.values import JsonObject, clip
-from memory.models.executions import Execution, SaveStatus, Tag
+from memory.engine.values import JsonObject
+from memory.models.executions import Execution, SaveStatus
 from memory.models.findings import Finding
 from memory.models.projects import Project
-from memory.models.storage import sql
 from memory.models.tool_events import ToolEvent
 from memory.services.contacts.profiles import record_profile
 from memory.services.findings.recording import record_findings
 from memory.services.summaries.active import queue_summary
 from memory.services.summaries.caller import request_summary
 from memory.services.summaries.finished import queue_after_late_save
-from memory.services.threads.locking import admit_contact, lock_thread, start_execution
+from memory.services.threads.locking import lock_thread
 from memory.services.threads.matching import match_save
-from memory.services.threads.search_index import keep_up, mark_unindexed
+from memory.services.threads.speakers import admit_contact
 from memory.services.threads.tool_events import (
     changed_calls,
     index_facts,
@@ -35,6 +34,7 @@ from memory.services.threads.tool_events import (
     stored_events,
     write_events,
 )
+from memory.services.threads.writer import ThreadWriter
 from memory.services.turns.closing import close_if_idle
 from memory.services.turns.load import identify
 from memory.services.turns.visual import stored_load_visual
@@ -71,63 +71,55 @@ def save_turn(
     address = request.address
     incoming = judge_calls(project, request.exchange.calls or ())
     warnings = list(dict.fromkeys([*request.warnings, *(text for judged in incoming for text in judged.warnings)]))
-    with lock_thread(project, address.thread) as thread:
-        now = now or timezone.now()
-        contact = admit_contact(thread, address.contact_id, group=address.group)
+    with lock_thread(project, address.thread) as writer:
+        thread, now = writer.thread, now or timezone.now()
+        contact = admit_contact(writer, address.contact_id, group=address.group)
         matched, matched_by = match_save(thread, request, now, imported=imported)
         if matched is None:
-            close_if_idle(thread, project, request.at or now)
-        execution = matched or start_execution(thread, contact, request.at or now)
+            close_if_idle(writer, project, request.at or now)
+        execution = matched or writer.start_turn(contact, request.at or now)
         before = dict(vars(execution))
         is_merge, may_have_findings = execution.is_saved, execution.save_status != SaveStatus.PENDING
-        known_tags, known_messages = execution.tags, execution.messages if is_merge else ()
+        known_messages = execution.messages if is_merge else ()
 
         visual = stored_load_visual(execution)
         stored = stored_events(execution) if is_merge else []
         changes = changed_calls(project, stored, incoming)
         if not _absorb(execution, request, warnings) and not changes and is_merge:
             execution.save_status = SaveStatus.DUPLICATE
-            record_profile(execution, contact, request.profile, ())
+            record_profile(writer, execution, contact, request.profile, ())
             findings = list(execution.findings.order_by("pk"))
             return Saved(execution, matched_by, stored, findings, warnings, load_visual=visual)
 
         identify(execution, address)
         execution.contact_id = execution.contact_id or (contact.pk if contact else None)
         memo = turn_memo(execution.messages)
-        _mark_saved(execution, request, memo, matched_by, now, warnings)
-        if matched:
-            sql.update_changed(execution, before)
-        else:
-            sql.insert(execution)
+        _describe_save(execution, request, memo, matched_by, now, warnings)
+        writer.save_turn(execution, before, now=now, new_messages=len(execution.messages) - len(known_messages))
 
         order = order_of_calls(stored, incoming) if stored and changes else None
-        events = write_events(execution, stored, changes, now)
+        events = write_events(writer, execution, stored, changes, now)
         facts: dict[int | None, Sequence[Fact]] = {position: judged.facts for position, judged in changes.items()}
-        index_facts(execution, facts | {None: memo.facts}, again=is_merge)
+        index_facts(execution, facts | {None: memo.facts}, replace_existing=is_merge)
         if order:
             events = put_in_order(execution, events, order)
-        new_tags = execution.tags[len(known_tags) :]
-        sql.insert(*(Tag(project=project, thread=thread, execution=execution, name=tag) for tag in new_tags))
         new_messages = [message for message in execution.messages if message not in known_messages]
-        record_profile(execution, contact, request.profile, new_messages)
-        _update_thread(execution, len(execution.messages) - len(known_messages))
-        findings = record_findings(execution, events, announce=not imported, again=may_have_findings)
-        mark_unindexed(thread, execution.turn)
-        keep_up(thread)
-        summary_request = _summarize(execution, request, settings or {}, imported=imported)
+        record_profile(writer, execution, contact, request.profile, new_messages)
+        findings = record_findings(writer, execution, events, announce=not imported, replace_existing=may_have_findings)
+        summary_request = _summarize(writer, execution, request, settings or {}, imported=imported)
     return Saved(execution, matched_by, events, findings, warnings, summary_request, visual)
 
 
 def _summarize(
-    execution: Execution, request: SaveRequest, settings: JsonObject, *, imported: bool
+    writer: ThreadWriter, execution: Execution, request: SaveRequest, settings: JsonObject, *, imported: bool
 ) -> JsonObject | None:
     thread = execution.thread
     if execution.turn < thread.conversation_start:
         queue_after_late_save(thread, execution.turn)
     elif request.caller_summarizes and not imported:
-        return request_summary(thread, settings)
+        return request_summary(writer, settings)
     else:
-        queue_summary(thread, settings=settings, use_model=not imported)
+        queue_summary(writer, settings=settings, use_model=not imported)
     return None
 
 
@@ -165,14 +157,10 @@ def _merge_words(execution: Execution, exchange: Exchange, warnings: list[str]) 
     execution.set_messages((*asked, *messages, *(message for message in missing if message.role != "user")))
 
 
-def _mark_saved(
+def _describe_save(
     execution: Execution, request: SaveRequest, memo: TurnMemo, matched_by: str, now: datetime, warnings: list[str]
 ) -> None:
-    revision = execution.thread.next_revision()
-    if execution.is_saved:
-        execution.save_status, execution.merged_revision = SaveStatus.MERGED, revision
-    else:
-        execution.save_status, execution.saved_revision, execution.saved_at = SaveStatus.SAVED, revision, now
+    if not execution.is_saved:
         execution.at, execution.matched_by, execution.save_error = request.at or execution.at, matched_by, ""
         if execution.loaded_at:
             execution.duration_ms = max(round((now - execution.loaded_at).total_seconds() * 1000), 0)
@@ -181,12 +169,4 @@ def _mark_saved(
     if warnings:
         known = execution.extras.get("warnings", [])
         execution.extras = execution.extras | {"warnings": list(dict.fromkeys([*known, *warnings]))}
-    execution.memo, execution.has_facts, execution.needs_counting = msgspec.to_builtins(memo), bool(memo.facts), True
-
-
-def _update_thread(execution: Execution, new_messages: int) -> None:
-    thread = execution.thread
-    thread.message_count += new_messages
-    thread.refusal = ""
-    if execution.turn == thread.last_turn:
-        thread.preview = clip(execution.input or execution.output, 200) or thread.preview
+    execution.memo, execution.has_facts = msgspec.to_builtins(memo), bool(memo.facts)

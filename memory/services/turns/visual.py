@@ -3,15 +3,12 @@
 import math
 from collections.abc import Sequence
 
-import msgspec
-
 from memory.engine.context.building import Context
 from memory.engine.settings import Settings
 from memory.engine.snapshot import ActiveSummary, Snapshot
 from memory.engine.values import JsonObject, clip, iso
 from memory.models.executions import Execution
-from memory.models.storage import sql
-from memory.models.storage.packing import unpack
+from memory.models.storage import live
 from memory.models.threads import Thread
 from memory.models.tool_events import ToolEvent
 
@@ -52,10 +49,7 @@ def slm_visual(thread: Thread, summary: ActiveSummary | None) -> JsonObject:
 
 
 def stored_load_visual(execution: Execution) -> JsonObject | None:
-    if execution.loaded_at is None:
-        return None
-    found = sql.rows("SELECT visual FROM memory_load WHERE execution_id=%s", [execution.pk])
-    return msgspec.json.decode(unpack(found[0][0]), type=dict) if found else None
+    return live.load_visual(execution.pk) if execution.loaded_at else None
 
 
 def execution_visual(execution: Execution, from_load: JsonObject | None, events: Sequence[ToolEvent]) -> JsonObject:

@@ -20,8 +20,9 @@ from memory.providers.http import OutgoingError, check_address
 from memory.services.projects import endpoints
 from memory.services.projects.endpoints import Purpose
 from memory.services.projects.outgoing import is_same_origin, may_reach_private
-from memory.services.search.vectors import has_pgvector, space_of
+from memory.services.search.vectors import space_of
 from memory.services.store.crypto import decrypt
+from memory.services.store.fulltext import has_pgvector
 from memory.views.access import ProjectRequest, owners_only, page
 from memory.views.forms import ActionForm, Form, ServiceKeyInput, TextField, posted
 

@@ -21,11 +21,11 @@ LOCAL_COLUMNS = ("id", "version", "counted", "needs_counting", "counted_hour", "
 def exported(api, project):
     apply_settings(project=project, changes={"lastTurns": 7}, actor="ana")
     fill(api, project)
-    with lock_thread_by_id(project.threads.get(external_id="web-7").pk) as thread:
+    with lock_thread_by_id(project.threads.get(external_id="web-7").pk) as writer:
         for after_turn in (0, 1):
             pin = {"action": "pin", "target": "fact", "key": "k", "value": f"v{after_turn}", "made_by": "ana"}
-            Correction.objects.create(thread=thread, after_turn=after_turn, revision=thread.next_revision(), **pin)
-        thread.has_corrections = True
+            writer.add_correction(pinned := Correction(thread=writer.thread, **pin))
+            Correction.objects.filter(pk=pinned.pk).update(after_turn=after_turn)
     return export(api)
 
 

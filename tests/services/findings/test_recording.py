@@ -7,6 +7,7 @@ from memory.models.executions import Execution
 from memory.models.findings import Finding
 from memory.services.findings.decisions import decide
 from memory.services.findings.recording import finding_json, mark_missing_saves, raise_finding
+from memory.services.threads.locking import lock_thread_by_id
 from tests.services.findings.test_cases import codes
 from tests.support.clients import ok
 
@@ -41,7 +42,8 @@ def test_a_load_with_no_save_is_flagged_after_15_minutes_until_a_late_save_comes
 def test_a_summary_finding_is_raised_once_and_outlives_a_merge(api):
     saved = api.save(input="Oi", output="Olá", toolCalls=[])
     for values in (["bk_7"], ["bk_8", "bk_9"]):
-        row = raise_finding(Execution.objects.get(), "summary_ungrounded", {"values": values})
+        with lock_thread_by_id(Execution.objects.get().thread_id) as writer:
+            row = raise_finding(writer, Execution.objects.get(), "summary_ungrounded", {"values": values})
     assert finding_json(row)["message"] == "The summary model stated bk_8, bk_9, which it had not been given."
     assert codes(api.save(id=saved["id"], tags=["late"])) == ["summary_ungrounded"]
 

@@ -9,16 +9,14 @@ from memory.models.storage import sql
 from memory.models.threads import Thread
 from memory.services.search.words import executions_matching, threads_matching
 from memory.services.store.fulltext import purge_deleted_terms
-from memory.services.threads.locking import lock_thread, start_execution
-from memory.services.threads.search_index import mark_unindexed
+from memory.services.threads.locking import lock_thread
 
 
 def say(project, thread_id, text):
-    with lock_thread(project, ThreadName(thread_id)) as thread:
-        execution = start_execution(thread, None, timezone.now())
+    with lock_thread(project, ThreadName(thread_id)) as writer:
+        execution = writer.start_turn(None, timezone.now())
         execution.input = text
-        sql.insert(execution)
-        mark_unindexed(thread, execution.turn)
+        writer.add_turn(execution)
     return execution
 
 

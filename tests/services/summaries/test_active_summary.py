@@ -249,8 +249,8 @@ def test_a_rewrite_keeps_an_operators_text_unless_the_operator_asks_for_it(api):
     api.save(input=WISH, output="Sure")
     pk = Thread.objects.get().pk
     edit_summary(thread_pk=pk, text="Wants a perm", actor="ana")
-    with lock_thread_by_id(pk) as thread:
-        queue_rewrite(thread)
+    with lock_thread_by_id(pk) as writer:
+        queue_rewrite(writer)
     run_jobs()
     assert slm(api)["source"] == "operator"
     regenerate_summary(thread_pk=pk, actor="ana")
@@ -270,10 +270,9 @@ def test_a_forgotten_value_never_reaches_the_model(api, model):
     model.script({"goal": "Pay with card_4417"})
     api.save(input="Use card_4417", output="Sure")
     run_jobs()
-    with lock_thread_by_id(Thread.objects.get().pk) as thread:
-        thread.has_corrections = True
-        forget = {"action": "forget", "target": "fact", "value": "card_4417", "after_turn": 1}
-        Correction.objects.create(thread=thread, revision=thread.next_revision(), **forget)
+    with lock_thread_by_id(Thread.objects.get().pk) as writer:
+        forget = {"action": "forget", "target": "fact", "value": "card_4417"}
+        writer.add_correction(Correction(thread=writer.thread, **forget))
     api.turn("Again, card_4417", "Done", ("charge", {}, {"card": "card_4417"}))
     model.script(SUMMARY)
     run_jobs()

@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 
 from memory.models.executions import Execution
 from memory.models.projects import Project
-from memory.services.erasure.deleting import delete_some_executions
 from memory.services.erasure.retention import set_retention
 from memory.services.threads.locking import lock_thread_by_id
 from tests.support.clients import ok, run_jobs
@@ -50,8 +49,8 @@ class Played:
 
     def delete(self, back):
         thread = self.project.threads.get()
-        with lock_thread_by_id(thread.pk) as locked:
-            delete_some_executions(locked, Q(turn=thread.last_turn - back))
+        with lock_thread_by_id(thread.pk) as writer:
+            writer.delete_turns(Q(turn=thread.last_turn - back), 1)
 
     def close(self):
         ok(self.api.post("close", {"threadId": "t1"}))
