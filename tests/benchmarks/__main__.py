@@ -11,23 +11,26 @@ import django
 
 from tests.benchmarks import footprint, growth, latency, pages
 from tests.benchmarks.report import HEADER
-from tests.benchmarks.stores import SEED_EXECUTIONS, Store, multiply, play_seed
+from tests.benchmarks.stores import SEED_EXECUTIONS, Store, multiply, play_seed, program_at
 
 SMALL = 10_000
 
 
 def speed(options, postgres, _seed):
+    with program_at(options.against) as program, Store(postgres) as store, Store(postgres, program=program) as old:
+        target, release = (latency.Target(side, side.key()) for side in (store, old))
+        yield from latency.against_release(target, release, threads=options.threads, rounds=3, label=options.against)
+
+
+def steadiness(options, postgres, _seed):
     with Store(postgres) as store:
         key = store.key()
-        store.add_baseline_table()
         target = latency.Target(store, key)
-        yield from latency.against_baseline(target, rounds=options.rounds, long_turns=options.turns)
+        yield latency.disk_per_turn(target)
+        yield from latency.against_short_threads(target, rounds=options.rounds, long_turns=options.turns)
         yield from latency.concurrent(target, turns=10 * options.rounds)
         yield from pages.script_size(target)
         target.server.stop()
-        restarted = latency.Target(store, key)
-        yield latency.after_a_restart(restarted, rounds=options.rounds)
-        restarted.server.stop()
         yield from footprint.start_and_rest(store, key)
 
 
@@ -44,10 +47,10 @@ def size(options, postgres, seed):
 
 def memory(options, postgres, seed):
     peaks = []
-    for executions in (SMALL, options.exported):
+    for executions in (SEED_EXECUTIONS, options.exported):
         with Store(postgres) as store, Store(postgres) as empty:
             peaks.append(footprint.export_and_import(multiply(store.copy_of(seed()[0]), executions), empty))
-    label = f"{options.exported:,} over {SMALL:,}"
+    label = f"{options.exported:,} over {SEED_EXECUTIONS:,}"
     yield from footprint.compare_peaks(*peaks, executions=options.exported, label=label)
 
 
@@ -56,7 +59,7 @@ def bodies(_options, postgres, _seed):
         yield from growth.long_bodies(latency.Target(store, store.key()))
 
 
-PARTS = {part.__name__: part for part in (speed, size, memory, bodies)}
+PARTS = {part.__name__: part for part in (speed, steadiness, size, memory, bodies)}
 
 
 def read_options():
@@ -67,10 +70,12 @@ def read_options():
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--databases", nargs="+", choices=["sqlite", "postgresql"], default=["sqlite", "postgresql"])
     parser.add_argument("--postgres", default=os.environ.get("TEMBORY_TEST_DATABASE_URL", ""), help="a superuser's URL")
-    parser.add_argument("--rounds", type=int, default=20, help="each is 10 samples of load and of save")
-    parser.add_argument("--turns", type=int, default=10_000, help="in the long thread")
-    parser.add_argument("--executions", type=whole_copies, default=1_000_000, help="in the large store, at 12 KB each")
-    parser.add_argument("--exported", type=whole_copies, default=100_000, help="executions to export and import")
+    parser.add_argument("--rounds", type=int, default=10, help="each is 10 samples of load and of save")
+    parser.add_argument("--against", default="f685268", help="the commit that a turn is compared with")
+    parser.add_argument("--threads", type=int, default=200, help="visited in rotation")
+    parser.add_argument("--turns", type=int, default=3_000, help="in the long thread")
+    parser.add_argument("--executions", type=whole_copies, default=100_000, help="in the large store, at 12 KB each")
+    parser.add_argument("--exported", type=whole_copies, default=10_000, help="executions to export and import")
     return parser.parse_args()
 
 

@@ -1,5 +1,6 @@
 """Time to start, and memory: at rest, and at the peak of an export or an import. Memory is read from /proc."""
 
+import os
 import re
 import statistics
 import time
@@ -13,6 +14,11 @@ _IDLE_SECONDS = 12
 
 def megabytes(pid, measure):
     return int(re.search(rf"{measure}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024 / 1e6
+
+
+def processor_seconds(pid):
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def start_and_rest(store, key, *, repeats=5):

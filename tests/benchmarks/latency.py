@@ -3,14 +3,17 @@
 import statistics
 import time
 from collections import defaultdict
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from operator import add, itemgetter
 
+from tests.benchmarks.footprint import processor_seconds
 from tests.benchmarks.report import Figure, ratio
 from tests.benchmarks.stores import play_thread
-from tests.benchmarks.workload import Client, make_turn
+from tests.benchmarks.workload import Client
 
 THREAD_TURNS = 50
 BLOCK = 10
+ROTATION_BLOCK = 100
 CLIENTS = 8
 
 
@@ -22,14 +25,11 @@ class Target:
         self.server = store.serve(**variables)
         self.client = Client(self.server.port, key)
 
-    def fresh_threads(self, name, count, *, paced=False):
-        """`paced` lets each turn get its own summary, as when people talk. Turns in a burst share one."""
+    def fresh_threads(self, name, count):
         threads = [f"{name}-{number}" for number in range(count)]
-        for number in range(THREAD_TURNS):
-            for thread in threads:
-                self.client.play(thread, number)
-            if paced:
-                self.store.wait_for_jobs()
+        for thread in threads:
+            play_thread(self.client, thread, THREAD_TURNS - 1)
+            self.client.play(thread, THREAD_TURNS - 1)
         self.store.settle()
         return threads
 
@@ -39,47 +39,56 @@ class Target:
             samples[f"load{label}"].append(load)
             samples[f"save{label}"].append(save)
 
-    def load_after_a_late_save(self, thread, number):
-        """Its milliseconds. It has no use for the window that the process kept."""
-        late = make_turn(thread, number)
-        _, loaded = self.client.post("load", {name: late[name] for name in ("threadId", "runId", "input")})
-        self.client.play(thread, number + 1)
-        self.client.post("save", late | {"id": loaded["id"]})
-        return self.client.play(thread, number + 2)[0]
+
+def against_release(target, release, *, threads, rounds, label):
+    """A turn is a load and its save. Threads are visited in rotation, as real traffic visits them."""
+    sides = {"now": target, "then": release}
+    with ThreadPoolExecutor() as pool:
+        names, _ = pool.map(lambda side: side.fresh_threads("rotated", threads), sides.values())
+    turns, busy = defaultdict(list), {name: -processor_seconds(side.server.pid) for name, side in sides.items()}
+    for number in range(THREAD_TURNS, THREAD_TURNS + rounds):
+        for first in range(0, threads, ROTATION_BLOCK):
+            for name, side in sides.items():
+                turns[name] += [side.client.play(thread, number) for thread in names[first : first + ROTATION_BLOCK]]
+                side.store.wait_for_jobs()
+    for figure, time_of, most in (
+        ("a turn", sum, 1),
+        ("its load", itemgetter(0), None),
+        ("its save", itemgetter(1), None),
+    ):
+        now, then = (statistics.median(map(time_of, turns[name])) for name in sides)
+        yield ratio(f"{figure}, over {label}", now, then, most)
+    now, then = (
+        (busy[name] + processor_seconds(side.server.pid)) * 1000 / len(turns[name]) for name, side in sides.items()
+    )
+    yield ratio(f"processor time for a turn and its background work, over {label}", now, then, None)
 
 
-def against_baseline(target, *, rounds, long_turns, paced=True):
-    before = target.store.bytes_used()
-    threads = target.fresh_threads("short", rounds, paced=paced)
-    disk = (target.store.bytes_used() - before) / (rounds * THREAD_TURNS) / 1000
+def against_short_threads(target, *, rounds, long_turns):
+    threads = target.fresh_threads("short", rounds)
     play_thread(target.client, "long", long_turns)
     target.store.settle()
-
     samples = defaultdict(list)
     for index, thread in enumerate(threads):
-        samples["baseline"] += [target.client.post("baseline", make_turn(thread, n))[0] for n in range(BLOCK)]
         target.play_block(thread, THREAD_TURNS, samples)
-        samples["load afresh"] += [
-            target.load_after_a_late_save(thread, THREAD_TURNS + BLOCK + 3 * n) for n in range(3)
-        ]
         target.play_block("long", long_turns + index * BLOCK, samples, " long")
-    p50 = {name: statistics.median(values) for name, values in samples.items()}
-    for route in ("load", "save"):
-        yield ratio(f"{route} over the baseline, 50 turns", p50[route], p50["baseline"], 2.5)
-    yield ratio("load after a late save over the baseline", p50["load afresh"], p50["baseline"], None)
-    for route in ("load", "save"):
-        yield ratio(f"{route} at {long_turns:,} turns over 50", p50[f"{route} long"], p50[route], 1.2)
-    yield Figure("disk per turn, turns 1 to 50", disk, 16, "KB")
+    long, short = (
+        statistics.median(map(add, samples[f"load{label}"], samples[f"save{label}"])) for label in (" long", "")
+    )
+    yield ratio(f"a turn at {long_turns:,} turns over one at 50", long, short, 1.2)
 
 
-def after_a_restart(target, *, rounds):
-    """The threads that `against_baseline` left, on a server that has yet to see them."""
-    baselines, loads = [], []
-    for thread in (f"short-{number}" for number in range(rounds)):
-        baselines += [target.client.post("baseline", make_turn(thread, n))[0] for n in range(BLOCK)]
-        loads.append(target.client.play(thread, 2 * THREAD_TURNS)[0])
-    name = "a thread's first load after a restart over the baseline"
-    return ratio(name, statistics.median(loads), statistics.median(baselines), None)
+def disk_per_turn(target, *, threads=20):
+    """Each turn gets its own summary, as when people talk. Turns in a burst would share one."""
+    before = target.store.bytes_used()
+    for number in range(THREAD_TURNS):
+        for thread in range(threads):
+            target.client.play(f"paced-{thread}", number)
+        target.store.wait_for_jobs()
+    target.store.settle()
+    return Figure(
+        "disk per turn, turns 1 to 50", (target.store.bytes_used() - before) / threads / THREAD_TURNS / 1000, 16, "KB"
+    )
 
 
 def against_small_store(small, large, *, rounds, label):

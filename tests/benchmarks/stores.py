@@ -2,7 +2,10 @@
 
 import os
 import shutil
-from contextlib import closing
+import subprocess
+import sys
+import tempfile
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 
 from django.apps import apps
@@ -19,25 +22,23 @@ _NOT_COPIED = {"Job", "QuietCheck", "SummaryRequest"}
 
 
 class Store(Deployment):
-    """A deployment with the baseline route and no rate limit to speak of."""
+    """A deployment with no rate limit to speak of."""
 
-    def __init__(self, postgres="", broker=""):
-        super().__init__(postgres=postgres, broker=broker, RATE_LIMIT=10**7, **ADMIN)
+    def __init__(self, postgres="", broker="", program=None):
+        super().__init__(postgres=postgres, broker=broker, program=program, RATE_LIMIT=10**7, **ADMIN)
 
     def environment(self, **variables):
         environment = super().environment(**variables)
         environment.pop("PYTHONDONTWRITEBYTECODE", None)
-        return environment | {"DJANGO_SETTINGS_MODULE": "tests.benchmarks.settings", "PYTHONPATH": str(ROOT)}
+        return environment
 
-    def add_baseline_table(self):
-        key = "bigserial" if self.postgres else "integer"
-        self.rows(f"CREATE TABLE IF NOT EXISTS baseline_row (id {key} PRIMARY KEY, body text)")
+    def copy_tables(self):
+        """Another commit's program makes its own tables."""
 
     def copy_of(self, seed):
         shutil.copytree(seed.data_dir, self.data_dir)
         if self.postgres:
             self.run("transfer")
-        self.add_baseline_table()
         return self
 
     def settle(self):
@@ -55,6 +56,17 @@ class Store(Deployment):
             return self.rows("SELECT pg_database_size(current_database())")[0][0]
         self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
         return os.path.getsize(self.data_dir / "tembory.sqlite3")
+
+
+@contextmanager
+def program_at(commit):
+    """The command of another commit, with the libraries that it pinned."""
+    with tempfile.TemporaryDirectory(prefix="tembory-") as folder:
+        archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=True).stdout
+        subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+        install = ["make", ".venv/run.installed", "VENV=.venv", f"PYTHON={sys.executable}"]
+        subprocess.run(install, cwd=folder, capture_output=True, check=True)
+        yield [f"{folder}/.venv/bin/python", f"{folder}/manage.py"]
 
 
 def play_seed(store):
