@@ -91,7 +91,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "axes",
     "django_htmx",
-    "drf_spectacular",
+    # Only for its copy of Swagger UI, which /api/docs shows.
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
@@ -175,20 +175,6 @@ CONTENT_SECURITY_POLICY = {
         "frame-ancestors": ["'none'"],
         "object-src": ["'none'"],
     },
-}
-
-REST_FRAMEWORK = {"DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema", "URL_FORMAT_OVERRIDE": None}
-SPECTACULAR_SETTINGS = {
-    "TITLE": "Tembory Admin",
-    "DESCRIPTION": "Memory for n8n agents: call **load** before the agent answers and **save** after.",
-    "VERSION": "1",
-    "SERVE_INCLUDE_SCHEMA": False,
-    "SERVE_AUTHENTICATION": [],
-    "SCHEMA_PATH_PREFIX": "/api/v1",
-    "SWAGGER_UI_DIST": "SIDECAR",
-    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
-    "PREPROCESSING_HOOKS": ["memory.api.openapi.without_trailing_slashes"],
-    "POSTPROCESSING_HOOKS": ["memory.api.openapi.with_keys_and_errors"],
 }
 
 CELERY_BROKER_URL = BROKER_URL or "memory://localhost/"

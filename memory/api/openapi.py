@@ -1,13 +1,15 @@
-"""Describes routes for /api/schema. Replies are plain dicts, so their shapes are given as JSON Schema."""
+"""The OpenAPI schema, made from the declared operations."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+import inspect
+import re
 
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from memory.api.operations import OPERATIONS, Operation
+from memory.engine.requests.shapes import Member, json_schema, member, shape
+from memory.engine.values import JsonObject
 
-from memory.engine.values import Json, JsonObject
-
-F = TypeVar("F", bound=Callable[..., Any])
+_PATH_PART = re.compile(r"<(\w+):(\w+)>")
+_INTRODUCTION = "Memory for n8n agents: call **load** before the agent answers and **save** after."
+_ERROR = shape(detail=member(str, required=True), code=member(str, required=True), field=str | None)
 _ERRORS = {
     "400": "Bad input. `detail` says what is wrong and how to mend it.",
     "401": "No key, or one that is unknown, revoked or expired.",
@@ -20,69 +22,55 @@ _ERRORS = {
 }
 
 
-def typed(kind: str, description: str = "", **keywords: object) -> JsonObject:
-    """`kind` is a JSON Schema type, or "any"; a trailing ? also allows null."""
-    schema: JsonObject = {} if kind == "any" else {"type": kind.removesuffix("?")}
-    schema |= {"nullable": True} if kind.endswith("?") or kind == "any" else {}
-    return schema | ({"description": description} if description else {}) | keywords
-
-
-def shape(properties: Mapping[str, Json], *, required: Iterable[str] = ()) -> JsonObject:
-    """An object. A property is a schema, or the `kind` of one."""
-    schemas = {name: typed(value) if isinstance(value, str) else value for name, value in properties.items()}
-    return {"type": "object", "properties": schemas} | ({"required": names} if (names := list(required)) else {})
-
-
-def many(item: JsonObject | str, description: str = "") -> JsonObject:
-    return typed("array", description, items=typed(item) if isinstance(item, str) else item)
-
-
-def page_of(item: JsonObject) -> JsonObject:
-    return shape({"results": many(item), "next": typed("string?", "The address of the next page.")})
-
-
-def documented(
-    summary: str,
-    *,
-    tag: str,
-    reply: JsonObject,
-    description: str = "",
-    body: JsonObject | None = None,
-    query: Mapping[str, JsonObject] | None = None,
-    operation_id: str | None = None,
-) -> Callable[[F], F]:
-    parameters = [
-        OpenApiParameter(name, schema, description=schema.get("description", ""))
-        for name, schema in (query or {}).items()
-    ]
-    return extend_schema(
-        summary=summary,
-        description=description or summary,
-        tags=[tag],
-        operation_id=operation_id,
-        request={"application/json": body} if body else None,
-        parameters=parameters,
-        responses={(200, "application/json"): reply},
-    )
-
-
-def without_trailing_slashes(endpoints: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
-    return [endpoint for endpoint in endpoints if not endpoint[0].endswith("/")]
-
-
-def with_keys_and_errors(result: JsonObject, **_: object) -> JsonObject:
-    components = result.setdefault("components", {})
-    components["securitySchemes"] = {
-        "bearer": {"type": "http", "scheme": "bearer"},
-        "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
+def openapi_schema() -> JsonObject:
+    paths: dict[str, JsonObject] = {}
+    for operation in OPERATIONS:
+        address = "/api/v1/" + _PATH_PART.sub(r"{\2}", operation.path)
+        paths.setdefault(address, {})[operation.method.lower()] = _described(operation)
+    error = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Tembory Admin", "version": "1", "description": _INTRODUCTION},
+        "security": [{"bearer": []}, {"header": []}],
+        "paths": paths,
+        "components": {
+            "schemas": {"Error": json_schema(_ERROR)},
+            "responses": {status: {"description": text, "content": error} for status, text in _ERRORS.items()},
+            "securitySchemes": {
+                "bearer": {"type": "http", "scheme": "bearer"},
+                "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
+            },
+        },
     }
-    error = shape({"detail": "string", "code": "string", "field": "string?"}, required=["detail", "code"])
-    components.setdefault("schemas", {})["Error"] = error
-    content = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
-    components["responses"] = {status: {"description": text, "content": content} for status, text in _ERRORS.items()}
-    for route, operations in result["paths"].items():
-        for operation in operations.values() if route.startswith("/api/v1/") else ():
-            operation["security"] = [{"bearer": []}, {"header": []}]
-            for status in _ERRORS:
-                operation["responses"].setdefault(status, {"$ref": f"#/components/responses/{status}"})
-    return result
+
+
+def content(kind: object, media_type: str = "application/json", **more: object) -> JsonObject:
+    return {"description": "", "content": {media_type: {"schema": json_schema(kind), **more}}}
+
+
+def _described(operation: Operation) -> JsonObject:
+    summary, _, description = (inspect.getdoc(operation.handler) or "").partition("\n\n")
+    in_path = {
+        name: member(int if kind == "int" else str, required=True) for kind, name in _PATH_PART.findall(operation.path)
+    }
+    in_query = {} if operation.has_body else operation.fields
+    example = {"example": operation.example} if operation.example else {}
+    responses = {"200": content(operation.whole_reply), **operation.openapi.get("responses", {})}
+    return {
+        "operationId": operation.handler.__name__,
+        "summary": summary.removesuffix("."),
+        "description": description or summary,
+        "tags": [operation.tag],
+        "parameters": [*_parameters("path", in_path), *_parameters("query", in_query)],
+        **({"requestBody": content(operation.fields, "application/json", **example)} if operation.has_body else {}),
+        **operation.openapi,
+        "responses": {status: {"$ref": f"#/components/responses/{status}"} for status in _ERRORS} | responses,
+    }
+
+
+def _parameters(place: str, members: dict[str, Member]) -> list[JsonObject]:
+    return [
+        {"name": name, "in": place, "required": part.required, "schema": json_schema(part)}
+        | {key: part.keywords[key] for key in ("description", "example") if key in part.keywords}
+        for name, part in members.items()
+    ]

@@ -1,11 +1,11 @@
 """Takes a request's body off the wire, within the limits."""
 
 import io
-from typing import IO, cast
+from typing import IO, Any
 
 from django.conf import settings
 from django.core.exceptions import SuspiciousOperation
-from django.core.files.uploadhandler import MemoryFileUploadHandler
+from django.core.files.uploadhandler import FileUploadHandler, MemoryFileUploadHandler
 from django.http import HttpRequest
 from django.http.multipartparser import MultiPartParser, MultiPartParserError
 
@@ -13,51 +13,48 @@ from memory.engine.errors import Refusal
 from memory.engine.requests.bodies import read_body, read_form
 from memory.engine.values import JsonObject
 
+_PIECE_BYTES = 1 << 20
 
-def body_stream(request: HttpRequest, limit: int) -> IO[bytes]:
-    """The body, to read once. A chunked one has no stated length, so its reader must also count."""
+
+def receive(request: HttpRequest, into: IO[bytes], *, limit: int, noun: str, advice: str) -> None:
+    """A chunked body has no stated length, so the bytes are also counted as they come."""
     length = request.META.get("CONTENT_LENGTH") or ""
-    if length.isdecimal() and int(length) > limit:
-        raise too_large(limit)
+    stated = int(length) if length.isdecimal() else 0
     # Django takes a body with no length for an empty one.
-    is_chunked = not length and request.META.get("wsgi.input_terminated")
-    return cast(IO[bytes], request.META["wsgi.input"] if is_chunked else request)
-
-
-def too_large(limit: int) -> Refusal:
-    return Refusal(
-        f"The body is larger than {limit:,} bytes. Leave files and other binary data out of it.",
-        code="too_large",
-        status=413,
-    )
+    stream = request.META["wsgi.input"] if not length and request.META.get("wsgi.input_terminated") else request
+    is_cut_off = False
+    while max(stated, into.tell()) <= limit:
+        try:
+            piece = stream.read(_PIECE_BYTES)
+        except OSError:
+            piece, is_cut_off = b"", True
+        if not into.write(piece):
+            break
+    if max(stated, into.tell()) > limit:
+        raise Refusal(f"The {noun} is larger than {limit:,} bytes. {advice}", code="too_large", status=413)
+    if is_cut_off or into.tell() < stated:
+        raise Refusal(f"The {noun} stopped arriving before its end. Send it again.", code="bad_body")
 
 
 def read_raw_body(request: HttpRequest) -> bytes:
-    limit = settings.MAX_BODY_BYTES
-    try:
-        raw = body_stream(request, limit).read(limit + 1)
-    except OSError:
-        raise _cut_off() from None
-    if len(raw) > limit:
-        raise too_large(limit)
-    length = request.META.get("CONTENT_LENGTH") or ""
-    if length.isdecimal() and len(raw) < int(length):
-        raise _cut_off()
-    return raw
+    raw, advice = io.BytesIO(), "Leave files and other binary data out of it."
+    receive(request, raw, limit=settings.MAX_BODY_BYTES, noun="body", advice=advice)
+    return raw.getvalue()
 
 
 def parse_body(request: HttpRequest, raw: bytes) -> tuple[JsonObject, list[str]]:
-    content_type = request.META.get("CONTENT_TYPE", "")
-    if not (content_type.startswith("multipart/form-data") and raw.lstrip().startswith(b"--")):
-        return read_body(raw, max_nesting=settings.MAX_NESTING, max_containers=settings.MAX_CONTAINERS)
-    headers = {"CONTENT_TYPE": content_type, "CONTENT_LENGTH": len(raw)}
+    limits = {"max_nesting": settings.MAX_NESTING, "max_containers": settings.MAX_CONTAINERS}
+    if not (request.content_type == "multipart/form-data" and raw.lstrip().startswith(b"--")):
+        return read_body(raw, **limits)
+    fields, _files = parse_multipart(request, io.BytesIO(raw), MemoryFileUploadHandler(), advice="Send JSON.")
+    return read_form([(name, value) for name, values in fields.lists() for value in values], **limits)
+
+
+def parse_multipart(request: HttpRequest, body: IO[bytes], handler: FileUploadHandler, *, advice: str) -> Any:
+    """The form's fields and its files."""
+    headers = {"CONTENT_TYPE": request.META["CONTENT_TYPE"], "CONTENT_LENGTH": body.seek(0, io.SEEK_END)}
+    body.seek(0)
     try:
-        fields, _files = MultiPartParser(headers, io.BytesIO(raw), [MemoryFileUploadHandler()]).parse()
+        return MultiPartParser(headers, body, [handler]).parse()
     except (MultiPartParserError, SuspiciousOperation):
-        raise Refusal("The multipart form cannot be read. Send JSON.", code="bad_body") from None
-    pairs = [(name, value) for name, values in fields.lists() for value in values]
-    return read_form(pairs, max_nesting=settings.MAX_NESTING, max_containers=settings.MAX_CONTAINERS)
-
-
-def _cut_off() -> Refusal:
-    return Refusal("The body stopped arriving before its end. Send it again.", code="bad_body")
+        raise Refusal(f"The multipart form cannot be read. {advice}", code="bad_body") from None

@@ -1,26 +1,25 @@
-from django.urls import include, path
+from collections.abc import Iterator
+from importlib import import_module
 
-from memory.api.routes import (
-    collections,
-    contacts,
-    corrections,
-    debugger,
-    erasure,
-    export,
-    feedback,
-    imports,
-    long_term,
-    manual,
-    monitoring,
-    records,
-    turns,
-)
+from django.urls import URLPattern, include, path
 
-# Load and save come first, since patterns are tried in order.
-_V1 = (turns, records, long_term, contacts, collections, debugger, corrections, feedback, imports, export, erasure)
+from memory.api import manual, monitoring
+from memory.api.endpoints import Endpoint
+from memory.api.operations import OPERATIONS
 
-urlpatterns = [
-    path("api/v1/", include([pattern for routes in _V1 for pattern in routes.urlpatterns])),
-    *monitoring.urlpatterns,
-    *manual.urlpatterns,
-]
+# In the order of /api/docs. Load and save come first, since patterns are tried in order.
+for subject in ("turns", "long_term", "records", "debugger", "corrections", "contacts", "collections", "transfer"):
+    import_module(f"memory.api.routes.{subject}")
+
+
+def _operation_patterns() -> Iterator[URLPattern]:
+    for route in dict.fromkeys(operation.path for operation in OPERATIONS):
+        endpoint = Endpoint([operation for operation in OPERATIONS if operation.path == route])
+        word = [part for part in route.split("/") if not part.startswith("<")][-1]
+        # "executions" names the list, and "execution" one of them.
+        name = endpoint.first.name or (word.removesuffix("s") if route.endswith(">") else word)
+        # With and without the slash, since n8n turns a redirected POST into an empty GET.
+        yield from (path(route + slash, endpoint, name=f"api_{name}") for slash in ("/", ""))
+
+
+urlpatterns = [path("api/v1/", include(list(_operation_patterns()))), *monitoring.urlpatterns, *manual.urlpatterns]

@@ -7,7 +7,8 @@ from django.test import Client
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.engine.requests.turns import SAVE_FIELDS
+from memory.engine.requests.declaring import declaration
+from memory.engine.requests.turns import SaveRequest
 from memory.models.refusals import RefusedRequest
 from tests.support.clients import Api, ok
 
@@ -106,6 +107,7 @@ def test_the_schema_describes_the_routes_without_a_key(db):
     assert Client().get("/api/docs").status_code == 200
 
 
+SAVE_FIELDS = declaration(SaveRequest).accepted
 NAMES = st.sampled_from(
     sorted(SAVE_FIELDS | {"name", "role", "content", "action", "tool", "observation", "type", "text", "maxChars"})
 )

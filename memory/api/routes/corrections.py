@@ -1,15 +1,18 @@
 """Pinning, correcting and forgetting."""
 
-from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
-from rest_framework.request import Request
+from datetime import datetime
+from typing import Annotated
 
-from memory.api import shapes
-from memory.api.base import ApiView, reply, routes
-from memory.api.openapi import documented, many, shape, typed
+from django.shortcuts import get_object_or_404
+
+from memory.api.calls import Call
+from memory.api.operations import Routes
 from memory.engine.errors import Refusal
-from memory.engine.requests.names import NAME_FIELDS, read_id, read_thread_name
-from memory.engine.values import JsonObject, as_text, iso, whole_number
+from memory.engine.requests.declaring import Field
+from memory.engine.requests.names import ContactId, NamedThread, ThreadName
+from memory.engine.requests.readers import Text, read_as_text
+from memory.engine.requests.shapes import member, shape
+from memory.engine.values import Json, JsonObject, as_text, whole_number
 from memory.models.corrections import Correction
 from memory.models.threads import Thread
 from memory.services.threads.known_facts import known_facts
@@ -17,90 +20,82 @@ from memory.services.threads.locking import no_such_thread
 from memory.services.threads.scopes import Scope, threads_in
 from memory.services.turns.corrections import TOOL_KINDS, Change, fix_tool_kind, make_correction, undo_correction
 
-_TEXTS = ("action", "key", "value", "replacement", "role")
-_CHANGE = {
-    "action": typed("string", enum=Correction.Action.values),
-    "key": typed("string", "The fact's name, such as `serviceId`."),
-    "value": typed("string", "The value to pin, correct or forget."),
-    "replacement": typed("string", "The right value or text, for `correct`."),
-    "turn": "integer",
-    "role": typed("string", "With `turn`, names a message instead of a fact.", enum=["user", "assistant", "attendant"]),
-}
-_CORRECTION = shape(
-    {"id": "integer", "target": "string", "madeBy": "string", "madeAt": "string", "undoneAt": "string?"}
-    | dict.fromkeys(_TEXTS, "string")
+api = Routes(tag="Corrections", permission="manage")
+CORRECTION = shape(
+    id=int,
+    turn=int,
+    **dict.fromkeys(("target", "action", "key", "value", "replacement", "role", "madeBy"), str),
+    madeAt=datetime,
+    undoneBy=str | None,
+    undoneAt=datetime | None,
 )
 _FACT = shape(
-    dict.fromkeys(("key", "value", "path", "origin"), "string")
-    | {"turn": "integer", "tool": "string?", "replacedBy": "string?"}
-    | {"state": typed("string", enum=["current", "superseded", "pinned", "corrected", "forgotten"])}
+    **dict.fromkeys(("key", "value", "path", "origin"), str),
+    turn=int,
+    tool=str | None,
+    replacedBy=str | None,
+    state=member(str, enum=["current", "superseded", "pinned", "corrected", "forgotten"]),
 )
-_KIND = shape({"tool": "string", "kind": typed("string?", "null undoes the fix.", enum=[*TOOL_KINDS, None])})
+FACTS = shape(
+    results=member([_FACT], source=known_facts),
+    next=member(None, source=lambda _: None),
+    corrections=member([CORRECTION], source=lambda thread: thread.corrections.order_by("-pk")[:500]),
+)
 
 
-class FactsView(ApiView):
-    @documented(
-        "List a thread's facts and corrections",
-        tag="Corrections",
-        query={name: typed("string") for name in shapes.THREAD_NAME if name != "group"},
-        reply=shape({"results": many(_FACT), "next": "string?", "corrections": many(_CORRECTION)}),
-    )
-    def get(self, request: Request) -> HttpResponse:
-        thread = self._thread(self.query())
-        corrections = [_as_json(correction) for correction in thread.corrections.order_by("-pk")[:500]]
-        return reply({"results": known_facts(thread), "next": None, "corrections": corrections})
+@api.get("facts", FACTS)
+def list_facts(call: Call, name: NamedThread, contact_id: ContactId) -> Thread:
+    """List a thread's facts and corrections."""
+    return _thread(call, name, contact_id)
 
-    @documented(
-        "Pin, correct or forget a fact or a message, or reset a thread",
-        description="It takes effect at the next load. What was sent before never changes.",
-        tag="Corrections",
-        body=shape(shapes.THREAD_NAME | _CHANGE, required=["action"]),
-        reply=_CORRECTION,
-    )
-    def post(self, request: Request) -> HttpResponse:
-        body = self.body(NAME_FIELDS | _CHANGE.keys())
-        turn = whole_number(as_text(body.get("turn") or 0))
-        if turn is None:
-            raise Refusal("turn must be a turn's number.", field="turn")
-        texts = {name: as_text(body[name]) for name in _TEXTS if body.get(name) is not None}
-        change = Change(**{"action": "", **texts}, turn=turn)
-        correction = make_correction(thread=self._thread(body), change=change, actor=self.actor)
-        return reply(_as_json(correction) | {"warnings": self.warnings})
 
-    def _thread(self, fields: JsonObject) -> Thread:
-        name = read_thread_name(fields)
-        named = threads_in(self.project, Scope(name, read_id(fields, "contactId")), follow_contact=False)
-        thread = named.filter(key=name.key).select_related("project").first()
-        if thread is None:
-            raise no_such_thread()
+def _read_turn(value: Json, field: str) -> int:
+    if (turn := whole_number(as_text(value or 0))) is None:
+        raise Refusal("turn must be a turn's number.", field=field)
+    return turn
+
+
+@api.post("facts", CORRECTION)
+def correct_memory(
+    call: Call,
+    name: NamedThread,
+    contact_id: ContactId,
+    action: Annotated[str, Field(read_as_text, required=True, enum=Correction.Action.values)],
+    key: Annotated[Text, "The fact's name, such as `serviceId`."],
+    value: Annotated[Text, "The value to pin, correct or forget."],
+    replacement: Annotated[Text, "The right value or text, for `correct`."],
+    turn: Annotated[int, Field(_read_turn)],
+    role: Annotated[Text, "`user`, `assistant` or `attendant`. With `turn`, names a message instead of a fact."],
+) -> Correction:
+    """Pin, correct or forget a fact or a message, or reset a thread.
+
+    It takes effect at the next load. What was sent before never changes."""
+    change = Change(action=action, key=key, value=value, replacement=replacement, turn=turn, role=role)
+    return make_correction(thread=_thread(call, name, contact_id), change=change, actor=call.actor)
+
+
+@api.delete("facts/<int:id>", CORRECTION)
+def undo(call: Call, id: int) -> Correction:
+    """Undo a correction."""
+    correction = get_object_or_404(Correction, pk=id, thread__project=call.project)
+    return undo_correction(correction=correction, actor=call.actor)
+
+
+@api.post("tool-kinds", shape(tool=str, kind=str | None), name="toolkind")
+def set_tool_kind(
+    call: Call,
+    tool: Text,
+    kind: Annotated[
+        str | None, Field(lambda value, _: value or None, enum=[*TOOL_KINDS, None]), "null undoes the fix."
+    ],
+) -> JsonObject:
+    """Fix a tool's kind, for the whole project."""
+    fix_tool_kind(project=call.project, tool=tool, kind=kind, actor=call.actor)
+    return {"tool": tool, "kind": kind}
+
+
+def _thread(call: Call, name: ThreadName, contact_id: str) -> Thread:
+    named = threads_in(call.project, Scope(name, contact_id), follow_contact=False)
+    if thread := named.filter(key=name.key).select_related("project").first():
         return thread
-
-
-class FactView(ApiView):
-    @documented("Undo a correction", tag="Corrections", reply=_CORRECTION)
-    def delete(self, request: Request, id: int) -> HttpResponse:
-        correction = get_object_or_404(Correction, pk=id, thread__project=self.project)
-        return reply(_as_json(undo_correction(correction=correction, actor=self.actor)))
-
-
-class ToolKindView(ApiView):
-    @documented("Fix a tool's kind, for the whole project", tag="Corrections", body=_KIND, reply=_KIND)
-    def post(self, request: Request) -> HttpResponse:
-        body = self.body(("tool", "kind"))
-        tool, kind = as_text(body.get("tool") or ""), body.get("kind") or None
-        fix_tool_kind(project=self.project, tool=tool, kind=kind, actor=self.actor)
-        return reply({"tool": tool, "kind": kind, "warnings": self.warnings})
-
-
-def _as_json(correction: Correction) -> JsonObject:
-    return {
-        "id": correction.pk,
-        **{name: getattr(correction, name) for name in ("target", "turn", *_TEXTS)},
-        "madeBy": correction.made_by,
-        "madeAt": iso(correction.made_at),
-        "undoneBy": correction.undone_by or None,
-        "undoneAt": iso(correction.undone_at),
-    }
-
-
-urlpatterns = routes({"facts": FactsView, "facts/<int:id>": FactView, "tool-kinds": ToolKindView})
+    raise no_such_thread()

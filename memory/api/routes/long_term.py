@@ -1,175 +1,139 @@
 """Closing a conversation, history, search, and summaries that the caller writes."""
 
-from django.http import HttpResponse
-from rest_framework.request import Request
+from datetime import datetime
+from typing import Annotated, Any
 
-from memory.api import shapes
-from memory.api.base import ApiView, reply, routes
-from memory.api.openapi import documented, many, shape, typed
+from memory.api.calls import Call
+from memory.api.operations import Routes
+from memory.api.routes.turns import SUMMARY_REQUEST
 from memory.engine.errors import Refusal
 from memory.engine.payloads.messages import read_text
-from memory.engine.requests.names import NAME_FIELDS, read_flag, read_id, read_thread_name
-from memory.engine.requests.turns import MAX_LABEL_CHARS, read_labels, read_limit, read_uuid
-from memory.engine.values import Json, JsonObject, as_text, compact, iso
+from memory.engine.requests.declaring import Field, Fields
+from memory.engine.requests.names import NAME_FIELDS, NAMES, ContactId, Group, NamedThread
+from memory.engine.requests.readers import MAX_LABEL_CHARS, Labels, limit_field, read_as_text, read_uuid
+from memory.engine.requests.shapes import member, shape
+from memory.engine.values import Json, JsonObject, compact
+from memory.models.threads import Conversation
 from memory.services.search.query import MAX_RESULTS, SearchRequest, search
 from memory.services.summaries.caller import accept_summary
 from memory.services.summaries.history import MAX_LISTED, read_history
-from memory.services.threads.scopes import read_scope
+from memory.services.threads.scopes import Scope, read_scope
 from memory.services.turns.closing import close_named
 
-_CLOSE = shape(shapes.THREAD_NAME | {"stage": typed("string", "Such as won or lost."), "tags": many("string")})
-_CLOSED: JsonObject = {
-    "closed": typed("boolean", "False when no conversation was open."),
-    "id": typed("string?", "The conversation, as /history names it."),
-    "closedAt": "string?",
-}
-_HISTORY = shape(
-    shapes.THREAD_NAME | {"open": many("string", "Up to 5 ids to add `transcript` to."), "limit": "integer"}
+api = Routes(tag="Memory", permission="memory")
+_QUERY_NAMES = ("query", "input", "chatInput")
+_Whose = Annotated[Scope | None, Fields(read_scope, NAMES, NAME_FIELDS)]
+
+CLOSED = shape(
+    closed=member(bool, "False when no conversation was open.", source=bool),
+    id=member(str | None, "The conversation, as /history names it.", source=lambda closed: closed and str(closed.pk)),
+    closedAt=datetime | None,
 )
-_CONVERSATION: JsonObject = {
-    "id": "string",
-    "summary": typed("string", "Empty while `pending`."),
-    "source": typed("string", enum=["model", "extractive", "none"]),
-    "pending": "boolean",
-    "threadId": "string",
-    "startedAt": "string",
-    "closedAt": typed("string?", "Null for a conversation that went quiet and was never closed."),
-    "stage": "string?",
-    "tags": many("string"),
-    "transcript": many(shape({"turn": "integer", "role": "string", "content": "string"})),
-    "truncated": "boolean",
-}
-_SEARCH = shape(
-    shapes.THREAD_NAME
-    | {
-        "query": typed("string", "Words, or a whole question."),
-        "collections": many("string"),
-        "tags": many("string", "Only turns, conversations and notes that bear one of these."),
-        "limit": typed("integer", default=10),
-    },
-    required=["query"],
+CONVERSATION = shape(
+    id=str,
+    summary=member(str, "Empty while `pending`."),
+    source=member(str, enum=["model", "extractive", "none"]),
+    pending=bool,
+    threadId=str,
+    startedAt=datetime,
+    closedAt=member(datetime | None, "Null for a conversation that went quiet and was never closed."),
+    stage=str | None,
+    tags=list[str],
+    transcript=[shape(turn=int, role=str, content=str)],
+    truncated=bool,
 )
-_RESULT: JsonObject = {
-    "text": "string",
-    "score": typed("number", "Comparable within one reply only."),
-    "threadId": "string?",
-    "turn": "integer?",
-    "kind": typed("string", enum=["turn", "summary", "note"]),
-    "at": "string",
-    "tags": many("string"),
-    "collection": "string",
-    "title": "string",
-}
-SUMMARY_REQUEST = shape({"id": "string", "messages": many(shapes.MESSAGE, "Send these to your model.")})
-_ACCEPTED: JsonObject = {
-    "status": typed("string", enum=["saved", "retry", "failed", "superseded", "duplicate"]),
-    "summary": "string?",
-    "source": "string?",
-    "coversTurn": "integer?",
-    "errors": many("string"),
-    "repairs": many("string"),
-    "dropped": many("string", "Bullets that stated an id absent from the prompt."),
-    "summaryRequest": SUMMARY_REQUEST,
-}
-_WARNINGS: JsonObject = {"warnings": shapes.WARNINGS}
+RESULT = shape(
+    text=str,
+    score=member(float, "Comparable within one reply only."),
+    threadId=str | None,
+    turn=int | None,
+    kind=member(str, enum=["turn", "summary", "note"]),
+    at=datetime,
+    tags=list[str],
+    collection=str,
+    title=str,
+)
+ACCEPTED = shape(
+    status=member(str, enum=["saved", "retry", "failed", "superseded", "duplicate"]),
+    summary=str | None,
+    source=str | None,
+    coversTurn=int | None,
+    errors=list[str],
+    repairs=list[str],
+    dropped=member(list[str], "Bullets that stated an id absent from the prompt."),
+    summaryRequest=SUMMARY_REQUEST,
+)
 
 
-class CloseView(ApiView):
-    permission = "memory"
-
-    @documented("End a thread's conversation", tag="Memory", body=_CLOSE, reply=shape(_CLOSED | _WARNINGS))
-    def post(self, request: Request) -> HttpResponse:
-        body = self.body(NAME_FIELDS | {"stage", "tags"})
-        closed = close_named(
-            project=self.project,
-            name=read_thread_name(body),
-            contact_id=read_id(body, "contactId"),
-            group=read_flag(body.get("group"), "group"),
-            stage=_read_stage(body.get("stage")),
-            tags=read_labels(body.get("tags"), "tags"),
-        )
-        described = {"id": closed and str(closed.pk), "closedAt": closed and iso(closed.closed_at)}
-        return reply({"closed": closed is not None, **described, "warnings": self.warnings})
-
-
-class HistoryView(ApiView):
-    permission = "memory"
-
-    @documented(
-        "List a contact's earlier conversations",
-        tag="Memory",
-        body=_HISTORY,
-        reply=shape({"results": many(shape(_CONVERSATION)), "next": "string?"} | _WARNINGS),
-    )
-    def post(self, request: Request) -> HttpResponse:
-        body = self.body(NAME_FIELDS | {"open", "limit"})
-        scope = read_scope(body)
-        if scope is None:
-            raise Refusal(
-                "Send contactId or threadId, to say whose history it is.", code="missing_id", field="contactId"
-            )
-        opened, limit = read_labels(body.get("open"), "open"), read_limit(body.get("limit"), MAX_LISTED, MAX_LISTED)
-        results = read_history(project=self.project, scope=scope, opened=opened, limit=limit)
-        return reply({"results": results, "next": None, "warnings": self.warnings})
-
-
-class SearchView(ApiView):
-    permission = "memory"
-
-    @documented(
-        "Search messages, summaries and notes",
-        tag="Memory",
-        body=_SEARCH,
-        reply=shape({"results": many(shape(_RESULT)), "next": "string?"} | _WARNINGS),
-    )
-    def post(self, request: Request) -> HttpResponse:
-        body = self.body(NAME_FIELDS | {"query", "input", "chatInput", "collections", "tags", "limit"})
-        asked = SearchRequest(
-            query=next(
-                filter(None, (read_text(body.get(name)).strip() for name in ("query", "input", "chatInput"))), ""
-            ),
-            scope=read_scope(body),
-            collections=read_labels(body.get("collections"), "collections"),
-            tags=read_labels(body.get("tags"), "tags"),
-            limit=read_limit(body.get("limit"), 10, MAX_RESULTS),
-        )
-        if not asked.query:
-            raise Refusal("query is missing or empty. Send the words or the question to look for.", field="query")
-        if asked.scope is None and not asked.collections:
-            detail = "Send threadId, contactId or collections, to say where to search. No search spans all customers."
-            raise Refusal(detail, code="missing_id", field="threadId")
-        results, warnings = search(project=self.project, request=asked)
-        return reply({"results": results, "next": None, "warnings": self.warnings + warnings})
-
-
-class SummariesView(ApiView):
-    permission = "memory"
-
-    @documented(
-        "Hand in your own model's answer to a summaryRequest",
-        tag="Memory",
-        body=shape({"id": "string", "text": typed("any", "The model's answer, as it came.")}, required=["id", "text"]),
-        reply=shape(_ACCEPTED | _WARNINGS),
-    )
-    def post(self, request: Request) -> HttpResponse:
-        body = self.body(NAME_FIELDS | {"id", "text"})
-        for field in ("id", "text"):
-            if body.get(field) is None:
-                raise Refusal(f"{field} is missing. Send the summaryRequest's id and the model's text.", field=field)
-        text = compact(body["text"]) if isinstance(body["text"], dict) else _answer_text(body["text"])
-        accepted = accept_summary(project=self.project, request_id=read_uuid(body["id"]), text=text)
-        return reply(accepted | {"warnings": self.warnings})
-
-
-def _answer_text(value: Json) -> str:
-    return value if isinstance(value, str) else read_text(value)
-
-
-def _read_stage(value: Json) -> str:
-    stage = "" if value is None else as_text(value).strip()
+def _read_stage(value: Json, field: str) -> str:
+    stage = read_as_text(value, field).strip()
     if isinstance(value, dict | list) or len(stage) > MAX_LABEL_CHARS:
-        raise Refusal(f"stage must be a text of up to {MAX_LABEL_CHARS} characters.", field="stage")
+        raise Refusal(f"stage must be a text of up to {MAX_LABEL_CHARS} characters.", field=field)
     return stage
 
 
-urlpatterns = routes({"close": CloseView, "history": HistoryView, "search": SearchView, "summaries": SummariesView})
+@api.post("close", CLOSED)
+def close_conversation(
+    call: Call,
+    name: NamedThread,
+    contact_id: ContactId,
+    group: Group,
+    stage: Annotated[str, Field(_read_stage), "Such as won or lost."],
+    tags: Labels,
+) -> Conversation | None:
+    """End a thread's conversation."""
+    return close_named(project=call.project, name=name, contact_id=contact_id, group=group, stage=stage, tags=tags)
+
+
+@api.post("history", shape(results=[CONVERSATION], next=None))
+def conversation_history(
+    call: Call,
+    scope: _Whose,
+    open: Annotated[Labels, "Up to 5 ids to add `transcript` to."],
+    limit: Annotated[int, limit_field(MAX_LISTED, MAX_LISTED)],
+) -> JsonObject:
+    """List a contact's earlier conversations."""
+    if scope is None:
+        raise Refusal("Send contactId or threadId, to say whose history it is.", code="missing_id", field="contactId")
+    return {"results": read_history(project=call.project, scope=scope, opened=open, limit=limit), "next": None}
+
+
+def _read_query(body: JsonObject) -> str:
+    if query := next(filter(None, (read_text(body.get(name)).strip() for name in _QUERY_NAMES)), ""):
+        return query
+    raise Refusal("query is missing or empty. Send the words or the question to look for.", field="query")
+
+
+@api.post("search", shape(results=[RESULT], next=None))
+def search_memory(
+    call: Call,
+    scope: _Whose,
+    query: Annotated[
+        str, Fields(_read_query, shape(query=member(str, "Words, or a whole question.", required=True)), _QUERY_NAMES)
+    ],
+    collections: Labels,
+    tags: Annotated[Labels, "Only turns, conversations and notes that bear one of these."],
+    limit: Annotated[int, limit_field(10, MAX_RESULTS)],
+) -> JsonObject:
+    """Search messages, summaries and notes."""
+    if scope is None and not collections:
+        detail = "Send threadId, contactId or collections, to say where to search. No search spans all customers."
+        raise Refusal(detail, code="missing_id", field="threadId")
+    results, warnings = search(project=call.project, request=SearchRequest(query, scope, collections, tags, limit))
+    return {"results": results, "next": None, "warnings": warnings}
+
+
+def _read_answer_part(value: Json, field: str) -> str:
+    if value is None:
+        raise Refusal(f"{field} is missing. Send the summaryRequest's id and the model's text.", field=field)
+    return value if isinstance(value, str) else compact(value) if isinstance(value, dict) else read_text(value)
+
+
+@api.post("summaries", ACCEPTED, ignores=NAME_FIELDS)
+def hand_in_summary(
+    call: Call,
+    id: Annotated[str, Field(_read_answer_part, required=True)],
+    text: Annotated[str, Field(_read_answer_part, kind=Any, required=True), "The model's answer, as it came."],
+) -> JsonObject:
+    """Hand in your own model's answer to a summaryRequest."""
+    return accept_summary(project=call.project, request_id=read_uuid(id), text=text)

@@ -1,102 +1,75 @@
 """Reading what is stored: the key itself, threads and executions."""
 
+from datetime import datetime
 from typing import get_args
 
-from django.http import HttpResponse
-from rest_framework.request import Request
+from django.db.models import QuerySet
 
-from memory.api import shapes
-from memory.api.base import ApiView, reply, routes
-from memory.api.openapi import documented, many, page_of, shape
+from memory.api.calls import Call
+from memory.api.operations import Routes
 from memory.engine.findings import SEVERITY
 from memory.engine.intent import Intent
-from memory.engine.requests.bodies import unknown_fields
-from memory.engine.requests.filters import Filters, read_filters
-from memory.engine.requests.names import ALIASES
+from memory.engine.requests.filters import Filters
+from memory.engine.requests.shapes import Link, member, shape
 from memory.engine.snapshot import Status
-from memory.engine.values import JsonObject, iso
+from memory.engine.values import JsonObject
 from memory.models.executions import Execution, SaveStatus
 from memory.models.findings import Finding
+from memory.models.keys import ApiKey
 from memory.models.threads import Thread
-from memory.services.reports.audit_payload import execution_json, get_execution, thread_json, with_payload_parts
+from memory.services.reports import audit_payload
 from memory.services.reports.listing import filter_executions, filter_threads
 
-_LIST_QUERY = shapes.FILTERS | shapes.PAGING
-_WHOAMI = {"project": "string", "projectName": "string", "keyName": "string", "permissions": many("string")}
-
-
-class WhoamiView(ApiView):
-    permission = None
-
-    @documented("Test a key", tag="Keys", reply=shape(_WHOAMI | {"expiresAt": "string?"}))
-    def get(self, request: Request) -> HttpResponse:
-        return reply(
-            {
-                "project": self.project.slug,
-                "projectName": self.project.name,
-                "keyName": self.key.name,
-                "permissions": self.key.permissions,
-                "expiresAt": iso(self.key.expires_at),
-            }
-        )
-
-
-class _ListView(ApiView):
-    permission = "read"
-
-    def filters(self) -> Filters:
-        """A misspelt name widens the list and a misspelt value empties it, so both get a warning."""
-        query = self.query()
-        self.warnings += unknown_fields(query, {*_LIST_QUERY, *ALIASES.values()})
-        filters = read_filters(query)
-        for name, given, known in (
-            ("finding", [filters.finding], [*SEVERITY, "any"]),
-            ("findingStatus", filters.finding_statuses, Finding.Status.values),
-            ("toolStatus", [filters.tool_status], get_args(Status)),
-            ("saveStatus", [filters.save_status], SaveStatus.values),
-            ("intent", [filters.intent], get_args(Intent)),
-        ):
-            if set(given) - {"", *known}:
-                self.warnings.append(f"{name} has a value that matches nothing. Use one of: {', '.join(known)}.")
-        return filters
-
-
-class ThreadsView(_ListView):
-    @documented("List threads, the latest active first", tag="Read", query=_LIST_QUERY, reply=page_of(shapes.THREAD))
-    def get(self, request: Request) -> HttpResponse:
-        threads = filter_threads(self.project, self.filters()).prefetch_related("contact")
-        return self.page(threads, "last_active_at", self._row)
-
-    def _row(self, thread: Thread) -> JsonObject:
-        thread.project = self.project
-        return thread_json(thread) | {"url": self.absolute(thread.get_absolute_url())}
-
-
-class ExecutionsView(_ListView):
-    @documented(
-        "List executions, newest first",
-        tag="Read",
-        query=_LIST_QUERY,
-        reply=page_of(shapes.EXECUTION),
-        operation_id="executions_list",
-    )
-    def get(self, request: Request) -> HttpResponse:
-        executions = filter_executions(self.project, self.filters()).defer("memo", "extras")
-        return self.page(with_payload_parts(executions, whole=False), "at", self._row)
-
-    def _row(self, execution: Execution) -> JsonObject:
-        return execution_json(execution, whole=False) | {"url": self.absolute(execution.get_absolute_url())}
-
-
-class ExecutionView(ApiView):
-    permission = "read"
-
-    @documented("Get an execution's audit payload", tag="Read", reply=shapes.EXECUTION)
-    def get(self, request: Request, id: str) -> HttpResponse:
-        execution = get_execution(self.project, id)
-        return reply(execution_json(execution) | {"url": self.absolute(execution.get_absolute_url())})
-
-
-urlpatterns = routes(
-    {"whoami": WhoamiView, "threads": ThreadsView, "executions": ExecutionsView, "executions/<str:id>": ExecutionView}
+api = Routes(tag="Read", permission="read")
+URL = shape(url=member(Link, "Its page in the dashboard.", source="get_absolute_url"))
+KEY = shape(
+    project=member(str, source="project.slug"),
+    projectName=member(str, source="project.name"),
+    keyName=member(str, source="name"),
+    permissions=list[str],
+    expiresAt=datetime | None,
 )
+
+
+@api.get("whoami", KEY, permission=None)
+def whoami(call: Call) -> ApiKey:
+    """Test a key."""
+    return call.key
+
+
+@api.get("threads", audit_payload.THREAD | URL, paged_by="last_active_at")
+def list_threads(call: Call, filters: Filters) -> QuerySet[Thread]:
+    """List threads, the latest active first."""
+    call.warnings += _misspelt_values(filters)
+    return filter_threads(call.project, filters).prefetch_related("contact", "project")
+
+
+@api.get("executions", audit_payload.EXECUTION_ROW | URL, paged_by="at")
+def list_executions(call: Call, filters: Filters) -> QuerySet[Execution]:
+    """List executions, newest first."""
+    call.warnings += _misspelt_values(filters)
+    executions = filter_executions(call.project, filters).defer("memo", "extras")
+    return audit_payload.with_payload_parts(executions, whole=False)
+
+
+@api.get("executions/<str:id>", audit_payload.EXECUTION | URL)
+def get_execution(call: Call, id: str) -> JsonObject:
+    """Get an execution's audit payload."""
+    execution = audit_payload.get_execution(call.project, id)
+    return audit_payload.execution_json(execution) | {"url": call.origin + execution.get_absolute_url()}
+
+
+def _misspelt_values(filters: Filters) -> list[str]:
+    """Such a value empties the list, which could pass for a true answer."""
+    choices = (
+        ("finding", [filters.finding], [*SEVERITY, "any"]),
+        ("findingStatus", filters.finding_statuses, Finding.Status.values),
+        ("toolStatus", [filters.tool_status], get_args(Status)),
+        ("saveStatus", [filters.save_status], SaveStatus.values),
+        ("intent", [filters.intent], get_args(Intent)),
+    )
+    return [
+        f"{name} has a value that matches nothing. Use one of: {', '.join(known)}."
+        for name, given, known in choices
+        if set(given) - {"", *known}
+    ]

@@ -11,10 +11,13 @@ MAX_ERROR = 2000
 _ABSENT = ("", "null", "undefined")
 
 
+def snake_case(name: str) -> str:
+    return re.sub("([A-Z])", r"_\1", name).lower()
+
+
 @cache
 def _spellings(names: tuple[str, ...]) -> tuple[str, ...]:
-    snake = (re.sub("([A-Z])", r"_\1", name).lower() for name in names)
-    return tuple(dict.fromkeys((*names, *snake)))
+    return tuple(dict.fromkeys((*names, *map(snake_case, names))))
 
 
 def pick(source: JsonObject, *names: str) -> Json:

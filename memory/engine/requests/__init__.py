@@ -1,1 +1,1 @@
-"""Reads what callers send: bodies, thread names and filters."""
+"""What callers send and are sent: bodies, and the declarations of requests and replies."""

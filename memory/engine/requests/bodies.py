@@ -1,11 +1,11 @@
 """Request bodies as n8n really sends them: JSON under any content type, JSON in a string, and forms."""
 
-import json
 import re
 import sys
 from collections.abc import Collection, Sequence
 from urllib.parse import parse_qsl
 
+from memory.engine.decoding import decode
 from memory.engine.errors import Refusal
 from memory.engine.values import Cleaner, Json, JsonObject, clip, is_deeper_than, loads
 
@@ -19,7 +19,9 @@ _REPLACED = "Characters that cannot be stored (NUL or half an emoji) were replac
 
 def read_body(raw: bytes, *, max_nesting: int, max_containers: int = sys.maxsize) -> tuple[JsonObject, list[str]]:
     """The body's fields with their names in camelCase, and warnings."""
-    text = _decode(raw).strip()
+    if (decoded := decode(raw)) is None:
+        raise Refusal("The body is not text. Send it as UTF-8.", code="bad_body")
+    text = str(decoded).strip()
     if not text:
         return {}, []
     if text[0] not in '{["':
@@ -66,15 +68,6 @@ def camel_case(name: str) -> str:
 def unknown_fields(body: JsonObject, known: Collection[str]) -> list[str]:
     unknown = [clip(name, 60) for name in body if name not in known]
     return [f"Unknown fields were ignored: {', '.join(unknown[:50])}."] if unknown else []
-
-
-def _decode(raw: bytes) -> str:
-    try:
-        return raw.decode(json.detect_encoding(raw), "surrogatepass")
-    except UnicodeDecodeError:
-        text = raw.decode(errors="replace")
-        # With no valid UTF-8 letter at all, this is Windows text. Otherwise it is UTF-8 with a damaged letter.
-        return raw.decode("cp1252", "replace") if text.replace("\ufffd", "").isascii() else text
 
 
 def _has_more_containers(texts: Sequence[str], limit: int) -> bool:

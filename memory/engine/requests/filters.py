@@ -1,80 +1,89 @@
-"""The filters of every list and export, checked and typed."""
+"""The filters of every list and export."""
 
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Annotated, get_args
 
 from memory.engine.errors import Refusal
-from memory.engine.requests.names import ThreadName, read_plain_id, read_thread_name
-from memory.engine.requests.turns import read_moment
+from memory.engine.intent import Intent
+from memory.engine.requests.declaring import Field, Fields, declaration, read_request
+from memory.engine.requests.names import NAMES, ThreadName, id_field, read_plain_id, read_thread_name
+from memory.engine.requests.readers import read_moment
+from memory.engine.snapshot import Status
 from memory.engine.values import Json, JsonObject, as_text
 
 MAX_FILTER_CHARS = 500
-FILTER_FIELDS = (
-    *("threadId", "contactId", "tag", "finding", "tool", "q", "since", "until"),
-    *("toolStatus", "saveStatus", "rating", "intent", "runId", "scope", "namespace", "workflowId", "nodeId"),
-    "findingStatus",
-)
 # A + in a query string arrives as a space.
 _OFFSET_WITHOUT_PLUS = re.compile(r"(:\d\d(?:\.\d{1,9})?) (\d\d:?\d\d)$")
 
 
-@dataclass(frozen=True, slots=True)
-class Filters:
-    thread_id: str = ""
-    # Set when a scope or a namespace picks out one of the threads that bear `thread_id`.
-    thread: ThreadName | None = None
-    namespace: str = ""
-    contact_id: str = ""
-    run_id: str = ""
-    workflow_id: str = ""
-    tag: str = ""
-    # A code, or "any".
-    finding: str = ""
-    finding_statuses: tuple[str, ...] = ()
-    tool: str = ""
-    tool_status: str = ""
-    save_status: str = ""
-    intent: str = ""
-    rating: int | None = None
-    q: str = ""
-    since: datetime | None = None
-    until: datetime | None = None
-
-
-def read_filters(given: JsonObject) -> Filters:
-    thread_id, namespace = read_plain_id(given, "threadId"), read_plain_id(given, "namespace")
-    names_one = bool(given.get("scope") or (thread_id and namespace))
-    rating = _text(given, "rating")
-    if rating not in ("", "1", "-1"):
-        raise Refusal("rating must be 1 or -1.", field="rating")
-    return Filters(
-        thread_id=thread_id,
-        thread=read_thread_name(given) if names_one else None,
-        namespace=namespace,
-        contact_id=read_plain_id(given, "contactId"),
-        run_id=read_plain_id(given, "runId"),
-        workflow_id=read_plain_id(given, "workflowId"),
-        tag=_text(given, "tag"),
-        finding=_text(given, "finding"),
-        finding_statuses=tuple(_text(given, "findingStatus").replace(",", " ").split()),
-        tool=_text(given, "tool"),
-        tool_status=_text(given, "toolStatus"),
-        save_status=_text(given, "saveStatus"),
-        intent=_text(given, "intent"),
-        rating=int(rating) if rating else None,
-        q=_text(given, "q"),
-        since=_moment(given.get("since"), "since"),
-        until=_moment(given.get("until"), "until"),
-    )
-
-
-def _text(given: JsonObject, field: str) -> str:
-    text = as_text(given.get(field) or "").strip()
+def _text(value: Json, field: str) -> str:
+    text = as_text(value or "").strip()
     if len(text) > MAX_FILTER_CHARS:
         raise Refusal(f"{field} is longer than {MAX_FILTER_CHARS} characters. Shorten it.", field=field)
     return text
 
 
+def _words(value: Json, field: str) -> tuple[str, ...]:
+    return tuple(_text(value, field).replace(",", " ").split())
+
+
+def _rating(value: Json, field: str) -> int | None:
+    if (rating := _text(value, field)) not in ("", "1", "-1"):
+        raise Refusal(f"{field} must be 1 or -1.", field=field)
+    return int(rating) if rating else None
+
+
 def _moment(value: Json, field: str) -> datetime | None:
     return read_moment(_OFFSET_WITHOUT_PLUS.sub(r"\1+\2", value) if isinstance(value, str) else value, field)
+
+
+def _one_thread(given: JsonObject) -> ThreadName | None:
+    names_one = given.get("scope") or (read_plain_id(given, "threadId") and read_plain_id(given, "namespace"))
+    return read_thread_name(given) if names_one else None
+
+
+def _id(name: str, description: str) -> Fields:
+    return id_field(name, description, read_plain_id)
+
+
+_Text = Annotated[str, Field(_text)]
+_Moment = Annotated[datetime | None, Field(_moment, kind=str)]
+
+
+@dataclass(frozen=True, slots=True)
+class Filters:
+    thread_id: Annotated[
+        str, _id("threadId", "Every thread that bears it, unless `scope` or `namespace` picks one.")
+    ] = ""
+    contact_id: Annotated[str, _id("contactId", "Also covers the ids linked to it.")] = ""
+    tag: _Text = ""
+    finding: Annotated[_Text, "A finding's code, or `any` for any open finding."] = ""
+    tool: Annotated[_Text, "A tool's name."] = ""
+    q: Annotated[_Text, "A thread, contact, run id, fact value, or words in messages. Accents are ignored."] = ""
+    since: Annotated[_Moment, "From this time on: ISO 8601, UTC unless it says otherwise."] = None
+    until: Annotated[_Moment, "Before this time."] = None
+    tool_status: Annotated[str, Field(_text, enum=list(get_args(Status)))] = ""
+    save_status: Annotated[_Text, "An execution's `status`."] = ""
+    rating: Annotated[int | None, Field(_rating, kind=int, enum=[1, -1])] = None
+    intent: Annotated[str, Field(_text, enum=list(get_args(Intent)))] = ""
+    run_id: Annotated[str, _id("runId", "n8n's execution id.")] = ""
+    # Set when a scope or a namespace picks out one of the threads that bear `thread_id`.
+    thread: Annotated[ThreadName | None, Fields(_one_thread, {name: NAMES[name] for name in ("scope", "nodeId")})] = (
+        None
+    )
+    namespace: Annotated[str, _id("namespace", "Only the threads in it.")] = ""
+    workflow_id: Annotated[str, _id("workflowId", "n8n's workflow id.")] = ""
+    finding_statuses: Annotated[
+        tuple[str, ...],
+        Field(_words, name="findingStatus", kind=str),
+        "Any of open, resolved, dismissed and muted, separated by commas.",
+    ] = ()
+
+
+FILTER_FIELDS = tuple(declaration(Filters).shape)
+
+
+def read_filters(given: JsonObject) -> Filters:
+    return read_request(Filters, given)

@@ -2,10 +2,15 @@
 
 import hashlib
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Annotated
 
 from memory.engine.errors import Refusal
-from memory.engine.values import Json, JsonObject, clip, compact
+from memory.engine.requests.declaring import Fields
+from memory.engine.requests.readers import Flag
+from memory.engine.requests.shapes import member, shape
+from memory.engine.values import JsonObject, clip, compact
 
 MAX_NAME_CHARS = 255
 SCOPE_NEEDS = {
@@ -105,13 +110,31 @@ def read_plain_id(body: JsonObject, field: str) -> str:
     return text
 
 
-def read_flag(value: Json, field: str) -> bool:
-    word = str(value).strip().lower()
-    if word not in ("true", "1", "false", "0", "none", ""):
-        raise Refusal(f"{field} must be true or false.", field=field)
-    return word in ("true", "1")
-
-
 def blank_names(given: JsonObject) -> list[str]:
     """The fields that name a thread or a person and came empty, as they do from an expression that found nothing."""
     return [name for name in _NARROWING if isinstance(value := given.get(name), str) and not value.strip()]
+
+
+def id_field(name: str, description: str, read: Callable[[JsonObject, str], str] = read_id) -> Fields:
+    aliases = [ALIASES[name]] if name in ALIASES else []
+    described = member(str | int, description + "".join(f" Also `{alias}`." for alias in aliases))
+    return Fields(lambda body: read(body, name), shape(**{name: described}), aliases)
+
+
+CONTACT_ID = id_field("contactId", "The end user.")
+RUN_ID = id_field("runId", "n8n's execution id.")
+NODE_ID = id_field("nodeId", "n8n's node id.", read_plain_id)
+WORKFLOW_ID = id_field("workflowId", "n8n's workflow id.", read_plain_id)
+ContactId = Annotated[str, CONTACT_ID]
+Group = Annotated[Flag, "Allows several contacts in one thread."]
+# Every field that may take part in saying whose memory is meant.
+NAMES = shape(
+    **id_field("threadId", "Names the memory.").shape,
+    **CONTACT_ID.shape,
+    namespace=member(str | int, "Narrows any scope."),
+    scope=member(str, "What has one memory.", enum=list(SCOPE_NEEDS), default="thread"),
+    **WORKFLOW_ID.shape,
+    **NODE_ID.shape,
+    **RUN_ID.shape,
+)
+NamedThread = Annotated[ThreadName, Fields(read_thread_name, NAMES, NAME_FIELDS)]

@@ -1,174 +1,136 @@
-"""The bodies of load and save, checked and typed."""
+"""The bodies of load and save."""
 
 import re
+import sys
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from functools import partial
+from typing import Annotated, Any
 
+from memory.engine.context.registry import BLOCKS
 from memory.engine.errors import Refusal
 from memory.engine.payloads.exchange import EXCHANGE_FIELDS, read_exchange
 from memory.engine.payloads.messages import read_text
 from memory.engine.profile import given_profile
 from memory.engine.records import Exchange
-from memory.engine.requests.names import NAME_FIELDS, ThreadName, read_flag, read_id, read_plain_id, read_thread_name
-from memory.engine.values import Json, JsonObject, as_text, clip, embedded_json, read_time, whole_number
+from memory.engine.requests import names
+from memory.engine.requests.declaring import Field, Fields, read_request
+from memory.engine.requests.readers import Labels, Moment, Object, read_object, read_uuid, unwrapped
+from memory.engine.requests.shapes import member, shape
+from memory.engine.settings import PRESETS, Settings, resolve_settings
+from memory.engine.values import Json, JsonObject, as_text
 
-MAX_LABELS = 50
-MAX_LABEL_CHARS = 100
 _LONGEST_TURN_MS = 30 * 24 * 3600 * 1000
-_SHARED_FIELDS = NAME_FIELDS | {"messageId", "runUrl", "input", "chatInput", "query", "settings"}
-LOAD_FIELDS = _SHARED_FIELDS | {"collections"}
-SAVE_FIELDS = (
-    _SHARED_FIELDS
-    | EXCHANGE_FIELDS
-    | {"id", "at", "tags", "metadata", "profile", "usage", "durationMs", "recordedPrompt", "summarizer"}
+_INPUT_NAMES = ("input", "chatInput", "query")
+_INPUT = shape(input=member(str, "The user's message. Also `chatInput` or `query`."))
+_EXCHANGE = shape(
+    **_INPUT,
+    output=member(Any, "The reply: text, or a list of content blocks."),
+    toolCalls=member(
+        [shape(name=member(str, required=True), input=Any, output=Any, id=str, kind=str, status=str)],
+        "Empty means that none were made; absent, not captured.",
+    ),
+    intermediateSteps=member(list[JsonObject], "The Agent node's steps, as they are."),
+    messages=member(list[JsonObject], "In OpenAI or LangChain form. The role `attendant` is a human who took over."),
+    error=member(Any, "Why the agent failed."),
 )
+SETTINGS = shape(
+    **{name: member(type(value), default=value) for name, value in Settings().as_json().items()}
+    | {
+        "preset": member(str, enum=list(PRESETS)),
+        "maxTokens": member(int | None, "At 4 characters a token. The tighter of the two limits wins."),
+        "blocks": shape(**dict.fromkeys(BLOCKS, bool)),
+    }
+)
+
+
+def _read_input(body: JsonObject) -> str:
+    return next((text for name in _INPUT_NAMES if (text := read_text(body.get(name)))), "")
+
+
+def _read_run_url(value: Json, field: str) -> str:
+    return value if isinstance(value, str) and re.fullmatch(r"https?://\S{1,500}", value) else ""
+
+
+def _read_duration(value: Json, field: str) -> int | None:
+    if value is None or value == "":
+        return None
+    if not re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", as_text(value)):
+        raise Refusal(f"{field} must be a number of milliseconds.", field=field)
+    return min(round(float(value)), _LONGEST_TURN_MS)
+
+
+def _is_caller(value: Json, field: str) -> bool:
+    if value and value not in ("server", "caller"):
+        raise Refusal(f'{field} must be "server" or "caller".', field=field)
+    return bool(value == "caller")
+
+
+Profile = Annotated[
+    JsonObject, Field(lambda value, field: given_profile(read_object(value, field))), "What you know of the contact."
+]
 
 
 @dataclass(frozen=True, slots=True)
 class Address:
     """Which thread a request is for, who is speaking, and which n8n run it comes from."""
 
-    thread: ThreadName
-    contact_id: str
-    group: bool
-    run_id: str
-    node_id: str
-    workflow_id: str
-    message_id: str
-    run_url: str
+    thread: names.NamedThread
+    contact_id: names.ContactId
+    group: names.Group
+    run_id: Annotated[str, names.RUN_ID]
+    node_id: Annotated[str, names.NODE_ID]
+    workflow_id: Annotated[str, names.WORKFLOW_ID]
+    message_id: Annotated[str, names.id_field("messageId", "The channel's id for the message, unique in its thread.")]
+    run_url: Annotated[str, Field(_read_run_url), "The address of the n8n execution, for the dashboard to link to."]
 
 
 @dataclass(frozen=True, slots=True)
 class LoadRequest:
     address: Address
-    input: str
-    settings: JsonObject
-    collections: tuple[str, ...]
+    input: Annotated[str, Fields(_read_input, _INPUT, _INPUT_NAMES)]
+    settings: Annotated[JsonObject, Field(read_object, kind=SETTINGS)]
+    collections: Annotated[Labels, "Feed the `knowledge` block."]
 
 
 @dataclass(frozen=True, slots=True)
 class SaveRequest:
     address: Address
-    id: uuid.UUID | None
-    exchange: Exchange
-    at: datetime | None
-    duration_ms: int | None
-    tags: tuple[str, ...]
-    profile: JsonObject
-    usage: JsonObject
-    extras: JsonObject
-    caller_summarizes: bool
+    id: Annotated[uuid.UUID | None, Field(read_uuid), "From load."]
+    exchange: Annotated[Exchange, Fields(partial(read_exchange, max_calls=sys.maxsize), _EXCHANGE, EXCHANGE_FIELDS)]
+    at: Annotated[Moment, "When the turn happened."]
+    duration_ms: Annotated[int | None, Field(_read_duration)]
+    tags: Labels
+    metadata: Annotated[Json, Field(unwrapped, kind=JsonObject)]
+    profile: Profile
+    usage: Annotated[Object, "The agent's token counts."]
+    recorded_prompt: Annotated[Json, Field(lambda value, _: value), "The prompt that the model really got."]
+    caller_summarizes: Annotated[bool, Field(_is_caller, name="summarizer", kind=str, enum=["server", "caller"])]
+    settings: Annotated[JsonObject, Field(read_object, kind=SETTINGS), "They shape only the summary."]
     warnings: tuple[str, ...]
+
+    @property
+    def extras(self) -> JsonObject:
+        """What only the audit payload shows."""
+        given = {"metadata": self.metadata, "recordedPrompt": self.recorded_prompt}
+        return self.exchange.audit_only | {name: value for name, value in given.items() if value}
 
 
 def read_load(body: JsonObject) -> LoadRequest:
-    return LoadRequest(
-        address=read_address(body),
-        input=next((text for name in ("input", "chatInput", "query") if (text := read_text(body.get(name)))), ""),
-        settings=read_object(body.get("settings"), "settings"),
-        collections=read_labels(body.get("collections"), "collections"),
-    )
+    return read_request(LoadRequest, body)
 
 
 def read_save(body: JsonObject, *, max_calls: int, warnings: Sequence[str] = ()) -> SaveRequest:
-    """`warnings` are those from reading the body, which are kept with the turn."""
-    address = read_address(body)
-    exchange = read_exchange(body, max_calls=max_calls)
-    execution_id = read_uuid(body.get("id"))
-    warnings = [*warnings, *exchange.warnings]
-    if body.get("id") and execution_id is None:
-        warnings.append("id is not one that load returned, so it was ignored.")
-    summarizer = body.get("summarizer") or "server"
-    if summarizer not in ("server", "caller"):
-        raise Refusal('summarizer must be "server" or "caller".', field="summarizer")
-    given = {"metadata": _unwrapped(body.get("metadata")), "recordedPrompt": body.get("recordedPrompt")}
-    return SaveRequest(
-        address=address,
-        id=execution_id,
-        exchange=exchange,
-        at=read_moment(body.get("at"), "at"),
-        duration_ms=_read_duration(body.get("durationMs")),
-        tags=read_labels(body.get("tags"), "tags"),
-        profile=given_profile(read_object(body.get("profile"), "profile")),
-        usage=read_object(body.get("usage"), "usage"),
-        extras={**exchange.audit_only, **{name: value for name, value in given.items() if value}},
-        caller_summarizes=summarizer == "caller",
-        warnings=tuple(warnings),
-    )
-
-
-def read_address(body: JsonObject) -> Address:
-    run_url = body.get("runUrl")
-    return Address(
-        thread=read_thread_name(body),
-        contact_id=read_id(body, "contactId"),
-        group=read_flag(body.get("group"), "group"),
-        run_id=read_id(body, "runId"),
-        node_id=read_plain_id(body, "nodeId"),
-        workflow_id=read_plain_id(body, "workflowId"),
-        message_id=read_id(body, "messageId"),
-        run_url=run_url if isinstance(run_url, str) and re.fullmatch(r"https?://\S{1,500}", run_url) else "",
-    )
-
-
-def read_object(value: Json, field: str) -> JsonObject:
-    value = _unwrapped(value)
-    if value is None or value == "" or value == []:
-        return {}
-    if not isinstance(value, dict):
-        raise Refusal(
-            f'{field} must be an object, not "{clip(as_text(value), 40)}". In n8n, leave no text or space around '
-            "the expression.",
-            field=field,
-        )
-    return value
-
-
-def read_labels(value: Json, field: str) -> tuple[str, ...]:
-    """A list of short names, also given as one text with commas."""
-    value = _unwrapped(value)
-    items = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else [value]
-    if any(isinstance(item, dict | list) for item in items):
-        raise Refusal(f"{field} must be a list of short texts.", field=field)
-    labels = tuple(dict.fromkeys(text for item in items if item is not None and (text := as_text(item).strip())))
-    if len(labels) > MAX_LABELS or any(len(label) > MAX_LABEL_CHARS for label in labels):
-        raise Refusal(f"{field} takes up to {MAX_LABELS} texts of {MAX_LABEL_CHARS} characters each.", field=field)
-    return labels
-
-
-def read_limit(value: Json, default: int, most: int) -> int:
-    if value is None or value == "":
-        return default
-    if not (limit := whole_number(as_text(value).strip().removesuffix(".0"))):
-        raise Refusal(f"limit must be a whole number from 1 to {most}.", field="limit")
-    return min(limit, most)
-
-
-def read_moment(value: Json, field: str) -> datetime | None:
-    if value is None or value == "":
-        return None
-    moment = read_time(value)
-    if moment is None:
-        raise Refusal(f"{field} must be a time such as 2027-01-12T14:00:00-03:00, or Unix seconds.", field=field)
-    return moment
-
-
-def read_uuid(value: Json) -> uuid.UUID | None:
+    """`warnings` are those from reading the body, which are stored with the turn."""
+    address, exchange = read_request(Address, body), read_exchange(body, max_calls=max_calls)
     try:
-        return uuid.UUID(value.strip()) if isinstance(value, str) else None
-    except ValueError:
-        return None
-
-
-def _read_duration(value: Json) -> int | None:
-    if value is None or value == "":
-        return None
-    if not re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", as_text(value)):
-        raise Refusal("durationMs must be a number of milliseconds.", field="durationMs")
-    return min(round(float(value)), _LONGEST_TURN_MS)
-
-
-def _unwrapped(value: Json) -> Json:
-    return embedded_json(value) if isinstance(value, str) else value
+        settings = read_object(body.get("settings"), "settings")
+        about_settings = resolve_settings(settings)[1]
+    except Refusal as refusal:
+        # A bad setting must not cost the turn.
+        settings, about_settings = {}, [f"settings were ignored. {refusal.detail}"]
+    warnings = (*warnings, *about_settings, *exchange.warnings)
+    if body.get("id") and read_uuid(body["id"]) is None:
+        warnings += ("id is not one that load returned, so it was ignored.",)
+    return read_request(SaveRequest, body, address=address, exchange=exchange, settings=settings, warnings=warnings)

@@ -6,7 +6,8 @@ from django.conf import settings
 
 from memory.engine.errors import Refusal
 from memory.engine.requests.names import NAME_FIELDS
-from memory.engine.requests.turns import read_save, read_uuid
+from memory.engine.requests.readers import read_uuid
+from memory.engine.requests.turns import read_save
 from memory.engine.values import Cleaner, JsonObject, gettext_noop, is_deeper_than, read_time
 from memory.formats.imports.results import Remarks, Turn
 from memory.models.executions import Execution, SaveStatus

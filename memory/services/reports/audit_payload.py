@@ -1,20 +1,120 @@
 """Threads and executions as the API and the exports give them."""
 
-from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, get_args
 
 from django.db.models import Prefetch, QuerySet
 
 from memory.engine.errors import Refusal
-from memory.engine.requests.turns import read_uuid
+from memory.engine.requests.readers import read_uuid
+from memory.engine.requests.shapes import Member, member, render, shape
+from memory.engine.snapshot import Status
 from memory.engine.tools.output import parse_output
-from memory.engine.values import JsonObject, iso
-from memory.models.executions import Execution, Load
+from memory.engine.values import JsonObject
+from memory.models.executions import Execution, Load, SaveStatus
 from memory.models.findings import Finding
 from memory.models.projects import Project
-from memory.models.threads import Thread
 from memory.models.tool_events import ToolEvent
 from memory.services.findings.recording import finding_json
 from memory.services.turns.visual import execution_visual
+
+
+def _of_load(kind: object, attribute: str, description: str = "") -> Member:
+    return member(
+        kind, description, source=lambda execution: getattr(getattr(execution, "load", None), attribute, None)
+    )
+
+
+def _extra(name: str, description: str) -> Member:
+    return member(Any, description, source=lambda execution: execution.extras.get(name))
+
+
+def _contact_id(execution: Execution) -> str | None:
+    contact = execution.contact or (None if execution.thread.is_group else execution.thread.contact)
+    return contact.external_id if contact else None
+
+
+def _feedback(execution: Execution) -> JsonObject | None:
+    return {"rating": execution.rating, "comment": execution.feedback_comment} if execution.rating else None
+
+
+def _visual(execution: Execution) -> JsonObject:
+    load: Load | None = getattr(execution, "load", None)
+    return execution_visual(execution, load.visual if load else None, list(execution.tool_events.all()))
+
+
+MESSAGE = shape(role=str, content=member(str, source="text"))
+VISUAL = shape(
+    schema=str, **dict.fromkeys(("sentToAgent", "slm", "memory", "conversation", "tools", "io", "save"), JsonObject)
+)
+FINDING = shape(code=str, severity=str, message=str, evidence=list[JsonObject], fix=str)
+TOOL_CALL = shape(
+    name=str,
+    callId=str | None,
+    input=Any,
+    kind=member(str, enum=["read", "side_effect"]),
+    status=member(str, enum=list(get_args(Status))),
+    error=str | None,
+    inputHash=str,
+    facts=member([shape(key=str, value=str, path=str, origin=str)], source=lambda event: event.memo["facts"]),
+    capturedAt=datetime,
+    toolTimestamp=member(
+        datetime | None,
+        "The time that the result states, or else when n8n started the call.",
+        source=lambda event: event.tool_timestamp or event.started_at,
+    ),
+    startedAt=datetime | None,
+    durationMs=int | None,
+)
+_WHOLE_TOOL_CALL = TOOL_CALL | shape(
+    output=member(Any, "As it came."),
+    outputParsed=member(Any, "Unwrapped.", source=lambda event: parse_output(event.output)),
+)
+# A list's row leaves out the long parts: the context and the tools' results.
+EXECUTION_ROW = shape(
+    id=member(str, source=lambda execution: str(execution.public_id)),
+    threadId=member(str | None, source="thread.external_id"),
+    scope=member(str, source="thread.scope"),
+    namespace=member(str | None, source="thread.namespace"),
+    contactId=member(str | None, source=_contact_id),
+    turn=int,
+    **dict.fromkeys(("runId", "workflowId", "nodeId", "messageId", "runUrl"), str | None),
+    **dict.fromkeys(("at", "loadedAt", "savedAt"), datetime | None),
+    durationMs=int | None,
+    status=member(str, source="save_status", enum=SaveStatus.values),
+    **dict.fromkeys(("matchedBy", "input", "output", "error"), str | None),
+    messages=[MESSAGE],
+    tags=list[str],
+    usage=JsonObject,
+    feedback=member(JsonObject | None, "Its `rating` and `comment`.", source=_feedback),
+    toolCalls=member([TOOL_CALL], source="tool_events.all"),
+    findings=member([FINDING], source=lambda execution: map(finding_json, execution.findings.all())),
+    visual=member(VISUAL, source=_visual),
+)
+EXECUTION = EXECUTION_ROW | shape(
+    toolCalls=member([_WHOLE_TOOL_CALL], source="tool_events.all"),
+    context=_of_load(str | None, "context", "The exact string that load returned."),
+    settings=_of_load(JsonObject | None, "settings", "The settings that built it."),
+    manifest=_of_load(JsonObject | None, "manifest", "What went in, what stayed out and why."),
+    engineVersion=_of_load(str | None, "engine_version"),
+    metadata=_extra("metadata", "As the save gave it."),
+    recordedPrompt=_extra("recordedPrompt", "The prompt that the model really got."),
+    warnings=member(list[str], source=lambda execution: execution.extras.get("warnings", [])),
+)
+THREAD = shape(
+    threadId=member(str | None, source="external_id"),
+    scope=str,
+    **dict.fromkeys(("namespace", "workflowId", "nodeId", "runId"), str | None),
+    contactId=member(str | None, source="contact.external_id"),
+    name=member(str | None, source="person_name"),
+    group=member(bool, source="is_group"),
+    turns=member(int, source="last_turn"),
+    messageCount=int,
+    closedConversations=int,
+    preview=str,
+    createdAt=datetime,
+    lastActiveAt=datetime,
+)
 
 
 def get_execution(project: Project, execution_id: object) -> Execution:
@@ -41,85 +141,6 @@ def with_payload_parts(executions: QuerySet[Execution], *, whole: bool = True) -
     )
 
 
-def execution_json(execution: Execution, *, whole: bool = True) -> JsonObject:
-    """The audit payload. Lists leave out the long parts: the context and the tools' results."""
-    load: Load | None = getattr(execution, "load", None)
-    events: Sequence[ToolEvent] = list(execution.tool_events.all())
-    thread = execution.thread
-    contact = execution.contact or (None if thread.is_group else thread.contact)
-    payload = {
-        "id": str(execution.public_id),
-        "threadId": thread.external_id or None,
-        "scope": thread.scope,
-        "namespace": thread.namespace or None,
-        "contactId": contact.external_id if contact else None,
-        "turn": execution.turn,
-        "runId": execution.run_id or None,
-        "workflowId": execution.workflow_id or None,
-        "nodeId": execution.node_id or None,
-        "messageId": execution.message_id or None,
-        "runUrl": execution.run_url or None,
-        "at": iso(execution.at),
-        "loadedAt": iso(execution.loaded_at),
-        "savedAt": iso(execution.saved_at),
-        "durationMs": execution.duration_ms,
-        "status": execution.save_status,
-        "matchedBy": execution.matched_by or None,
-        "input": execution.input or None,
-        "output": execution.output or None,
-        "error": execution.error or None,
-        "messages": [{"role": message.role, "content": message.text} for message in execution.messages],
-        "tags": execution.tags,
-        "usage": execution.usage,
-        "feedback": {"rating": execution.rating, "comment": execution.feedback_comment} if execution.rating else None,
-        "toolCalls": [event_json(event, whole=whole) for event in events],
-        "findings": [finding_json(finding) for finding in execution.findings.all()],
-        "visual": execution_visual(execution, load.visual if load else None, events),
-    }
-    if not whole:
-        return payload
-    sent = {
-        "context": load.context if load else None,
-        "settings": load.settings if load else None,
-        "manifest": load.manifest if load else None,
-        "engineVersion": load.engine_version if load else None,
-    }
-    return {**payload, **sent, "metadata": None, "recordedPrompt": None, "warnings": [], **execution.extras}
-
-
-def event_json(event: ToolEvent, *, whole: bool) -> JsonObject:
-    call = {
-        "name": event.name,
-        "callId": event.call_id or None,
-        "input": event.input,
-        "kind": event.kind,
-        "status": event.status,
-        "error": event.error or None,
-        "inputHash": event.input_hash,
-        "facts": event.memo["facts"],
-        "capturedAt": iso(event.captured_at),
-        "toolTimestamp": iso(event.tool_timestamp or event.started_at),
-        "startedAt": iso(event.started_at),
-        "durationMs": event.duration_ms,
-    }
-    return call | {"output": event.output, "outputParsed": parse_output(event.output)} if whole else call
-
-
-def thread_json(thread: Thread) -> JsonObject:
-    return {
-        "threadId": thread.external_id or None,
-        "scope": thread.scope,
-        "namespace": thread.namespace or None,
-        "workflowId": thread.workflow_id or None,
-        "nodeId": thread.node_id or None,
-        "runId": thread.run_id or None,
-        "contactId": thread.contact.external_id if thread.contact else None,
-        "name": thread.person_name or None,
-        "group": thread.is_group,
-        "turns": thread.last_turn,
-        "messageCount": thread.message_count,
-        "closedConversations": thread.closed_conversations,
-        "preview": thread.preview,
-        "createdAt": iso(thread.created_at),
-        "lastActiveAt": iso(thread.last_active_at),
-    }
+def execution_json(execution: Execution) -> JsonObject:
+    """The audit payload."""
+    return {**render(EXECUTION, execution), **execution.extras}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db.models import Q, Value
 from django.db.models.functions import Greatest
 
-from memory.engine.requests.turns import read_uuid
+from memory.engine.requests.readers import read_uuid
 from memory.engine.values import fold
 from memory.models.contacts import Contact
 from memory.models.executions import Execution

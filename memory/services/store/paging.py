@@ -1,4 +1,8 @@
-"""Newest-first pages by cursor, which cost the same however deep they are."""
+"""Newest-first pages by cursor, which cost the same however deep they are.
+
+Django's paginator counts rows and skips them, so it slows with depth and repeats rows while new ones arrive. Django
+REST framework's cursor holds one column and skips at most 1,000 ties, and an import can give more rows the same time.
+"""
 
 from datetime import UTC, datetime, timedelta
 from typing import TypeVar

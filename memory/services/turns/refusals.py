@@ -8,7 +8,7 @@ from django.utils import timezone
 from memory.engine.errors import Refusal
 from memory.engine.privacy import redact
 from memory.engine.requests.names import read_plain_id, read_thread_name
-from memory.engine.requests.turns import read_uuid
+from memory.engine.requests.readers import read_uuid
 from memory.engine.values import JsonObject, clean_text, clip, compact
 from memory.models.executions import SaveStatus
 from memory.models.keys import ApiKey

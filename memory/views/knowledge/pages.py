@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy, ngettext
 from django.views.decorators.http import require_POST
 
 from memory.engine.errors import Refusal
-from memory.engine.requests.turns import read_labels
+from memory.engine.requests.readers import read_labels
 from memory.engine.search.query import read_message
 from memory.engine.values import clean_text, compact
 from memory.formats.notes import TITLE_CHARS, NoteDraft

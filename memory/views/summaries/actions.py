@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from memory.engine.requests.turns import MAX_LABEL_CHARS, read_labels
+from memory.engine.requests.readers import MAX_LABEL_CHARS, read_labels
 from memory.engine.values import clip
 from memory.models.threads import Thread
 from memory.services.summaries import editing

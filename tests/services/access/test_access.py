@@ -44,11 +44,11 @@ def names_an_object(kinds):
 
 
 def api_requests(objects):
-    views = {route.name: route.callback.cls for route in routes() if route.name in API}
+    views = {route.name: route.callback for route in routes() if route.name in API}
     for name, rule in API.items():
         permission, *kinds = rule.split()
         address = reverse(name, args=[objects[kind] for kind in kinds]).rstrip("/")
-        for method in {"GET", "POST", "PUT", "PATCH", "DELETE"} & set(views[name]().allowed_methods):
+        for method in views[name].operations:
             yield method, address, permission, kinds
 
 

@@ -7,6 +7,8 @@ from django.urls import re_path
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 
+from memory.api.endpoints import refusal_reply
+from memory.engine.errors import Refusal
 from memory.models.projects import Project
 from memory.services.reports.metrics import exposition
 
@@ -16,23 +18,22 @@ def healthz(request: HttpRequest) -> HttpResponse:
     try:
         Project.objects.exists()
     except (DatabaseError, InterfaceError):
-        return _error(503, "storage_unavailable", "The database does not answer.", {"Retry-After": "2"})
+        return refusal_reply(
+            Refusal("The database does not answer.", code="storage_unavailable", status=503, retry_after=2)
+        )
     return JsonResponse({"status": "ok"})
 
 
 @never_cache
 def metrics(request: HttpRequest) -> HttpResponse:
     if not settings.METRICS_TOKEN:
-        return _error(404, "not_found", "Metrics are off. Set TEMBORY_METRICS_TOKEN to turn them on.")
+        detail = "Metrics are off. Set TEMBORY_METRICS_TOKEN to turn them on."
+        return refusal_reply(Refusal(detail, code="not_found", status=404))
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not constant_time_compare(token.strip(), settings.METRICS_TOKEN):
         detail = "Send the value of TEMBORY_METRICS_TOKEN as `Authorization: Bearer TOKEN`."
-        return _error(401, "unauthorized", detail, {"WWW-Authenticate": "Bearer"})
+        return refusal_reply(Refusal(detail, code="unauthorized", status=401))
     return HttpResponse(exposition(), content_type="text/plain; version=0.0.4; charset=utf-8")
-
-
-def _error(status: int, code: str, detail: str, headers: dict[str, str] | None = None) -> JsonResponse:
-    return JsonResponse({"detail": detail, "code": code, "field": None}, status=status, headers=headers)
 
 
 urlpatterns = [

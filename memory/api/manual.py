@@ -1,22 +1,19 @@
-"""The OpenAPI schema and its pages. They are imported on first use: a server that is never asked stays small."""
-
-from importlib import import_module
+"""The API's reference, and the answer to an address that is no route."""
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.urls import re_path
-from django.utils import translation
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
-from memory.api.base import refusal_reply, reply
+from memory.api.endpoints import refusal_reply, reply
+from memory.api.openapi import openapi_schema
 from memory.engine.errors import Refusal
 
 
 @require_safe
 def schema(request: HttpRequest) -> HttpResponse:
-    with translation.override("en"):
-        return reply(import_module("drf_spectacular.generators").SchemaGenerator().get_schema(public=True))
+    return reply(openapi_schema())
 
 
 @require_safe
