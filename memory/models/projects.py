@@ -22,6 +22,12 @@ class Project(models.Model):
     idle_close_seconds = models.PositiveIntegerField(null=True, blank=True)
     redact_secrets = models.BooleanField(default=True)
     mask_personal_data = models.BooleanField(default=False)
+    # When off, a file in a tool's payload is stored as its kind, size and hash.
+    keep_media = models.BooleanField(default=True)
+    # Whether what a contact said in one namespace is known in the others.
+    share_across_namespaces = models.BooleanField(default=False)
+    # Set while an erasure is unfinished. Every request reads this row anyway, so asking costs no query.
+    is_erasing = models.BooleanField(default=False)
     webhook_url = models.TextField(blank=True, default="")
     webhook_secret_encrypted = models.TextField(blank=True, default="")
 

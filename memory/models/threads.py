@@ -24,6 +24,8 @@ class Thread(models.Model):
 
     revision = models.PositiveBigIntegerField(default=0)
     last_turn = models.PositiveIntegerField(default=0)
+    # Turns that erasure or retention took. Their numbers are not used again.
+    deleted_turns = models.PositiveIntegerField(default=0)
     message_count = models.PositiveIntegerField(default=0)
     # The current conversation starts at this turn; while `last_turn` is lower, it has not begun.
     conversation_start = models.PositiveIntegerField(default=1)
@@ -53,6 +55,10 @@ class Thread(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("thread", args=[self.project.slug, self.pk])
+
+    @property
+    def turn_count(self) -> int:
+        return self.last_turn - self.deleted_turns
 
     @property
     def label(self) -> str:
