@@ -17,6 +17,7 @@ _LOCAL_STATE = {
     "counted",
     "needs_counting",
     "counted_hour",
+    "deleted_turns",
     "awaits_webhook",
     "summary_pending",
     "unindexed_from",
