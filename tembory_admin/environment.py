@@ -1,12 +1,13 @@
 """Reads TEMBORY_* variables. Each may also be given as NAME_FILE, the path of a file that holds the value."""
 
-import codecs
 import difflib
 import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
+
+from memory.engine.decoding import decode
 
 PREFIX = "TEMBORY_"
 _known: set[str] = set()
@@ -84,10 +85,6 @@ def misspelt() -> list[str]:
 
 def _read_text(path: Path) -> str:
     """Notepad may start a file with a byte order mark, and PowerShell's `>` writes UTF-16."""
-    content = path.read_bytes()
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeError:
-        return path.read_text()  # In the system's own encoding.
+    if (decoded := decode(path.read_bytes())) is None:
+        raise UnicodeError
+    return str(decoded)

@@ -199,7 +199,5 @@ LOGGING = {
         "tembory": {"level": LOG_LEVEL.upper()},
         "django": {"handlers": [], "level": "ERROR"},
         "axes": {"level": "ERROR"},
-        # It warns whenever a request waits for a thread.
-        "waitress.queue": {"level": "ERROR"},
     },
 }

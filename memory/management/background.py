@@ -32,6 +32,7 @@ def start(*, beat: bool) -> None:
         without_gossip=True,
     )
     _keep_running("worker", worker.start)
+    _keep_running("leases", runner.renew_leases_forever)
     if beat:
         _keep_running("beat", Service(app, scheduler_cls=Scheduler).start)
         threading.Thread(target=_run_every_chore, name="chores", daemon=True).start()

@@ -7,6 +7,7 @@ import contextlib
 import socket
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from wsgiref.types import WSGIApplication
 
 from django.conf import settings
@@ -30,7 +31,7 @@ def serve(application: WSGIApplication, listener: socket.socket, *, should_stop:
         application,
         map=sockets,
         sockets=[listener],
-        threads=settings.WEB_THREADS,
+        threads=0,
         connection_limit=_CONNECTIONS,
         channel_timeout=_KEEP_ALIVE_SECONDS,
         recv_bytes=1024 * 1024,
@@ -39,6 +40,9 @@ def serve(application: WSGIApplication, listener: socket.socket, *, should_stop:
         log_socket_errors=False,
     )
     server.channel_class = _Connection
+    # Waitress would use all its threads in turn, each with a cold database connection. This starts them as needed.
+    threads = ThreadPoolExecutor(settings.WEB_THREADS, "web")
+    server.add_task = lambda connection: threads.submit(connection.service)
 
     def run_while(condition: Callable[[], bool]) -> None:
         next_look = 0.0

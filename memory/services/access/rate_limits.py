@@ -2,6 +2,7 @@
 
 import logging
 import math
+import threading
 import time
 from functools import cache
 from importlib import import_module
@@ -17,7 +18,6 @@ WINDOW_SECONDS = 60
 _REDIS_TIMEOUT_SECONDS = 0.25
 _REDIS_PAUSE_SECONDS = 5
 logger = logging.getLogger("tembory.keys")
-_local = cache(MemoryStorage)
 _redis_paused_until: dict[str, float] = {}
 
 
@@ -57,6 +57,14 @@ def _count(storage: Storage, name: str, limit: int) -> tuple[int, float]:
     """The requests in the window with this one and, if they are too many, when it ends."""
     requests = storage.incr(name, WINDOW_SECONDS)
     return requests, storage.get_expiry(name) if requests > limit else 0
+
+
+@cache
+def _local() -> Storage:
+    storage = MemoryStorage()
+    # Unless its timer is alive, it starts a thread at each request to drop old counts. Ours are few, one for each key.
+    storage.timer = threading.main_thread()  # type: ignore[assignment]
+    return storage
 
 
 @cache

@@ -14,6 +14,7 @@ from memory.engine.values import JsonObject
 from memory.models.jobs import Job
 from memory.models.projects import Project
 from memory.models.threads import Thread
+from memory.services.jobs import rows
 from memory.services.jobs.dispatch import nudge
 from memory.services.store.transactions import write_transaction
 
@@ -23,14 +24,6 @@ C = TypeVar("C", bound=Chore)
 HANDLERS: dict[str, Handler] = {}
 AFTER_FAILURE: dict[str, Handler] = {}
 CHORES: dict[str, tuple[Chore, int]] = {}
-_FIELDS = {field.name: field for field in Job._meta.concrete_fields}
-# The ORM cannot name a partial index in ON CONFLICT, and a save would pay for three statements in place of one.
-# The idle update locks a waiting row, so that no worker starts it before this transaction's changes can be seen.
-_ENQUEUE = (
-    'INSERT INTO memory_job (id, kind, "key", project_id, thread_id, due_at, created_at, payload, progress, status, '
-    "attempts, error) VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, 'pending', 0, '') "
-    """ON CONFLICT (kind, "key") WHERE status='pending' DO UPDATE SET attempts=memory_job.attempts RETURNING id"""
-)
 
 
 class RetryLater(Exception):
@@ -81,23 +74,13 @@ def enqueue(
     delay: float = 0,
 ) -> uuid.UUID:
     """Queue a job with the surrounding transaction. If one of this kind and key already waits, it stands for both."""
-    new_id, now = uuid.uuid4(), timezone.now()
-    row = {
-        "id": new_id,
-        "kind": kind,
-        "key": str(new_id if key is None else key),
-        "project": thread.project_id if thread else project.pk if project else None,
-        "thread": thread.pk if thread else None,
-        "due_at": now + timedelta(seconds=delay),
-        "created_at": now,
-        "payload": payload or {},
-        "progress": {},
-    }
+    job = Job(kind=kind, payload=payload or {}, due_at=timezone.now() + timedelta(seconds=delay))
+    job.key, job.thread_id = str(job.pk if key is None else key), thread.pk if thread else None
+    job.project_id = thread.project_id if thread else project.pk if project else None
     # A save is already in a transaction, and has no use for a savepoint.
-    with nullcontext() if connection.in_atomic_block else write_transaction(), connection.cursor() as cursor:
-        cursor.execute(_ENQUEUE, [_FIELDS[name].get_db_prep_save(value, cursor.db) for name, value in row.items()])
-        job_id = uuid.UUID(str(cursor.fetchall()[0][0]))
-        if job_id == new_id:
+    with nullcontext() if connection.in_atomic_block else write_transaction():
+        job_id = rows.insert_unless_waiting(job)
+        if job_id == job.pk:
             transaction.on_commit(partial(nudge, job_id, delay))
     return job_id
 

@@ -5,7 +5,6 @@ import logging
 import threading
 import time
 import uuid
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -16,6 +15,7 @@ from django.utils import timezone
 from memory.engine.errors import Refusal
 from memory.engine.values import gettext_noop
 from memory.models.jobs import Job
+from memory.services.jobs import rows
 from memory.services.jobs.dispatch import nudge
 from memory.services.jobs.queue import AFTER_FAILURE, HANDLERS, RetryLater, periodic
 from memory.services.store.transactions import STORAGE_ERRORS, write_transaction
@@ -39,9 +39,12 @@ def due_jobs() -> QuerySet[Job]:
 
 
 def run_job(job_id: uuid.UUID | str) -> None:
-    job = None if _stopping.is_set() else _find_due(job_id)
+    # A job is often nudged twice, and reading first spares the second nudge a wait for the write lock.
+    job = None if _stopping.is_set() else rows.find_due(job_id)
     if job is None:
         return
+    if job.status == Job.Status.RUNNING:
+        job.progress[_LOST] = job.progress.get(_LOST, 0) + 1
     if job.progress.get(_LOST, 0) < _SUSPECT_AFTER:
         _run(job)
     # A job that kills its process takes the others there along. Jobs that were running at two such deaths
@@ -80,8 +83,7 @@ def _run(job: Job) -> None:
 
 def _attempt(job: Job) -> None:
     try:
-        with _lease_kept(job):
-            HANDLERS[job.kind](job)
+        HANDLERS[job.kind](job)
     except RetryLater as retry:
         _postpone(job, retry.seconds, str(retry))
     except Refusal as refusal:
@@ -98,6 +100,16 @@ def _attempt(job: Job) -> None:
             _fail(job, reason)
     else:
         _finish(job, Job.Status.DONE)
+
+
+def renew_leases_forever() -> None:
+    """A worker runs this on a thread of its own."""
+    while True:
+        time.sleep(settings.JOB_LEASE_SECONDS / 3)
+        for job in list(_running):
+            with contextlib.suppress(Refusal, *STORAGE_ERRORS):
+                _update_if_held(job, due_at=_lease_end())
+        connection.close()
 
 
 def release_leases() -> None:
@@ -122,49 +134,24 @@ def delete_finished_jobs() -> None:
             Job.objects.filter(pk__in=ids).delete()
 
 
-def _find_due(job_id: uuid.UUID | str) -> Job | None:
-    """A job is often nudged twice, and the second nudge need not wait for the write lock."""
-    job = due_jobs().filter(pk=job_id).first()
-    if job and job.status == Job.Status.RUNNING:
-        job.progress[_LOST] = job.progress.get(_LOST, 0) + 1
-    return job
-
-
 def _claim(job: Job) -> bool:
-    """False if the job has changed hands since it was read."""
-    unchanged = due_jobs().filter(pk=job.pk, status=job.status, attempts=job.attempts)
+    """False if the job has changed hands, or its lease was renewed, since it was read."""
+    as_read = {"id": job.pk, "status": job.status, "attempts": job.attempts, "due_at": job.due_at}
     job.status, job.attempts = Job.Status.RUNNING.value, job.attempts + 1
     with write_transaction():
-        return bool(
-            unchanged.update(status=job.status, attempts=job.attempts, progress=job.progress, due_at=_lease_end())
+        return rows.update_if(
+            as_read, status=job.status, attempts=job.attempts, progress=job.progress, due_at=_lease_end()
         )
 
 
 def _update_if_held(job: Job, **values: object) -> None:
     """Does nothing if another worker has taken the job over."""
     with write_transaction():
-        Job.objects.filter(pk=job.pk, status=Job.Status.RUNNING, attempts=job.attempts).update(**values)
+        rows.update_if({"id": job.pk, "status": Job.Status.RUNNING.value, "attempts": job.attempts}, **values)
 
 
 def _lease_end() -> datetime:
     return timezone.now() + timedelta(seconds=settings.JOB_LEASE_SECONDS)
-
-
-@contextlib.contextmanager
-def _lease_kept(job: Job) -> Iterator[None]:
-    finished = threading.Event()
-
-    def renew() -> None:
-        while not finished.wait(settings.JOB_LEASE_SECONDS / 3):
-            with contextlib.suppress(Refusal, *STORAGE_ERRORS):
-                _update_if_held(job, due_at=_lease_end())
-            connection.close()
-
-    threading.Thread(target=renew, name="lease", daemon=True).start()
-    try:
-        yield
-    finally:
-        finished.set()
 
 
 def _postpone(job: Job, seconds: float, reason: str) -> None:
