@@ -12,6 +12,7 @@ from memory.models import (  # noqa: F401
     keys,
     projects,
     refusals,
+    reviews,
     rollups,
     search,
     summaries,

@@ -17,6 +17,7 @@ from memory.models.jobs import Job
 from memory.models.keys import ApiKey
 from memory.models.projects import Invitation, Project
 from memory.models.refusals import RefusedRequest
+from memory.models.reviews import Review
 from memory.models.rollups import Rollup
 from memory.models.search import Embedding, Passage, ThreadWord
 from memory.models.summaries import ModelChoice, Summary, SummaryRequest
@@ -61,7 +62,7 @@ NOT_EXPORTED = {Tag, Passage, ThreadWord, Embedding, Rollup, SummaryRequest, Ref
 # Settings, digests, codes, and the names of members, tools and workflows. A column with `choices` needs no listing.
 OTHER_TEXT = _columns(
     {
-        Project: "slug name settings tool_kinds muted_findings webhook_url webhook_secret_encrypted",
+        Project: "slug name settings tool_kinds muted_findings rules review webhook_url webhook_secret_encrypted",
         Invitation: "digest created_by",
         ApiKey: "name prefix digest permissions",
         AuditEvent: "actor action details",
@@ -82,6 +83,7 @@ OTHER_TEXT = _columns(
         Job: "kind key",
         Import: "source_url actor format skips notes error",
         N8nSource: "url encrypted_key workflow_id error unfinished_ids",
+        Review: "model error error_details",
         WebhookDelivery: "error error_details",
     }
 )

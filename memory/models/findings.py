@@ -20,12 +20,18 @@ class Finding(models.Model):
         DISMISSED = "dismissed", _("Dismissed")
         MUTED = "muted", _("Muted")
 
+    class Source(models.TextChoices):
+        RULE = "rule"
+        MODEL = "model"
+        OPERATOR = "operator"
+
     project = copied_key(Project)
     thread = copied_key(Thread)
     execution = models.ForeignKey(Execution, models.CASCADE, related_name="findings")
     at = models.DateTimeField()
     code = models.CharField(max_length=30)
     severity = models.CharField(max_length=10)
+    source = models.CharField(max_length=10, choices=Source, default=Source.RULE)
     tool = models.CharField(max_length=255, default="")
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
     decided_by = models.CharField(max_length=200, default="")

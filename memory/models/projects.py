@@ -18,6 +18,9 @@ class Project(models.Model):
     tool_kinds = PackedField(default=dict)
     # Pairs of a finding's code and a tool's name.
     muted_findings = PackedField(default=list)
+    # The project's own rules, and the settings of its model review, in the forms of engine/review.
+    rules = PackedField(default=list)
+    review = PackedField(default=dict)
     retention_days = models.PositiveIntegerField(null=True, blank=True)
     idle_close_seconds = models.PositiveIntegerField(null=True, blank=True)
     redact_secrets = models.BooleanField(default=True)

@@ -63,6 +63,8 @@ class ModelChoice(models.Model):
     class Purpose(models.TextChoices):
         SUMMARIES = "summaries"
         EMBEDDINGS = "embeddings"
+        # Reads or answers past turns.
+        AGENT = "agent"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="model_choices", db_index=False)
     purpose = models.CharField(max_length=12, choices=Purpose)
