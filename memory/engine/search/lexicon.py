@@ -56,6 +56,21 @@ QUESTION_FRAMING = word_set(
     tell thing things think times told type types way disse falei falou lembra tipo dije dijo recuerdas detto ricordi"""
 )
 
+# What people type in chats, after the word that it stands for. None is an everyday word in another of the languages.
+_ABBREVIATED = """
+    voce vc vce, voces vcs, tambem tb tbm, porque pq, quando qdo qnd qndo, quanto qto qnto, quantos qts, que q, para p,
+    nao n nn, muito mt mto, mesmo msm, depois dps, agora agr, tudo td, comigo cmg, hoje hj, amanha amn amnh,
+    obrigado obg brigado, valeu vlw, beleza blz, favor pf pfv pfvr, mensagem msg msgm, horario hr hrs, minuto min mins,
+    pagamento pgto pagto pgt pag, pagar pg, orcamento orc orcam, endereco ender, apartamento apto ap apt, avenida av,
+    condominio cond, quantidade qtd qtde, numero nro nr, telefone tel fone, celular cel, whatsapp zap wpp whats zapzap,
+    contato ctt, documento doc docs, informacao info infos, promocao promo, refrigerante refri, aniversario niver aniv,
+    doutor dr, doutora dra, dinheiro dindin din, comprovante comprov, transferencia transf, agendamento agend agdm,
+    cancelamento canc, confirmacao conf, disponivel disp, observacao obs, segunda seg, quarta qua, sexta sex,
+    sabado sab, domingo dom, faculdade facul, veterinario vet, fisioterapia fisio, cerveja cerva breja,
+    appointment appt, address addr, tomorrow tmrw tmr, please pls plz, thanks thx, porque xq, perche xke
+"""
+ABBREVIATIONS = {short: word for word, *shorts in map(str.split, _ABBREVIATED.split(",")) for short in shorts}
+
 WHEN_WORDS = word_set("when quando cuando")
 TIME_WORDS = word_set(
     """ago last next recently since today tomorrow tonight week weekend month year yesterday monday tuesday wednesday

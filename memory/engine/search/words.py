@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 
 from Stemmer import Stemmer  # type: ignore[import-not-found]
 
-from memory.engine.search.lexicon import ENGLISH_BASE_FORMS, STOP_WORDS, Language
+from memory.engine.search.lexicon import ABBREVIATIONS, ENGLISH_BASE_FORMS, STOP_WORDS, Language
 from memory.engine.values import fold
 
 MAX_INDEXED_CHARS = 20_000
@@ -77,8 +77,17 @@ def index_text(*texts: str) -> Indexed:
 
 
 def spellings_of(word: str) -> list[str]:
-    """The word and its stem in each language: an indexed text that holds any of them holds the word."""
-    return list(dict.fromkeys([word, *(stem(word, language) for language in STOP_WORDS)]))
+    """The word, its abbreviations and their stems: an indexed text that holds any of them holds the word."""
+    words = [word, *other_forms(word)]
+    return list(dict.fromkeys([*words, *(stem(form, language) for form in words for language in STOP_WORDS)]))
+
+
+def other_forms(word: str) -> list[str]:
+    """The word that an abbreviation stands for, and that word's other abbreviations."""
+    whole = ABBREVIATIONS.get(word, word)
+    return [
+        form for form in _forms().get(stem(whole, "pt"), ()) if form != word and stem(form, "pt") != stem(word, "pt")
+    ]
 
 
 def beginnings_of(stems: Iterable[str]) -> frozenset[str]:
@@ -98,6 +107,14 @@ def words_starting(start: str, folded: str) -> Iterator[str]:
         elif word := _WHOLE_WORD.match(folded, at):
             yield word[0]
         at = folded.find(start, at + len(start))
+
+
+@cache
+def _forms() -> dict[str, list[str]]:
+    forms: dict[str, list[str]] = {}
+    for short, whole in ABBREVIATIONS.items():
+        forms.setdefault(stem(whole, "pt"), [whole]).append(short)
+    return forms
 
 
 @cache

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from memory.engine.search.query import Query, read_question
 from memory.engine.search.ranking import Document, Scores, best_first, fuse, rank
+from memory.engine.search.typos import Vocabulary, forgiving
 from memory.engine.search.words import index_text
 from memory.engine.values import JsonObject
 from memory.models.collections import Collection, Note
@@ -63,6 +64,8 @@ def search(*, project: Project, request: SearchRequest) -> tuple[list[JsonObject
         *_piece_documents(pieces),
         *_summary_documents(summaries),
     ]
+    stems = ((document.language, text) for document in documents for text in document.terms.split())
+    query = forgiving(query, [Vocabulary(stems)])
     scores = rank(query, documents)
 
     if request.tags:
