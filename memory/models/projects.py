@@ -1,10 +1,13 @@
 """Projects and the people in them."""
 
+from zoneinfo import ZoneInfo
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from memory.engine.settings import resolve_settings
 from memory.models.fields import PackedField
 
 
@@ -39,6 +42,10 @@ class Project(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return resolve_settings(self.settings)[0].zone
 
 
 class Role(models.TextChoices):

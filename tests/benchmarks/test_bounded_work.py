@@ -80,8 +80,7 @@ def grown(api):
 
 def test_load_and_save_run_a_fixed_number_of_queries(grown):
     counts = [len(request["queries"]) for request in grown("t", TURNS)]
-    # PostgreSQL inserts an execution and its load in one statement.
-    assert counts == {"sqlite": [12, 10], "postgresql": [11, 10]}[connection.vendor]
+    assert counts == [12, 11]
 
 
 def test_a_thread_of_20_000_messages_costs_what_a_short_one_does(grown):

@@ -1,14 +1,16 @@
 """Applying an operator's corrections to a snapshot, before any block reads it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from memory.engine.context.forgetting import Eraser, whole_value_pattern
+from memory.engine.context.forgetting import Eraser
 from memory.engine.facts import text_facts
-from memory.engine.profile import stated_profile
-from memory.engine.snapshot import Correction, Message, PastTurn, Snapshot
-from memory.engine.values import as_text
+from memory.engine.profile import PREFERENCES, added_up, possible_profile, split_preferences
+from memory.engine.snapshot import CallMemo, Correction, Message, PastTurn, Snapshot, TurnMemo
+from memory.engine.spellings import Spellings, canonical
+from memory.engine.values import Json, JsonObject, as_text
 
 
 def corrected(snapshot: Snapshot) -> Snapshot:
@@ -32,26 +34,54 @@ def _with_fixed_facts(snapshot: Snapshot) -> Snapshot:
     fixes: dict[str, Correction] = {}
     for fix in snapshot.corrections:
         if fix.target == "fact" and fix.action == "correct" and fix.value and fix.replacement:
-            fixes[fix.value] = fix
+            old, new = canonical(fix.value), canonical(fix.replacement)
             fixes = {
-                old: replace(c, replacement=fix.replacement) if c.replacement == fix.value else c
-                for old, c in fixes.items()
-                if old != fix.replacement
-            }
-    new = {old: fix.replacement for old, fix in fixes.items()}
+                key: replace(earlier, replacement=fix.replacement) if canonical(earlier.replacement) == old else earlier
+                for key, earlier in fixes.items()
+                if key != new
+            } | {old: fix}
+    if not fixes:
+        return snapshot
+
+    def fixed(value: Json) -> Json:
+        fix = fixes.get(canonical(as_text(value)))
+        return fix.replacement if fix else value
+
     others = [
-        replace(c, value=new.get(c.value, c.value)) if (c.target, c.action) == ("fact", "pin") else c
+        replace(c, value=fixed(c.value)) if (c.target, c.action) == ("fact", "pin") else c
         for c in snapshot.corrections
         if (c.target, c.action) != ("fact", "correct")
     ]
-    profile = {key: new.get(as_text(value), value) for key, value in snapshot.outside.profile.items()}
+    outside = replace(snapshot.outside, profile={key: fixed(value) for key, value in snapshot.outside.profile.items()})
     summary = snapshot.summary
-    # A short value such as "2" means something else almost wherever it stands.
-    if summary and (distinct := [old for old in new if len(old) > 3]):
-        text = whole_value_pattern(distinct).sub(lambda match: new.get(match[0], match[0]), summary.text)
-        summary = replace(summary, text=text)
-    outside = replace(snapshot.outside, profile=profile)
-    return replace(snapshot, corrections=(*others, *fixes.values()), outside=outside, summary=summary)
+    for fix in fixes.values():
+        # A short value such as "2" means something else almost wherever it stands.
+        if summary and len(fix.value) > 3:
+            summary = replace(summary, text=_replaced(summary.text, fix))
+    return replace(snapshot, corrections=(*others, *_as_spelt(fixes, snapshot)), outside=outside, summary=summary)
+
+
+def _replaced(text: str, fix: Correction) -> str:
+    """Where the new value already stands it is left alone, since it may hold the old one: "Ana" to "Ana Lima"."""
+    old = Spellings([fix.value])
+    return fix.replacement.join(old.replace(part, fix.replacement) for part in text.split(fix.replacement))
+
+
+def _as_spelt(fixes: dict[str, Correction], snapshot: Snapshot) -> list[Correction]:
+    """Blocks compare ids exactly, so a correction is repeated for each spelling that the thread holds."""
+    memos: list[TurnMemo | CallMemo] = [
+        *(turn.memo for turn in snapshot.turns),
+        *(call.memo for call in snapshot.calls),
+    ]
+    spellings: dict[str, list[str]] = defaultdict(list)
+    for value in dict.fromkeys(fact.value for memo in memos for fact in memo.facts):
+        spellings[canonical(value)].append(value)
+    return [
+        replace(fix, value=value)
+        for key, fix in fixes.items()
+        for value in spellings[key] or [fix.value]
+        if value != fix.replacement
+    ]
 
 
 def _applies(edit: Correction, turn: int, role: str) -> bool:
@@ -70,15 +100,27 @@ def _with_edits(snapshot: Snapshot, edits: list[Correction]) -> Snapshot:
     old_texts = [edit.value for edit in edits]
     old_texts += [m.text for t in snapshot.turns for m in t.memo.messages if not untouched(t.turn, m.role)]
     summary = snapshot.summary and replace(snapshot.summary, text=_without_echoes(snapshot.summary.text, old_texts))
-    withdrawn = [field for text in dict.fromkeys(old_texts) for field in stated_profile(text).items()]
-    restated = {key: value for edit in edits for key, value in stated_profile(edit.replacement).items()}
-    profile = {
-        key: restated[key] if (key, value) in withdrawn else value
-        for key, value in snapshot.outside.profile.items()
-        if key in restated or (key, value) not in withdrawn
-    }
+    typed = [edit for edit in edits if edit.role in ("", "user")]
+    told = [edit.value for edit in typed]
+    told += [
+        m.text for t in snapshot.turns for m in t.memo.messages if m.role == "user" and not untouched(t.turn, m.role)
+    ]
+    profile = _without_told(snapshot.outside.profile, told, [edit.replacement for edit in typed])
     outside = replace(snapshot.outside, highlights=highlights, profile=profile)
     return replace(snapshot, turns=turns, summary=summary, corrections=corrections, outside=outside)
+
+
+def _without_told(profile: JsonObject, old_texts: list[str], new_texts: list[str]) -> JsonObject:
+    """What an edited message told of its sender gives way to what the new text tells."""
+    restated = {key: value for text in new_texts for key, value in possible_profile(text).items()}
+    profile = dict(profile)
+    for key, value in (field for text in dict.fromkeys(old_texts) for field in possible_profile(text).items()):
+        if key == PREFERENCES and isinstance(profile.get(key), str):
+            staying = [part for part in split_preferences(profile[key]) if part not in split_preferences(value)]
+            profile[key] = added_up([*staying, restated.get(key, "")])
+        elif profile.get(key) == value:
+            profile[key] = restated.get(key, "")
+    return {key: value for key, value in profile.items() if value != ""}
 
 
 def _edited_turn(turn: PastTurn, edits: list[Correction]) -> PastTurn:

@@ -1,97 +1,105 @@
-"""Taking forgotten values out of everything that a context is built from."""
+"""Taking forgotten values, in every spelling, out of everything that a context is built from."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, Literal, TypeVar, get_origin
 
 import msgspec
 
-from memory.engine.snapshot import Correction, Fact, Message, Outside, PastCall, PastTurn, Snapshot
+from memory.engine.profile import PREFERENCES, added_up, split_preferences
+from memory.engine.snapshot import Correction, Fact, PastCall, PastTurn, Snapshot
+from memory.engine.spellings import Spellings, canonical
 from memory.engine.values import Json, as_text, compact
 
+T = TypeVar("T")
 FORGOTTEN = "[forgotten]"
-
-
-def whole_value_pattern(values: Iterable[str]) -> re.Pattern[str]:
-    """Matches any of the values in any case, but not inside a longer word: `svc_1` is not in `svc_10`."""
-    choices = (
-        (r"(?<![^\W_])" if value[0].isalnum() else "")
-        + re.escape(value)
-        + (r"(?![^\W_])" if value[-1].isalnum() else "")
-        for value in sorted(values, key=lambda value: (-len(value), value))
-    )
-    return re.compile("|".join(choices), re.IGNORECASE)
+# These, and fields with a fixed set of values, are no one's words. Every other text in a snapshot may be a customer's.
+_NOT_WORDS = frozenset({"name", "input_hash", "tool_kinds"})
+_LINE_ESCAPE = re.compile(r"\\[nrt]")
+_LOCAL_MOBILE = re.compile(r"9\d{8}")
+_AREA_CODES = [f"{tens}{units}" for tens in range(1, 10) for units in range(1, 10)]
+_LEAST_FRAGMENT_CHARS = 5
 
 
 class Eraser:
     def __init__(self, values: set[str]) -> None:
-        self.pattern = whole_value_pattern(values)
-        self.encoded = [compact(value)[1:-1].lower() for value in values]
+        self._keys = [canonical(value) for value in values]
+        wanted = values.union(*map(_with_and_without_area_code, self._keys))
+        self._spellings = Spellings(wanted)
+        self._in_json = Spellings(wanted | {compact(value)[1:-1] for value in values})
 
     def snapshot(self, snapshot: Snapshot) -> Snapshot:
-        kept = (c for c in snapshot.corrections if c.action == "forget" or not self._is_about(c))
-        return replace(
-            snapshot,
-            turns=tuple(map(self._turn, snapshot.turns)),
-            calls=tuple(map(self._call, snapshot.calls)),
-            summary=snapshot.summary and replace(snapshot.summary, text=self._text(snapshot.summary.text)),
-            corrections=tuple(c if c.action == "forget" else replace(c, value=self._text(c.value)) for c in kept),
-            outside=self._outside(snapshot.outside),
-        )
+        staying = (c for c in snapshot.corrections if c.action == "forget" or not self._is_about(c))
+        corrections = tuple(c if c.action == "forget" else replace(c, value=self._text(c.value)) for c in staying)
+        erased = self._record(replace(snapshot, corrections=(), input=""))
+        profile = {key: _without_forgotten(key, value) for key, value in erased.outside.profile.items()}
+        outside = replace(erased.outside, profile={key: value for key, value in profile.items() if value != ""})
+        return replace(erased, corrections=corrections, input=snapshot.input, outside=outside)
 
     def _is_about(self, correction: Correction) -> bool:
         shown = correction.replacement if correction.action == "correct" else correction.value
-        return correction.target == "fact" and self.pattern.search(shown) is not None
+        return correction.target == "fact" and self._spellings.found_in(shown)
 
-    def _may_hold(self, encoded: str) -> bool:
-        lowered = encoded.lower()
-        return any(value in lowered for value in self.encoded)
+    def _may_hold(self, value: object) -> bool:
+        """One look at the whole spares most turns and calls the walk through their parts."""
+        text = f"{compact(value)} {value.evidence}" if isinstance(value, PastCall) else compact(value)
+        return self._in_json.found_in(text) or self._in_json.found_in(_LINE_ESCAPE.sub(" ", text))
 
     def _text(self, text: str) -> str:
-        return self.pattern.sub(FORGOTTEN, text)
+        return self._spellings.replace(text, FORGOTTEN)
 
-    def _value(self, value: Json) -> Json:
+    def _record(self, value: T) -> T:
+        """It follows the records' own fields, so that a new one is covered without being named here."""
+        found: Any = value
+        if isinstance(found, PastTurn | PastCall) and not self._may_hold(found):
+            return value
+        if isinstance(found, tuple):
+            found = tuple(self._record(part) for part in found if not self._is_forgotten_fact(part))
+        elif is_dataclass(found) and not isinstance(found, type):
+            names = [
+                field.name
+                for field in fields(found)
+                if field.name not in _NOT_WORDS and get_origin(field.type) is not Literal
+            ]
+            found = replace(found, **{name: self._field(name, getattr(found, name)) for name in names})
+        elif isinstance(found, str | dict | list):
+            found = self._json(found)
+        result: T = found
+        return result
+
+    def _field(self, name: str, value: object) -> object:
+        if name == "evidence" and isinstance(value, str):
+            return compact(self._json(msgspec.json.decode(value)))
+        return self._record(value)
+
+    def _json(self, value: Json) -> Json:
         if isinstance(value, dict):
-            return {self._text(key): self._value(child) for key, child in value.items()}
+            return {self._text(key): self._json(child) for key, child in value.items()}
         if isinstance(value, list):
-            return [self._value(child) for child in value]
-        return self._text(as_text(value)) if self.pattern.search(as_text(value)) else value
+            return [self._json(child) for child in value]
+        return self._text(as_text(value)) if self._spellings.found_in(as_text(value)) else value
 
-    def _facts(self, facts: Sequence[Fact]) -> tuple[Fact, ...]:
-        return tuple(
-            replace(fact, key=self._text(fact.key), path=self._text(fact.path), label=self._text(fact.label))
-            for fact in facts
-            if not self.pattern.search(fact.value)
+    def _is_forgotten_fact(self, part: object) -> bool:
+        """Reading ids from prose can cut a punctuated value in pieces, and those go with it."""
+        if not isinstance(part, Fact):
+            return False
+        key = canonical(part.value)
+        is_number_in_prose = part.origin not in ("input", "output") and key.isdecimal()
+        is_piece = (
+            is_number_in_prose and len(key) >= _LEAST_FRAGMENT_CHARS and any(key in whole for whole in self._keys)
         )
+        return is_piece or self._spellings.found_in(part.value)
 
-    def _turn(self, turn: PastTurn) -> PastTurn:
-        if not self._may_hold(compact([turn.memo, turn.error])):
-            return turn
-        messages = tuple(Message(message.role, self._text(message.text)) for message in turn.memo.messages)
-        memo = replace(turn.memo, messages=messages, facts=self._facts(turn.memo.facts))
-        return replace(turn, memo=memo, error=self._text(turn.error))
 
-    def _call(self, call: PastCall) -> PastCall:
-        if self._may_hold(compact(memo := call.memo)):
-            memo = replace(
-                memo,
-                input=self._value(memo.input),
-                facts=self._facts(memo.facts),
-                error=self._text(memo.error),
-                key_values=self._value(memo.key_values),
-            )
-            call = replace(call, memo=memo)
-        if call.evidence and self._may_hold(call.evidence):
-            call = replace(call, evidence=compact(self._value(msgspec.json.decode(call.evidence))))
-        return call
+def _with_and_without_area_code(key: str) -> set[str]:
+    """A Brazilian phone is typed with or without its area code, and tools are given it whole."""
+    if _LOCAL_MOBILE.fullmatch(key):
+        return {key[1:], *(area + key for area in _AREA_CODES)}
+    is_phone = len(key) == 10 and key.isdecimal() and key[:2] in _AREA_CODES
+    return {key[2:], f"9{key[2:]}"} if is_phone else set()
 
-    def _outside(self, outside: Outside) -> Outside:
-        profile = {key: self._value(value) for key, value in outside.profile.items()}
-        return replace(
-            outside,
-            profile={key: value for key, value in profile.items() if value != FORGOTTEN},
-            highlights=tuple(replace(found, text=self._text(found.text)) for found in outside.highlights),
-            knowledge=tuple(
-                replace(note, title=self._text(note.title), text=self._text(note.text)) for note in outside.knowledge
-            ),
-        )
+
+def _without_forgotten(key: str, value: Json) -> Json:
+    if key == PREFERENCES and isinstance(value, str):
+        return added_up(part for part in split_preferences(value) if part != FORGOTTEN)
+    return "" if value == FORGOTTEN else value

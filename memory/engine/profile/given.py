@@ -1,4 +1,4 @@
-"""The profile that the caller sends with a save."""
+"""The profile that the caller sends with a load or a save."""
 
 from collections.abc import Iterator
 

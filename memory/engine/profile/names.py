@@ -1,9 +1,10 @@
 """Telling a person's or a company's name from the other words that follow "my name is" or "I'm"."""
 
 import re
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from memory.engine.profile.common_names import GIVEN_NAMES, SURNAMES
+from memory.engine.search.lexicon import ABBREVIATIONS, PLEASANTRIES, STOP_WORDS, TIME_WORDS
 from memory.engine.values import fold, word_set
 
 _PARTICLES = word_set("de da do dos das del della di van von la &")
@@ -56,6 +57,12 @@ _PLACES_AND_TIMES = word_set(
 _SORTS = word_set("""
     mei me epp cnpj pj simples nacional lucro real presumido pequena pequeno nova nueva familiar pyme startup small
 """)
+_LEAD_INS = word_set(
+    "e eh eu sou a o soy es sono i'm it's oi ola claro sim ok ah nome nombre name pode ser colocar dr dra"
+)
+_EVERYDAY_WORDS = PLEASANTRIES.union(TIME_WORDS, ABBREVIATIONS, *STOP_WORDS.values()) - {"mia", "will", "ali"}
+# Short words, and the endings of verbs, abstract nouns and laughter.
+_NO_NAME_ENDING = re.compile(r"^.{0,4}$|(?:[aei]r|ndo|i|ou|[ai]d[oa]|cao|eza|mente|mento|agem|dade|k|haha)$")
 
 
 def given_name(words: str, *, may_be_lower_case: bool) -> str:
@@ -85,6 +92,29 @@ def introduced_name(words: str, *, is_announced: bool) -> str:
         return name
     is_role = first in _ROLES or first in _PARTICLES or _only_describes(name)
     return name if not is_role and (is_announced or not SURNAMES.isdisjoint(others)) else ""
+
+
+def answered_name(words: str, *, question: str, reply: str, is_whole_answer: bool) -> str:
+    """People who are asked their name often answer something else, so an unusual name needs more in its favour."""
+    parts = list(dropwhile(lambda word: fold(word) in _LEAD_INS, re.findall(r"[^\W\d_][\w'-]*|\?", words)))
+    if not parts or "?" in parts:
+        return ""
+    if fold(parts[0]) in GIVEN_NAMES and fold(parts[0]) not in _EVERYDAY_WORDS:
+        # A phone gives the first word its capital, whatever its owner would have typed.
+        is_marked = not " ".join(parts).isupper() and any(part[0].isupper() for part in parts[1:])
+        return given_name(" ".join(parts) if is_marked else " ".join(parts).lower(), may_be_lower_case=True)
+    named = [fold(part) for part in parts if part not in _PARTICLES]
+    unfit = (_EVERYDAY_WORDS, _NOT_NAMES, _NAME_ENDS, _ROLES, _PLACES_AND_TIMES, re.findall(r"\w+", fold(question)))
+    if not 0 < len(named) <= 6 or any(word in words for word in named for words in unfit):
+        return ""
+    name = _title_case([part.lower() for part in parts])
+    is_greeted = re.search(
+        rf"\b(?:, |(?i:oi|ol[aá]|prazer|obrigad[oa]|hi|thanks) ){re.escape(name.split()[0])}\b", reply
+    )
+    is_written_as_one = len(named) > 1 and (" ".join(parts) == name or not SURNAMES.isdisjoint(named[1:]))
+    is_all_that_was_asked = is_whole_answer and len(named) == 1 and question.count("?") < 2
+    is_plausible = is_all_that_was_asked and not _NO_NAME_ENDING.search(named[0]) and not _only_describes(name)
+    return name if is_greeted or is_written_as_one or is_plausible else ""
 
 
 def company_name(words: str) -> str:
@@ -129,13 +159,13 @@ def _only_describes(name: str) -> bool:
 
 def _capitalized_start(words: str) -> str:
     """Empty when the words name someone else ("Ana's husband") or nobody."""
-    kept: list[str] = []
+    name: list[str] = []
     for word in words.split():
-        if fold(word) in _NAME_ENDS or not (word[0].isupper() or kept and word in _PARTICLES):
+        if fold(word) in _NAME_ENDS or not (word[0].isupper() or name and word in _PARTICLES):
             break
-        kept.append(word)
-    while kept and kept[-1] in _PARTICLES:
-        kept.pop()
-    if not kept or fold(kept[0]) in _NOT_NAMES or kept[-1].endswith("'s"):
+        name.append(word)
+    while name and name[-1] in _PARTICLES:
+        name.pop()
+    if not name or fold(name[0]) in _NOT_NAMES or name[-1].endswith("'s"):
         return ""
-    return " ".join(kept)
+    return " ".join(name)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from memory.engine.facts.shapes import is_date
 from memory.engine.profile.names import company_name, given_name, introduced_name, is_common_name
-from memory.engine.profile.preferences import is_lasting
+from memory.engine.profile.own_words import own_words
+from memory.engine.profile.preferences import PREFERENCES, added_up, is_lasting
 from memory.engine.values import fold, word_set
 
-_READ_CHARS = 4_000
 _AROUND_CHARS = 120
 
 _IS = r"(?: (?:is|é|e|eh|es|è)\b:?|'s|:) ?"
@@ -19,8 +19,8 @@ _REACH_ME = r"(?:reach|contact|call|text) me (?:at|on) "
 _UNLESS_NO = r"(?<!\bno )"
 _TITLE = r"(?:(?:dra?|mrs?|ms|sra?|prof|dott|sig)\.? )?"
 _WORDS = r"([^\W_][\w'&-]{0,30}(?: (?-i:[A-Z]\.(?= [A-Z]))| [\w'&-]{1,30}){0,5})"
-_EMAIL = r"([\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,4})"
-_PHONE = r"(\+?\(?\d[\d ().-]{6,18}\d)(?![\w@])"
+EMAIL = r"([\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,4})"
+PHONE = r"(\+?\(?\d[\d ().-]{6,18}\d)(?![\w@])"
 
 
 def _statement(opening: str, value: str) -> re.Pattern[str]:
@@ -37,13 +37,13 @@ _COMPANY = _statement(
     _WORDS,
 )
 _OWN_EMAIL = _statement(
-    rf"{_MY} (?:e-?mail|correo|mail|indirizzo e-?mail)(?: address| electr[oó]nico)?(?:{_IS}| )|{_REACH_ME}", _EMAIL
+    rf"{_MY} (?:e-?mail|correo|mail|indirizzo e-?mail)(?: address| electr[oó]nico)?(?:{_IS}| )|{_REACH_ME}", EMAIL
 )
 _OWN_PHONE = _statement(
     rf"{_MY} (?:n[uú]mero d[ei] )?(?:phone|mobile|cell|whats(?:app)?|zap|cel|tel[eé]fon[eo]|celular|m[oó]vil|cellulare)"
     # Eight or nine bare digits after "my number" are as likely an order's or a member's.
     rf"(?: number)?{_IS}|{_MY} (?:number|n[uú]mero){_IS}(?!\d{{8,9}}\b)|{_REACH_ME}",
-    _PHONE,
+    PHONE,
 )
 # A CPF and a CEP.
 _OTHER_NUMBER = re.compile(r"\d{3}\.\d{3}\.\d{3}-\d\d|[0-8]\d{4}-\d{3}")
@@ -57,7 +57,6 @@ _FIRST_PERSON = word_set("""
     i my me meu minha sou aqui trabalho prefiro mi soy trabajo prefiero mio mia sono lavoro preferisco
 """)
 _LETTERS = re.compile(r"\w+")
-_QUOTED = re.compile(r'"[^"\n]{0,500}"|“[^”\n]{0,500}”|«[^»\n]{0,500}»|^>.*', re.MULTILINE)
 _SENTENCE_END = re.compile(r"[!?\n]|\.(?!\w)")
 _WORD = re.compile(r"[\w']+")
 # Earlier in the sentence, these make it someone else's words or a supposition. "As I said" is neither.
@@ -92,17 +91,17 @@ class _Statement(NamedTuple):
 
 def stated_profile(text: str) -> dict[str, str]:
     """Only first-person statements count: "my email is…" does, "send it to…" does not."""
-    text = _QUOTED.sub(" ", text[:_READ_CHARS].replace("’", "'"))
+    text = own_words(text)
     if _FIRST_PERSON.isdisjoint(_LETTERS.findall(text.lower())):
         return {}
     found = {
         "name": list(_names(text)) or list(_introductions(text)),
         "company": [company_name(said.value) for said in _statements(_COMPANY, text)],
         "email": list(_still_in_use(_OWN_EMAIL, text)),
-        "phone": list(filter(_is_phone, _still_in_use(_OWN_PHONE, text))),
-        "preferences": [said.value for said in _statements(_PREFERENCE, text) if is_lasting(said.value)],
+        "phone": list(filter(is_phone, _still_in_use(_OWN_PHONE, text))),
+        PREFERENCES: [added_up(said.value for said in _statements(_PREFERENCE, text) if is_lasting(said.value))],
     }
-    return {key: kept[-1] for key, values in found.items() if (kept := [value for value in values if value])}
+    return {key: given[-1] for key, values in found.items() if (given := [value for value in values if value])}
 
 
 def _statements(pattern: re.Pattern[str], text: str) -> Iterator[_Statement]:
@@ -135,7 +134,7 @@ def _still_in_use(pattern: re.Pattern[str], text: str) -> Iterator[str]:
     return (said.value for said in _statements(pattern, text) if not _WITHDRAWN.search(said.rest_of_sentence))
 
 
-def _is_phone(number: str) -> bool:
+def is_phone(number: str) -> bool:
     """Fifteen digits with no country code are a handset's serial number."""
     fits = 8 <= sum(map(str.isdigit, number)) <= (15 if number.startswith("+") else 13)
     return fits and not is_date(number) and not _OTHER_NUMBER.fullmatch(number)

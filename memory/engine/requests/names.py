@@ -30,6 +30,10 @@ _MISTAKES = (
         re.compile(r"\{\{|^\$(json\b|\()"),
         "The n8n field is not in expression mode. Switch it from Fixed to Expression.",
     ),
+    (
+        re.compile(r"status@broadcast"),
+        "WhatsApp gives this one address to everybody's status updates. Filter those events out before this node.",
+    ),
     (re.compile(r"^="), "The n8n expression has one = too many. Remove the = at its start."),
     (
         re.compile(r"\[object \w{1,20}\]|\[Object: "),

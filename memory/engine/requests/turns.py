@@ -92,6 +92,8 @@ class LoadRequest:
     input: Annotated[str, Fields(_read_input, _INPUT, _INPUT_NAMES)]
     settings: Annotated[JsonObject, Field(read_object, kind=SETTINGS)]
     collections: Annotated[Labels, "Feed the `knowledge` block."]
+    at: Annotated[Moment, "The turn's own time, which the context gives as now."]
+    profile: Profile
 
 
 @dataclass(frozen=True, slots=True)

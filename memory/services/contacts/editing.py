@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from django.db.models import Q
 
 from memory.engine.errors import Refusal
+from memory.engine.profile import added_up
 from memory.engine.values import Json, as_text, clean_text, clip, gettext_noop
 from memory.models.contacts import Contact, ProfileFact
 from memory.models.projects import Project
 from memory.models.threads import Thread
-from memory.services.contacts.profiles import current_profile, keep_in_reach
+from memory.services.contacts.profiles import current_profile, in_force, keep_in_reach
 from memory.services.projects.audit import Area, audit
 from memory.services.store.transactions import write_transaction
 
@@ -43,8 +44,10 @@ def profile_with_sources(contact: Contact) -> list[ProfileFact]:
     """The newest value of each key, over all of the person's ids."""
     facts = ProfileFact.objects.filter(contact__in=contact.same_person()).select_related("thread")
     newest: dict[str, ProfileFact] = {}
-    for fact in facts.order_by("-pk")[:_PROFILE_ROWS]:
-        newest.setdefault(fact.key, fact)
+    for fact in in_force(list(facts.order_by("-pk")[:_PROFILE_ROWS])):
+        if (earlier := newest.get(fact.key)) and earlier.value is not None:
+            fact.value = added_up([as_text(earlier.value), as_text(fact.value)])
+        newest[fact.key] = fact
     return sorted((fact for fact in newest.values() if fact.value is not None), key=lambda fact: fact.key)
 
 

@@ -60,7 +60,9 @@ def raise_finding(writer: ThreadWriter, execution: Execution, code: str, details
 @periodic(seconds=30)
 def mark_missing_saves(now: datetime | None = None) -> int:
     """Raises never_saved on loads that have waited 15 minutes for their save. Returns how many there were."""
-    overdue = Execution.objects.filter(save_status=SaveStatus.PENDING, at__lte=(now or timezone.now()) - SAVE_WINDOW)
+    overdue = Execution.objects.filter(
+        save_status=SaveStatus.PENDING, loaded_at__lte=(now or timezone.now()) - SAVE_WINDOW
+    )
     marked = 0
     for execution_pk, thread_pk in list(overdue.values_list("pk", "thread")[:_MISSING_PER_RUN]):
         with unless_erased(), lock_thread_by_id(thread_pk) as writer:

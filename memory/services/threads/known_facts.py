@@ -5,6 +5,7 @@ from django.utils import timezone
 from memory.engine.context.state import derive_state
 from memory.engine.settings import Settings
 from memory.engine.snapshot import Outside
+from memory.engine.spellings import canonical
 from memory.engine.values import JsonObject
 from memory.models.threads import Thread
 from memory.services.threads.snapshots import Moment, read_snapshot, span_now
@@ -30,6 +31,7 @@ def known_facts(thread: Thread) -> list[JsonObject]:
     for replaced in derive_state(snapshot).replaced:
         facts.get(replaced.old, {}).update(state="superseded", replacedBy=replaced.new)
     for change in snapshot.corrections:
-        if change.target == "fact":
-            facts.get(change.value, {}).update(state=_STATE_AFTER[change.action], replacedBy=change.replacement or None)
+        for fact in facts.values() if change.target == "fact" else ():
+            if canonical(fact["value"]) == canonical(change.value) and fact["value"] != change.replacement:
+                fact.update(state=_STATE_AFTER[change.action], replacedBy=change.replacement or None)
     return sorted(facts.values(), key=lambda fact: -fact["turn"])

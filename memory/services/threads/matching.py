@@ -37,8 +37,7 @@ def match_save(thread: Thread, request: SaveRequest, now: datetime, *, imported:
         return max(same_run, key=lambda execution: _closeness(execution, request)), "runId"
     if not imported:
         for execution in unsaved(thread, _CANDIDATES):
-            recent = execution.loaded_at is not None and now - execution.loaded_at < SAVE_WINDOW
-            if recent and not contradicts(execution, address, exchange.input):
+            if is_recent(execution, now) and not contradicts(execution, address, exchange.input):
                 return execution, "recentLoad"
     return None, "new"
 
@@ -54,6 +53,11 @@ def by_run_id(thread: Thread, address: Address) -> list[Execution]:
 
 def unsaved(thread: Thread, count: int) -> list[Execution]:
     return live.unsaved_executions(thread, count)
+
+
+def is_recent(execution: Execution, now: datetime) -> bool:
+    """Whether its save may still come. This goes by the server's clock, whatever time the caller gave the turn."""
+    return execution.loaded_at is not None and now - execution.loaded_at < SAVE_WINDOW
 
 
 def contradicts(execution: Execution, address: Address, user_input: str) -> bool:

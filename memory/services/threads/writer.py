@@ -26,6 +26,9 @@ from memory.models.threads import Conversation, Thread
 from memory.models.tool_events import ToolEvent
 from memory.services.threads import search_index, totals
 
+# How far back a thread's latest time may lie, when saves give their turns other times than their loads did.
+_TURNS_OUT_OF_ORDER = 50
+
 
 class ThreadWriter:
     """Plain fields of `thread`, such as its preview, may be set directly. They are written when the lock is left."""
@@ -71,6 +74,9 @@ class ThreadWriter:
             sql.insert(execution)
         else:
             sql.update_changed(execution, before)
+            if execution.at != before["at"]:
+                latest = thread.executions.order_by("-turn").values_list("at", flat=True)[:_TURNS_OUT_OF_ORDER]
+                thread.last_active_at = max(latest)
         new_tags = [tag for tag in execution.tags if tag not in before["tags"]]
         sql.insert(
             *(Tag(project_id=thread.project_id, thread=thread, execution=execution, name=tag) for tag in new_tags)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from memory.engine.errors import Refusal
+from memory.engine.spellings import Spellings, canonical
 from memory.engine.values import clean_text, gettext_noop
 from memory.models.corrections import Correction, ToolKindFix
 from memory.models.projects import Project
@@ -93,6 +94,8 @@ def _drafted(thread: Thread, change: Change) -> Correction:
         return Correction(thread=thread, action=Action.RESET, target=Target.THREAD)
     is_message = bool(change.role)
     value = _message_text(thread, change) if is_message else _checked(change.value, "value", MAX_VALUE_CHARS)
+    if change.action == Action.PIN and not is_message:
+        _refuse_if_withdrawn(thread, value)
     replacement = ""
     if change.action == Action.CORRECT:
         replacement = _checked(change.replacement, "replacement", MAX_MESSAGE_CHARS if is_message else MAX_VALUE_CHARS)
@@ -110,8 +113,24 @@ def _drafted(thread: Thread, change: Change) -> Correction:
     )
 
 
+def _refuse_if_withdrawn(thread: Thread, value: str) -> None:
+    """Such a pin would be stored and never sent."""
+    made = thread.corrections.filter(target=Target.FACT, undone_revision=None).exclude(action=Action.PIN)
+    withdrawn = ""
+    for earlier in made.order_by("pk"):
+        if earlier.action == Action.FORGET and Spellings([earlier.value]).found_in(value):
+            detail = gettext_noop("This value was forgotten, so it cannot be pinned. Undo that first.")
+            raise Refusal(detail, code="withdrawn", field="value", status=409)
+        if earlier.replacement == value:
+            withdrawn = ""
+        elif earlier.action == Action.CORRECT and canonical(earlier.value) == canonical(value):
+            withdrawn = gettext_noop("This value was corrected. Pin the new value, or undo the correction first.")
+    if withdrawn:
+        raise Refusal(withdrawn, code="withdrawn", field="value", status=409)
+
+
 def _key_of(thread: Thread, value: str) -> str:
-    return next((str(fact["key"]) for fact in known_facts(thread) if fact["value"] == value), "")
+    return next((str(fact["key"]) for fact in known_facts(thread) if canonical(fact["value"]) == canonical(value)), "")
 
 
 def _message_text(thread: Thread, change: Change) -> str:

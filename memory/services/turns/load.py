@@ -17,7 +17,7 @@ from memory.models.contacts import Contact
 from memory.models.executions import Execution, Load, SaveStatus
 from memory.models.projects import Project
 from memory.models.threads import Thread
-from memory.services.contacts.profiles import current_profile
+from memory.services.contacts.profiles import current_profile, news_in, record_profile
 from memory.services.search.recall import Recall, find_highlights, recall_for
 from memory.services.summaries.history import count_previous
 from memory.services.threads import matching
@@ -54,18 +54,23 @@ def load_context(*, project: Project, request: LoadRequest, now: datetime | None
             return Loaded(earlier, load, bool(earlier.output), warnings)
 
         now = now or timezone.now()
-        close_if_idle(writer, project, now)
-        execution = writer.start_turn(contact, now)
+        at = request.at or now
+        close_if_idle(writer, project, at)
+        execution = writer.start_turn(contact, at)
         span = span_now(thread, execution.turn)
-        moment = Moment(now, request.input, _unsaved_turns(span, waiting, now), _outside(span, contact, recall))
+        news = news_in(thread, contact, request.profile)
+        outside = _outside(span, contact, recall)
+        outside = replace(outside, profile=outside.profile | news)
+        moment = Moment(at, request.input, _unsaved_turns(span, waiting, at), outside)
         load = _build(span, moment, settings, recall)
 
         identify(execution, address)
         execution.loaded_at, execution.input, execution.intent = now, request.input, load.visual["memory"]["intent"]
         execution.context_chars, execution.max_chars = len(load.context), settings.budget
-        execution.overlaps_turn = _overlapped_turn(execution, waiting)
+        execution.overlaps_turn = _overlapped_turn(execution, waiting, now)
         thread.preview = clip(request.input, 200) or thread.preview
         writer.add_turn(execution, load)
+        record_profile(writer, execution, contact, news, ())
     return Loaded(execution, load, warnings=warnings)
 
 
@@ -143,9 +148,9 @@ def _unsaved_turns(span: Span, waiting: list[Execution], now: datetime) -> tuple
     return tuple(turns)
 
 
-def _overlapped_turn(execution: Execution, waiting: list[Execution]) -> int | None:
+def _overlapped_turn(execution: Execution, waiting: list[Execution], now: datetime) -> int | None:
     for ahead in waiting:
-        running = ahead.save_status == SaveStatus.PENDING and execution.at - ahead.at < matching.SAVE_WINDOW
+        running = ahead.save_status == SaveStatus.PENDING and matching.is_recent(ahead, now)
         retried = bool(ahead.input) and (ahead.input, ahead.run_id, ahead.message_id) == (
             execution.input,
             execution.run_id,

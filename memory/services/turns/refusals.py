@@ -66,7 +66,7 @@ def _mark_thread(key: ApiKey, detail: str, body: JsonObject) -> None:
     wanted, run_id = read_uuid(body.get("id")), _readable_id(body, "runId")
     with lock_thread_by_id(found.pk) as writer:
         for execution in matching.unsaved(writer.thread, 20):
-            recent = timezone.now() - execution.at < matching.SAVE_WINDOW
+            recent = matching.is_recent(execution, timezone.now())
             same_run = not (run_id and execution.run_id) or run_id == execution.run_id
             if execution.public_id == wanted or (wanted is None and recent and same_run):
                 writer.update_turn(execution, save_status=SaveStatus.REFUSED, save_error=detail)

@@ -38,7 +38,8 @@ def test_a_corrected_value_is_replaced_in_the_facts_the_profile_and_the_summary(
     assert sent["activeSummary"][0] == "Wrote from ana@example.org"
     assert "example.org" in compact(sent["canonicalFacts"]) and "example.com" not in compact(sent["canonicalFacts"])
     assert sent["decisionState"]["conflicts"] == [
-        {"key": "email", "use": "ana@example.org", "not": "ana@example.com", "from": "operator"}
+        {"key": "email", "use": "ana@example.org", "not": old, "from": "operator"}
+        for old in ("ana@example.com", "ANA@example.com")
     ]
 
 
