@@ -10,6 +10,7 @@ from memory.api.reading import parse_body, read_raw_body
 from memory.engine.errors import Refusal
 from memory.engine.requests.bodies import camel_case, unknown_fields
 from memory.engine.requests.names import blank_names
+from memory.engine.requests.unknown_names import names_a_person, refuse_unknown
 from memory.engine.values import Cleaner, JsonObject, clean_text
 from memory.models.keys import ApiKey
 from memory.models.projects import Project
@@ -41,18 +42,28 @@ class Call:
             detail = f'This key lacks the "{permission}" permission. Create a key that has it on the API keys page.'
             raise Refusal(detail, code="permission_denied", status=403)
 
-    def read_body(self, accepted: Collection[str]) -> None:
+    def read_body(self, accepted: Collection[str], *, strict: bool = False) -> None:
         self.raw = read_raw_body(self.http)
         self.fields, warnings = parse_body(self.http, self.raw)
+        if strict:
+            refuse_unknown(self.fields, accepted)
         self.warnings += [*warnings, *unknown_fields(self.fields, accepted)]
         self.warnings += [f"{name} is empty and was ignored." for name in blank_names(self.fields) if name in accepted]
 
-    def read_query(self, accepted: Collection[str]) -> None:
+    def read_query(self, accepted: Collection[str], *, strict: bool = False) -> None:
         self.fields = named_fields(self.http.GET)
         if blank := [name for name in blank_names(self.fields) if name != "namespace"]:
             detail = f"{blank[0]} is empty, which would match everyone. Give it a value, or leave it out."
             raise Refusal(detail, code="missing_id", field=blank[0])
+        refuse_unknown([name for name in self.fields if strict or self._picks_someone(name, accepted)], accepted)
         self.warnings += unknown_fields(self.fields, accepted)
+
+    def _picks_someone(self, name: str, accepted: Collection[str]) -> bool:
+        """Whether an unknown filter looks meant for one customer, by its name or because its value is someone's id."""
+        people = (self.project.threads, self.project.contacts)
+        return name not in accepted and (
+            names_a_person(name) or any(rows.filter(external_id=self.fields[name] or None).exists() for rows in people)
+        )
 
     @cached_property
     def origin(self) -> str:

@@ -32,7 +32,7 @@ class Endpoint:
             if operation is None:
                 return self._other_method(request)
             if operation.fields:
-                (call.read_body if operation.has_body else call.read_query)(operation.accepted)
+                (call.read_body if operation.has_body else call.read_query)(operation.accepted, strict=operation.strict)
             result = operation.run(call, **path)
             return result if isinstance(result, HttpResponseBase) else reply(result)
         except Exception as error:

@@ -41,6 +41,8 @@ class Operation:
     paged_by: str = ""
     # Fields that are accepted without a warning, and not used.
     ignores: Collection[str] = ()
+    # An unknown field is a 400, since ignoring it would export or erase more than was meant.
+    strict: bool = False
     # Reads the handler's arguments from the call, where the declaration alone cannot.
     read: Callable[[Call], dict[str, object]] | None = None
     # Told of each request that is turned away.

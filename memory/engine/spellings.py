@@ -22,7 +22,7 @@ _TOKEN = re.compile(r"[^\W\d_]+|\d+(?:[.,:/-]\d+)*")
 _MEASURE = re.compile(r"\d[,:]\d|(?<![\d.])\d+\.\d\d?(?![\d.-])|(?<![\d.])\d\d?([/.-])\d\d?\1(?:\d\d){1,2}(?![\d.-])")
 _WHATSAPP_ADDRESS = re.compile(r"^(?:whatsapp:)?(\+?\d+)(?:(?::\d+)?@(?:s\.whatsapp\.net|c\.us))?$")
 # Country, trunk zero, area code, then a mobile with or without its ninth digit, or any other line.
-_BRAZILIAN_PHONE = re.compile(r"(?:(?:00)?55)?0?(?P<area>[1-9]{2})(?:9?(?P<mobile>[6-9]\d{7})|(?P<line>9?[1-5]\d{7}))")
+BRAZILIAN_PHONE = re.compile(r"(?:(?:00)?55)?0?(?P<area>[1-9]{2})(?:9?(?P<mobile>[6-9]\d{7})|(?P<line>9?[1-5]\d{7}))")
 # Thai, Chinese and Japanese put no space between words.
 _FIRST_UNSPACED_SCRIPT = "\u0e00"
 
@@ -35,7 +35,7 @@ def canonical(value: str) -> str:
     if not _is_code(text):
         return " ".join(_TOKEN.findall(text)).replace(",", ".")
     code = "".join(filter(str.isalnum, text))
-    phone = _BRAZILIAN_PHONE.fullmatch(code)
+    phone = BRAZILIAN_PHONE.fullmatch(code)
     return phone["area"] + (phone["mobile"] or phone["line"]) if phone else code
 
 
@@ -102,7 +102,7 @@ def _any_spelling(text: str) -> str:
         return _whole(_WORD_GAP.join(map(re.escape, key)), key)
     if len(key) < _LEAST_UNMISTAKABLE_DIGITS:
         return _whole(_GAP.join(key), key)
-    phone = _BRAZILIAN_PHONE.fullmatch(key)
+    phone = BRAZILIAN_PHONE.fullmatch(key)
     number = _phone_pattern(phone) if phone else rf"\+?{_GAP.join(key)}"
     return rf"(?<!\d){number}(?!\d)"
 

@@ -78,7 +78,17 @@ def test_an_empty_name_does_not_match_everyone(api, route, field):
 
 
 def test_a_misspelt_filter_is_named(api):
-    assert ok(api.get("executions", thread="5511", limit=5))["warnings"] == ["Unknown fields were ignored: thread."]
+    assert ok(api.get("executions", tags="vip", limit=5))["warnings"] == ["Unknown fields were ignored: tags."]
+
+
+@pytest.mark.parametrize("route", ["threads", "executions", "contacts", "export"])
+@pytest.mark.parametrize(
+    "query", [{"contact": "x"}, {"contcatId": "x"}, {"thraedId": "x"}, {"phone": "x"}, {"de": "ana"}]
+)
+def test_an_unknown_filter_that_would_pick_one_customer_is_refused(api, route, query):
+    api.save(contactId="ana", input="Oi", output="Olá")
+    response = api.get(route, **query)
+    assert (response.status_code, response.json()["code"], response.json()["field"]) == (400, "unknown_field", *query)
 
 
 @pytest.mark.parametrize(

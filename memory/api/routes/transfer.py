@@ -18,7 +18,7 @@ from memory.api.reading import parse_multipart, receive
 from memory.engine.errors import Refusal
 from memory.engine.requests.declaring import Field, Fields, declaration
 from memory.engine.requests.filters import Filters
-from memory.engine.requests.names import NAME_FIELDS, NAMES
+from memory.engine.requests.names import NAME_FIELDS, NAMES, blank_names
 from memory.engine.requests.readers import read_as_text, read_uuid
 from memory.engine.requests.shapes import Link, member, shape
 from memory.engine.values import JsonObject
@@ -117,7 +117,7 @@ def _import_reply(call: Call, record: Import) -> JsonObject:
 _EXPORTED = {"description": "", "content": {kind.partition(";")[0]: {} for kind in CONTENT_TYPES.values()}}
 
 
-@api.get("export", {}, permission="read", openapi={"responses": {"200": _EXPORTED}})
+@api.get("export", {}, permission="read", strict=True, openapi={"responses": {"200": _EXPORTED}})
 def export_executions(
     call: Call,
     filters: Annotated[JsonObject, Fields(dict, declaration(Filters).shape, declaration(Filters).accepted)],
@@ -128,6 +128,10 @@ def export_executions(
     """Export executions.
 
     Streams the audit payload of each execution that matches, by thread and turn. The format is JSONL unless given."""
+    if blank := blank_names(filters):
+        raise Refusal(
+            f"{blank[0]} is empty, which would export everyone. Give it a value, or leave it out.", field=blank[0]
+        )
     one = None if id is None else get_execution(call.project, id)
     export = start_export(
         selection=select_execution(one) if one else select_matching(call.project, filters),
@@ -138,7 +142,7 @@ def export_executions(
     return StreamingHttpResponse(export.chunks, headers=export.headers)
 
 
-@api.post("erase", ERASED)
+@api.post("erase", ERASED, strict=True)
 def erase_named(call: Call, names: Annotated[JsonObject, Fields(dict, NAMES, NAME_FIELDS)]) -> Erased:
     """Erase a thread or a contact.
 

@@ -25,6 +25,7 @@ class Command(ServiceCommand):
         parser.add_argument("--output", required=True, type=Path, metavar="FILE", help="or - for stdout")
         parser.add_argument("--format", choices=CONTENT_TYPES, help="jsonl, unless FILE ends in another")
         parser.add_argument("--separator", choices=SEPARATORS, default="comma", help="for CSV")
+        parser.add_argument("--unmasked", action="store_true", help="whole, even if the project masks personal data")
         for option, name in _FILTERS.items():
             parser.add_argument(f"--{option}", help=f"as the API's {name} filter")
 
@@ -33,12 +34,16 @@ class Command(ServiceCommand):
             raise CommandError(f"--{empty[0]} is empty. Leave it out to export without that filter.")
         query = {name: clean_text(options[option]) for option, name in _FILTERS.items() if options[option]}
         selection = select_matching(existing_project(options["project"]), query)
-        if not selection.executions.exists():
-            self.stderr.write("No execution matches.")
+        if selection.finds_nothing():
+            raise CommandError("Nothing matches these filters, so no file was written. Check the ids and the dates.")
         ending = output.suffix.removeprefix(".").lower()
         file_format = options["format"] or (ending if ending in CONTENT_TYPES else "jsonl")
         export = start_export(
-            selection=selection, file_format=file_format, actor=COMMAND_LINE, separator=options["separator"]
+            selection=selection,
+            file_format=file_format,
+            actor=COMMAND_LINE,
+            separator=options["separator"],
+            unmasked=options["unmasked"],
         )
         if output == Path("-"):
             sys.stdout.buffer.writelines(export.chunks)

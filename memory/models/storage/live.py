@@ -36,6 +36,7 @@ class ProfileRow(NamedTuple):
     turn: int
     pk: int
     has_corrections: bool
+    contact_pk: int | None
 
 
 def key_with_project(digest: str) -> ApiKey | None:
@@ -91,15 +92,19 @@ def load_visual(execution_pk: int) -> JsonObject | None:
 def profile_rows(thread: Thread, contact: Contact | None, count: int) -> list[ProfileRow]:
     """Newest first. With no contact, the thread is its own."""
     if contact is None:
-        whose, params = "thread_id=%s AND contact_id IS NULL", [thread.pk]
+        whose, params = "thread_id=%s AND contact_id IS NULL", list[object]([thread.pk])
     else:
         whose, params = f"contact_id IN ({_PERSON})", [contact.person_id, contact.person_id]
         if thread.is_group:
             # What a member said in private stays out of the group.
             whose, params = f"{whose} AND thread_id=%s", [*params, thread.pk]
+        elif not thread.project.share_across_namespaces:
+            # What one client's agent was told stays from another's. A value with no thread is the operator's own.
+            elsewhere = "SELECT 1 FROM memory_thread t WHERE t.id=f.thread_id AND t.namespace<>%s"
+            whose, params = f"{whose} AND NOT EXISTS ({elsewhere})", [*params, thread.namespace]
     found = sql.rows(
         'SELECT "key", value, source, thread_id, turn, id, (SELECT has_corrections FROM memory_thread t WHERE '
-        f"t.id=f.thread_id) FROM memory_profilefact f WHERE {whose} ORDER BY id DESC LIMIT %s",
+        f"t.id=f.thread_id), contact_id FROM memory_profilefact f WHERE {whose} ORDER BY id DESC LIMIT %s",
         [*params, count],
     )
     return [ProfileRow(key, msgspec.json.decode(unpack(value)), *rest) for key, value, *rest in found]

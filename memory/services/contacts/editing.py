@@ -20,6 +20,7 @@ MAX_PROPERTIES = 100
 MAX_NAME_CHARS = 80
 MAX_VALUE_CHARS = 500
 _PROFILE_ROWS = 500
+_OPERATOR = ProfileFact.Source.OPERATOR
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,11 +141,15 @@ def _check(field: str, values: Mapping[str, Json]) -> None:
 
 
 def _set_profile(contact: Contact, profile: Mapping[str, Json]) -> None:
-    ProfileFact.objects.bulk_create(
-        ProfileFact(contact=contact, key=key, value=None if value == "" else value, source=ProfileFact.Source.OPERATOR)
-        for key, value in profile.items()
-    )
-    keep_in_reach(contact)
-    if "name" in profile:
+    replaced = {fact.key: fact.thread for fact in profile_with_sources(contact)}
+    for key, value in profile.items():
+        fact = ProfileFact(contact=contact, key=key, value=None if value == "" else value, source=_OPERATOR)
         threads = Thread.objects.filter(contact__in=contact.same_person(), is_group=False)
-        threads.update(person_name=clip(as_text(profile["name"] or ""), 200))
+        origin = replaced.get(key) if fact.value is not None and not contact.project.share_across_namespaces else None
+        # Mending what one client's agent was told must not tell it to the others.
+        if origin and origin.namespace and not origin.is_group:
+            fact.thread, fact.turn, threads = origin, origin.last_turn, threads.filter(namespace=origin.namespace)
+        fact.save()
+        if key == "name":
+            threads.update(person_name=clip(as_text(value or ""), 200))
+    keep_in_reach(contact)

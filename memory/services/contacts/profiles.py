@@ -66,12 +66,14 @@ def record_profile(
         return
     thread = writer.thread
     history = profile_rows(thread, contact, _ROWS_READ)
+    # A value that a linked id has given is recorded for this one too, so that both still have it after an unlinking.
+    own = [row for row in history if row.contact_pk == (contact and contact.pk)]
     changes = [
         ProfileFact(
             contact=contact, thread=thread, execution=execution, turn=execution.turn, at=execution.at,
             key=key, value=value, source=source,
         )
-        for (source, key), value in _unknown(offered, history).items()
+        for (source, key), value in (_unknown(offered, history) | _unknown(offered, own)).items()
     ]  # fmt: skip
     _carry_forward(history, {fact.key for fact in changes}, len(history) + len(changes) - _ROWS_READ)
     ProfileFact.objects.bulk_create(changes)

@@ -61,8 +61,8 @@ def _check_header(header: JsonObject) -> None:
         raise Refusal("This is an audit log. It can be verified, but not imported.", field="file")
     if header.get("masked"):
         raise Refusal(
-            "This export is masked, so it no longer tells customers apart. Turn masking off on the Privacy page "
-            "of its project, and export again.",
+            "This export is masked: its customers' ids are stand-ins. Have an owner export again without masking, "
+            "on the Export page or with `tembory export --unmasked`.",
             code="masked_export",
             field="file",
         )

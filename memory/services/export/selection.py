@@ -37,6 +37,12 @@ class Selection:
     def is_whole_project(self) -> bool:
         return not self.filters
 
+    def finds_nothing(self) -> bool:
+        """As with a mistyped id. An empty project's own export is no mistake."""
+        return not (
+            self.is_whole_project or any(rows.exists() for rows in (self.executions, self.threads, self.contacts))
+        )
+
     @property
     def is_of_one_person(self) -> bool:
         return "contactId" in self.filters or ALIASES["contactId"] in self.filters

@@ -7,7 +7,7 @@ import msgspec
 from django.utils import timezone, translation
 
 from memory.engine.errors import Refusal
-from memory.engine.privacy import mask_value
+from memory.engine.privacy import Masker
 from memory.engine.values import Json, JsonObject, gettext_noop, iso
 from memory.formats.export import FORMAT, VERSION, signed_lines
 from memory.formats.spreadsheet import csv_lines
@@ -15,6 +15,7 @@ from memory.services.export.records import audit_payloads, restorable_records
 from memory.services.export.report import report_parts
 from memory.services.export.selection import Selection
 from memory.services.projects.audit import Area, audit
+from memory.services.projects.masking import masker_for
 from memory.services.store.crypto import signing_key
 
 CONTENT_TYPES = {
@@ -48,23 +49,29 @@ class Export:
         }
 
 
-def start_export(*, selection: Selection, file_format: str, actor: str, separator: str = "comma") -> Export:
-    """Checks the request and audits it. The rows are read as the chunks are."""
+def start_export(
+    *, selection: Selection, file_format: str, actor: str, separator: str = "comma", unmasked: bool = False
+) -> Export:
+    """Checks the request and audits it. The rows are read as the chunks are. Only an owner may ask for `unmasked`."""
     if file_format not in CONTENT_TYPES:
         raise Refusal(f"format must be one of {', '.join(CONTENT_TYPES)}.", field="format")
     if separator not in SEPARATORS:
         raise Refusal(f"separator must be one of {', '.join(SEPARATORS)}.", field="separator")
-    project, header = selection.project, _header(selection)
+    project = selection.project
+    masker = masker_for(project) if project.mask_personal_data and not unmasked else None
+    header = _header(selection, masker)
+    if project.mask_personal_data and unmasked:
+        audit(project, actor, Area.EXPORT, gettext_noop("Lifted masking for one export"))
     if selection.is_whole_project:
         audit(project, actor, Area.EXPORT, gettext_noop("Exported the project as %(format)s"), format=file_format)
     else:
         action = gettext_noop("Exported a selection (%(selection)s) as %(format)s")
         audit(project, actor, Area.EXPORT, action, selection=selection.subject, format=file_format)
 
-    payloads = map(mask_value, audit_payloads(selection)) if header["masked"] else audit_payloads(selection)
+    payloads = (_masked(payload, masker) if masker else payload for payload in audit_payloads(selection))
     if file_format == "jsonl":
-        # Masked ids would pool strangers if they were restored, so a masked file holds the payloads alone.
-        records = ({"type": "execution", **p} for p in payloads) if header["masked"] else restorable_records(selection)
+        # No customer could reach a thread restored under a stand-in, so a masked file holds the payloads alone.
+        records = ({"type": "execution", **p} for p in payloads) if masker else restorable_records(selection)
         parts = signed_lines(header, records, signing_key())
     elif file_format == "json":
         parts = _json_parts(header, payloads)
@@ -76,17 +83,23 @@ def start_export(*, selection: Selection, file_format: str, actor: str, separato
     return Export(filename, CONTENT_TYPES[file_format], _in_chunks(parts))
 
 
-def _header(selection: Selection) -> JsonObject:
+def _masked(payload: JsonObject, masker: Masker) -> JsonObject:
+    # A plain hash of a short input, such as a CPF, gives the input to whoever tries them all.
+    calls = [call | {"inputHash": masker.stand_in(call["inputHash"])} for call in payload["toolCalls"]]
+    return dict(masker.value(payload | {"toolCalls": calls}))
+
+
+def _header(selection: Selection, masker: Masker | None) -> JsonObject:
     project = selection.project
     header = {
         "project": project.slug,
         "projectName": project.name,
         "createdAt": iso(timezone.now()),
-        "filters": mask_value(selection.filters) if project.mask_personal_data else selection.filters,
-        "masked": project.mask_personal_data,
+        "filters": masker.value(selection.filters) if masker else selection.filters,
+        "masked": masker is not None,
     }
     tuning = {"settings": project.settings, "toolKinds": project.tool_kinds, "mutedFindings": project.muted_findings}
-    return header | tuning if selection.is_whole_project else header
+    return header | tuning if selection.is_whole_project and not masker else header
 
 
 def _json_parts(header: JsonObject, payloads: Iterable[JsonObject]) -> Iterator[bytes]:

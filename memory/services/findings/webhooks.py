@@ -12,7 +12,6 @@ from django.utils import timezone, translation
 
 from memory.engine.errors import Refusal
 from memory.engine.findings import SEVERITY
-from memory.engine.privacy import mask_value
 from memory.engine.values import JsonObject, compact, gettext_noop, iso
 from memory.models.executions import Execution
 from memory.models.findings import Finding, WebhookDelivery
@@ -23,6 +22,7 @@ from memory.providers.http import OutgoingError, send
 from memory.services.findings.wording import finding_json
 from memory.services.jobs.queue import RetryLater, enqueue, handler
 from memory.services.projects.audit import Area, audit
+from memory.services.projects.masking import masker_for
 from memory.services.projects.outgoing import may_reach_private
 from memory.services.store.crypto import decrypt, encrypt
 from memory.services.store.transactions import write_transaction
@@ -149,7 +149,7 @@ def _entry(project: Project, row: Finding) -> JsonObject:
     with translation.override(settings.LANGUAGE_CODE):
         entry = finding_json(row) | {"threadId": execution.thread.label}
     if project.mask_personal_data:
-        entry |= {name: mask_value(entry[name]) for name in ("message", "evidence", "threadId")}
+        entry |= {name: masker_for(project).value(entry[name]) for name in ("message", "evidence", "threadId")}
     return entry | {
         "at": iso(row.at),
         "turn": execution.turn,

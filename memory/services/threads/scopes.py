@@ -42,7 +42,8 @@ def threads_in(project: Project, scope: Scope, *, follow_contact: bool) -> Query
             raise shared_thread("Send the contactId that load and save were given.")
         contact = thread.contact if follow_contact else contact
     if contact:
-        wanted |= own_threads(contact, scope.namespace if scope.thread or scope.namespace else None)
+        is_everywhere = project.share_across_namespaces and not (scope.thread or scope.namespace)
+        wanted |= own_threads(contact, None if is_everywhere else scope.namespace)
     return Thread.objects.filter(wanted)
 
 

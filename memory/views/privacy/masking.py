@@ -5,8 +5,11 @@ from html import escape, unescape
 from urllib.parse import quote, unquote_plus
 
 from django.http import HttpResponse, HttpResponseBase
+from django.utils.crypto import salted_hmac
 
-from memory.engine.privacy import mask
+from memory.engine.privacy import Masker
+
+mask = Masker(salted_hmac("stand-ins", "pages").digest()).text
 
 # Escaping leaves no bracket in text or in an attribute's value, so every bracket is a tag's.
 _TAG = re.compile(r"<[^<>]*>")

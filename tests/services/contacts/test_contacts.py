@@ -121,11 +121,6 @@ def test_linking_to_a_busy_id_keeps_what_was_known_of_the_quiet_one(api):
     assert api.context(threadId="a")["profileFacts"] == {"plan": "gold", "visits": 100}
 
 
-def test_a_profile_follows_its_contact_into_every_namespace_and_history_does_not(api, anas_conversation):
-    context = api.context(threadId="a", contactId="ana", namespace="billing")
-    assert context["profileFacts"] == {"name": "Ana"} and "previousConversations" not in context
-
-
 def test_after_an_unlinking_no_thread_bears_the_other_persons_name(api):
     api.save(threadId="a", contactId="ana", input="Oi", output="Oi")
     api.save(threadId="c", contactId="caio", input="Oi", output="Oi", profile={"name": "Caio"})

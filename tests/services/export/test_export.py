@@ -99,7 +99,9 @@ def test_an_export_is_audited_without_the_customers_id(api, project, filled):
     assert (event.actor, event.details) == ("key test", {"selection": "threadId", "format": "csv"})
 
 
-@pytest.mark.parametrize("query", [{"format": "xml"}, {"since": "soon"}, {"separator": "tab"}])
+@pytest.mark.parametrize(
+    "query", [{"format": "xml"}, {"since": "soon"}, {"separator": "tab"}, {"tags": "vip"}, {"namespace": ""}]
+)
 def test_a_bad_request_names_its_field_before_anything_streams(api, query):
     response = api.get("export", **query)
     assert (response.status_code, response.json()["field"]) == (400, *query)
@@ -129,6 +131,8 @@ def test_the_command_writes_a_private_file_that_verifies(filled, tmp_path):
 def test_the_command_names_what_is_wrong(project, tmp_path, settings):
     with pytest.raises(CommandError, match="Projects: salon"):
         call_command("export", "--project=saloon", f"--output={tmp_path}/a")
+    with pytest.raises(CommandError, match="Nothing matches"):
+        call_command("export", "--project=salon", "--thread=nobody", f"--output={tmp_path}/a")
     with pytest.raises(CommandError, match="cannot be written"):
         call_command("export", "--project=salon", f"--output={tmp_path}/no/a")
     with pytest.raises(CommandError, match="part of the live store"):
