@@ -1,14 +1,16 @@
-# Needs only Python 3.11 or later. Choose one with: make run PYTHON=python3.12
+# Needs only Python 3.11 to 3.14: on a later one, pip would have to compile PyStemmer.
+# Choose one with: make run PYTHON=python3.12
 PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11 python; do \
-	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
+	$$p -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' 2>/dev/null && echo $$p && break; done)
 VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 .PHONY: run test test-n8n bench fuzz lint format translations lock
 
+# A DATABASE_URL in a developer's shell is most likely another project's.
 run: $(VENV)/run.installed
-	@exec $(BIN)/python manage.py serve --demo $(ARGS)
+	@DATABASE_URL= exec $(BIN)/python manage.py serve --demo $(ARGS)
 
 test: $(VENV)/dev.installed
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
@@ -49,7 +51,7 @@ lock: $(BIN)/python
 LOCK = --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 $(BIN)/python:
-	@test -n "$(PYTHON)" || { echo "Python 3.11 or later was not found. Install it, or set PYTHON."; exit 1; }
+	@test -n "$(PYTHON)" || { echo "Python 3.11 to 3.14 was not found. Install one, or name another with PYTHON=, which needs a C compiler."; exit 1; }
 	@$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
 
 $(VENV)/%.installed: requirements/%.txt | $(BIN)/python

@@ -1,6 +1,7 @@
 """Celery tasks: each takes a name or an id and calls a service."""
 
 import logging
+import math
 import pkgutil
 import time
 from collections.abc import Iterator
@@ -38,12 +39,15 @@ def run_job(job_id: str) -> None:
 @app.task(name="memory.run_chore")
 def run_chore(name: str) -> None:
     chore, seconds = CHORES[name]
-    # Runs that piled up behind slow jobs count as one.
+    # Runs that piled up in the broker count as one, and none starts while this process is still at the last.
     now = time.monotonic()
     if now >= _not_before.get(name, now):
-        _not_before[name] = now + seconds / 2
-        with _database():
-            chore()
+        _not_before[name] = math.inf
+        try:
+            with _database():
+                chore()
+        finally:
+            _not_before[name] = now + seconds / 2
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from django.core.management import CommandError, execute_from_command_line, get_
 from django.db import Error as DatabaseError
 
 from memory.engine.errors import Refusal
-from tembory_admin import __version__, environment, schema
+from tembory_admin import __version__, container, environment, schema
 
 # `serve` prepares the store once it holds its port, and `restore` replaces the store.
 _PREPARE_THE_STORE_THEMSELVES = {"serve", "restore"}
@@ -36,6 +36,7 @@ def _run(arguments: list[str]) -> None:
     if arguments in (["--version"], ["version"]):
         print(__version__)
         return
+    container.enter(arguments[0] if arguments else "")
     # Imported here because Django would hide a wrong setting behind "Unknown command".
     import_module(os.environ["DJANGO_SETTINGS_MODULE"])
     for warning in environment.misspelt():

@@ -1,17 +1,55 @@
-"""Work on a database as a whole, which the ORM cannot say: locking, checking and copying it."""
+"""Work on a database as a whole, which the ORM cannot say: setting up sessions, locking, checking and copying."""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from django.conf import settings
 from django.core.management import CommandError
 from django.core.management.color import no_style
 from django.db import connection, models
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.signals import connection_created
+from django.dispatch import receiver
 
 _ADVISORY_LOCK = int.from_bytes(b"tembory")
+# PostgreSQL reuses a prepared plan, even one made while the tables were nearly empty. These keep it on the indexes.
+_PREFER_INDEXES = "SET enable_seqscan=off; SET random_page_cost=1.1; SET jit=off"
+_set_up: WeakSet[Any] = WeakSet()
+
+
+@receiver(connection_created)
+def set_up_session(connection: BaseDatabaseWrapper, **_: object) -> None:
+    """Leaves nothing in a session that a pooler may lend to others: no setting, prepared statement or cursor."""
+    session = connection.connection
+    # The signal comes each time that our own pool lends a connection.
+    if connection.vendor != "postgresql" or session in _set_up:
+        return
+    # A pooler greets its clients with a made-up process id.
+    if session.execute("SELECT pg_backend_pid()").fetchone() == (session.info.backend_pid,):
+        session.prepare_threshold = 2
+        session.execute(_PREFER_INDEXES, prepare=False)
+    else:
+        connection.settings_dict["DISABLE_SERVER_SIDE_CURSORS"] = True
+    _set_up.add(session)
+
+
+def withhold_tables_from(roles: Sequence[str]) -> None:
+    """Takes away whatever rights these roles, if they exist, were given to our tables by default."""
+    if connection.vendor != "postgresql":
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT DISTINCT format('REVOKE ALL ON %%I FROM %%I', table_name, grantee) "
+            "FROM information_schema.table_privileges "
+            "WHERE table_schema=current_schema() AND grantee=ANY(%s) AND table_name=ANY(%s)",
+            [list(roles), [*connection.introspection.django_table_names(), "django_migrations"]],
+        )
+        for (statement,) in cursor.fetchall():
+            cursor.execute(statement)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -27,10 +28,10 @@ def text(name: str, default: str = "", *, keep_mark: bool = False) -> str:
     return os.environ.get(name, "").strip() or default
 
 
-def number(name: str, default: int) -> int:
+def number(name: str, default: int, *, least: int = 1) -> int:
     value = text(name, str(default))
-    if not value.isdecimal() or int(value) < 1:
-        raise ImproperlyConfigured(f"{PREFIX}{name} must be a whole number above zero, not {value!r}.")
+    if not value.isdecimal() or int(value) < least:
+        raise ImproperlyConfigured(f"{PREFIX}{name} must be a whole number from {least} up, not {value!r}.")
     return int(value)
 
 
@@ -71,6 +72,13 @@ def bad_address(name: str) -> ImproperlyConfigured:
 
 def words(name: str) -> list[str]:
     return text(name).replace(",", " ").split()
+
+
+def networks(name: str, default: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(word, strict=False) for word in words(name) or default.split() if word != "none"]
+    except ValueError:
+        raise ImproperlyConfigured(f"{PREFIX}{name} must be none, or addresses and networks like 10.0.0.0/8.") from None
 
 
 def misspelt() -> list[str]:

@@ -1,4 +1,4 @@
-"""What every request passes through first."""
+"""What every request passes through first: its id, and its line in the log."""
 
 import logging
 import re
@@ -6,7 +6,6 @@ import secrets
 import time
 from collections.abc import Callable
 
-from django.conf import settings
 from django.dispatch import Signal
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
@@ -14,7 +13,6 @@ from tembory_admin.logs import request_id
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 _USABLE_ID = re.compile(r"[\w-]{8,64}", re.ASCII)
-_SLASHES = re.compile("/{2,}")
 _PROBES = ("healthz", "metrics")
 logger = logging.getLogger("tembory.request")
 # Sent with the route, the status and the seconds taken.
@@ -48,19 +46,3 @@ def request_log(get_response: Handler) -> Handler:
 def _is_idle_poll(request: HttpRequest, response: HttpResponseBase) -> bool:
     """An open dashboard page asks for news every few seconds."""
     return request.method == "GET" and response.status_code == 204
-
-
-def public_address(get_response: Handler) -> Handler:
-    def middleware(request: HttpRequest) -> HttpResponseBase:
-        if settings.PUBLIC_URL.startswith("https"):
-            # A proxy that does not name the scheme would otherwise cause an endless redirect to HTTPS.
-            request.META.setdefault("HTTP_X_FORWARDED_PROTO", "https")
-        if "//" in request.path_info:
-            # A base URL that ends in a slash. A redirect would turn n8n's POST into a GET.
-            request.path = request.path_info = _SLASHES.sub("/", request.path_info)
-        # n8n often reaches the API by an internal name, so only the dashboard checks the host.
-        if not request.path.startswith(("/api/v1/", "/healthz", "/metrics")):
-            request.get_host()
-        return get_response(request)
-
-    return middleware

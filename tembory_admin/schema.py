@@ -8,7 +8,10 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
-from tembory_admin.database import migration_lock
+from tembory_admin.database import migration_lock, withhold_tables_from
+
+# Supabase gives these roles every new table, and serves them to anyone who has the project's public key.
+_PUBLIC_ROLES = ("anon", "authenticated")
 
 
 def prepare(*, if_old: Literal["migrate", "refuse", "leave"]) -> None:
@@ -18,13 +21,13 @@ def prepare(*, if_old: Literal["migrate", "refuse", "leave"]) -> None:
         if applied and if_old == "leave":
             return
         _refuse_newer(executor.loader)
-        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            return
-        if applied:
-            if if_old == "refuse":
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            if applied and if_old == "refuse":
                 raise CommandError("This store needs migrating. Run `tembory serve` or `tembory migrate` first.")
-            print("Migrating the store to this version…", file=sys.stderr, flush=True)
-        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+            if applied:
+                print("Migrating the store to this version…", file=sys.stderr, flush=True)
+            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+        withhold_tables_from(_PUBLIC_ROLES)
 
 
 def migrate(arguments: list[str]) -> None:
@@ -32,6 +35,7 @@ def migrate(arguments: list[str]) -> None:
     with migration_lock():
         _refuse_newer(MigrationLoader(connection))
         call_command("migrate", *arguments)
+        withhold_tables_from(_PUBLIC_ROLES)
 
 
 def _refuse_newer(loader: MigrationLoader) -> None:

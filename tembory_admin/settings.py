@@ -3,25 +3,30 @@
 import os
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
-import dj_database_url
-
+from tembory_admin import backends, store
 from tembory_admin import environment as env
-from tembory_admin import store
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries templates, static files and workflows inside the package; a checkout has them beside it.
 ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
 
 DATA_DIR = Path(env.text("DATA_DIR", "~/.tembory")).expanduser().resolve()
-DATABASE_URL = env.url("DATABASE_URL", "postgresql", "postgres")
-BROKER_URL = env.url("BROKER_URL", "redis", "rediss", "amqp", "amqps")
-REDIS_URL = env.url("REDIS_URL", "redis", "rediss") or (BROKER_URL if BROKER_URL.startswith("redis") else "")
+DATABASE_URL = backends.database_url(DATA_DIR)
+BROKER_URL = backends.verified_redis(env.url("BROKER_URL", "redis", "rediss", "amqp", "amqps"))
+REDIS_URL = backends.verified_redis(env.url("REDIS_URL", "redis", "rediss"))
+REDIS_URL = REDIS_URL or (BROKER_URL if BROKER_URL.startswith("redis") else "")
 PUBLIC_URL = env.url("URL", "http", "https")
 # For links made outside a request. `serve` puts the address that it listens on here.
 SITE_URL = PUBLIC_URL or "http://127.0.0.1:8000"
+# The server itself speaks no TLS, so an https address means that a proxy on a private network stands before it.
+_PRIVATE_NETWORKS = "127.0.0.0/8 ::1 10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 fc00::/7"
+TRUSTED_PROXIES = env.networks("TRUSTED_PROXIES", _PRIVATE_NETWORKS if PUBLIC_URL.startswith("https") else "none")
+CLIENT_ADDRESS_HEADER = env.text("CLIENT_ADDRESS_HEADER", "X-Forwarded-For")
+BACKUP_DIR = Path(env.text("BACKUP_DIR", str(DATA_DIR / "backups"))).expanduser().resolve()
+BACKUP_HOURS = env.number("BACKUP_HOURS", 24)
+BACKUPS_KEPT = env.number("BACKUPS_KEPT", 7, least=0)
 ADMIN_USER = env.text("ADMIN_USER")
 ADMIN_PASSWORD = env.text("ADMIN_PASSWORD")
 SLM_URL = env.url("SLM_URL", "http", "https")
@@ -39,8 +44,7 @@ LOG_LEVEL = env.choice("LOG_LEVEL", "info", "warning", "error", default="warning
 MAX_BODY_BYTES = env.number("MAX_BODY_BYTES", 10 * 1024 * 1024)
 MAX_IMPORT_BYTES = env.number("MAX_IMPORT_BYTES", 2 * 1024**3)
 MAX_NESTING = min(env.number("MAX_NESTING", 100), 200)
-# No body reaches the default.
-MAX_CONTAINERS = env.number("MAX_CONTAINERS", MAX_BODY_BYTES)
+MAX_CONTAINERS = env.number("MAX_CONTAINERS", 100_000)
 MAX_TOOL_CALLS = env.number("MAX_TOOL_CALLS", 1000)
 RATE_LIMIT = env.number("RATE_LIMIT", 30_000)
 CLIENT_TIMEOUT_SECONDS = env.number("CLIENT_TIMEOUT_SECONDS", 10)
@@ -54,31 +58,10 @@ store.prepare_folder(DATA_DIR, embedded=not DATABASE_URL)
 SECRET_KEY = env.text("SECRET", keep_mark=True) or store.read_or_create_secret(DATA_DIR)
 DEBUG = False
 
-DATABASES: dict[str, Any] = {}
-if DATABASE_URL:
-    try:
-        DATABASES["default"] = dj_database_url.parse(DATABASE_URL, conn_health_checks=True)
-    except ValueError:
-        raise env.bad_address("DATABASE_URL") from None
-    DATABASES["default"]["OPTIONS"] = {
-        "connect_timeout": 3,
-        "prepare_threshold": 2 if env.choice("DATABASE_PREPARE", "on", "off") == "on" else None,
-        "tcp_user_timeout": 10_000,
-        # A short reconnect_timeout stops the pool from backing off for minutes while the database is away.
-        "pool": {"min_size": 1, "max_size": env.number("DATABASE_POOL", 30), "timeout": 3, "reconnect_timeout": 3},
-        **DATABASES["default"].get("OPTIONS", {}),
-    }
-else:
-    DATABASES["default"] = {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / store.DATABASE_NAME,
-        "CONN_MAX_AGE": None,
-        "OPTIONS": {
-            "timeout": 5,
-            "transaction_mode": "IMMEDIATE",
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
-        },
-    }
+_PROCESSES = WEB_PROCESSES + bool(BROKER_URL)
+DATABASES = {
+    "default": backends.postgresql(DATABASE_URL, processes=_PROCESSES) if DATABASE_URL else backends.sqlite(DATA_DIR)
+}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
@@ -96,7 +79,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "tembory_admin.middleware.request_log",
-    "tembory_admin.middleware.public_address",
+    "tembory_admin.proxies.behind_proxy",
     "memory.views.outages.StorageOutageMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -179,6 +162,7 @@ CONTENT_SECURITY_POLICY = {
 
 CELERY_BROKER_URL = BROKER_URL or "memory://localhost/"
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2} if BROKER_URL else {"polling_interval": 0.1}
+CELERY_BROKER_USE_SSL = backends.amqp_tls(BROKER_URL)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = env.text("QUEUE", "tembory")
 CELERY_TASK_IGNORE_RESULT = True
@@ -186,7 +170,7 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 # After a reconnection Celery would raise the count again from a job's thread, reading RabbitMQ's socket beside the
 # consumer. The two split a frame between them, and the worker spins for ever.
 CELERY_WORKER_ENABLE_PREFETCH_COUNT_REDUCTION = False
-CELERY_WORKER_PREFETCH_MULTIPLIER = 4 if BROKER_URL else 0
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1 if BROKER_URL else 0
 
 LOGGING = {
     "version": 1,

@@ -10,6 +10,7 @@ from datetime import datetime
 
 for name in [name for name in os.environ if name.startswith("TEMBORY_") and not name.startswith("TEMBORY_TEST_")]:
     del os.environ[name]
+os.environ.pop("DATABASE_URL", None)
 scratch = os.environ["TEMBORY_DATA_DIR"] = tempfile.mkdtemp(prefix="tembory-test-")
 os.environ["TEMBORY_DATABASE_URL"] = os.environ.get("TEMBORY_TEST_DATABASE_URL", "")
 os.environ["TEMBORY_LOG_LEVEL"] = "warning"

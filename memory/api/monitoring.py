@@ -1,7 +1,6 @@
 """What load balancers and monitors ask for. Neither takes a project's key."""
 
 from django.conf import settings
-from django.db import DatabaseError, InterfaceError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import re_path
 from django.utils.crypto import constant_time_compare
@@ -9,19 +8,21 @@ from django.views.decorators.cache import never_cache
 
 from memory.api.endpoints import refusal_reply
 from memory.engine.errors import Refusal
-from memory.models.projects import Project
 from memory.services.reports.metrics import exposition
+from memory.services.store.transactions import STORAGE_ERRORS, storage_unavailable
+from memory.services.upkeep import health
 
 
 @never_cache
 def healthz(request: HttpRequest) -> HttpResponse:
     try:
-        Project.objects.exists()
-    except (DatabaseError, InterfaceError):
-        return refusal_reply(
-            Refusal("The database does not answer.", code="storage_unavailable", status=503, retry_after=2)
-        )
-    return JsonResponse({"status": "ok"})
+        health.check_storage()
+        warnings = health.warnings()
+    except Refusal as refusal:
+        return refusal_reply(refusal)
+    except STORAGE_ERRORS:
+        return refusal_reply(storage_unavailable())
+    return JsonResponse({"status": "ok", "warnings": warnings} if warnings else {"status": "ok"})
 
 
 @never_cache

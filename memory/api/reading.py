@@ -1,6 +1,7 @@
 """Takes a request's body off the wire, within the limits."""
 
 import io
+import shutil
 from typing import IO, Any
 
 from django.conf import settings
@@ -13,26 +14,15 @@ from memory.engine.errors import Refusal
 from memory.engine.requests.bodies import read_body, read_form
 from memory.engine.values import JsonObject
 
-_PIECE_BYTES = 1 << 20
-
 
 def receive(request: HttpRequest, into: IO[bytes], *, limit: int, noun: str, advice: str) -> None:
-    """A chunked body has no stated length, so the bytes are also counted as they come."""
+    """The web server hands over a body only once it is whole, with its length, even if it came in chunks."""
     length = request.META.get("CONTENT_LENGTH") or ""
     stated = int(length) if length.isdecimal() else 0
-    # Django takes a body with no length for an empty one.
-    stream = request.META["wsgi.input"] if not length and request.META.get("wsgi.input_terminated") else request
-    is_cut_off = False
-    while max(stated, into.tell()) <= limit:
-        try:
-            piece = stream.read(_PIECE_BYTES)
-        except OSError:
-            piece, is_cut_off = b"", True
-        if not into.write(piece):
-            break
-    if max(stated, into.tell()) > limit:
+    if stated > limit:
         raise Refusal(f"The {noun} is larger than {limit:,} bytes. {advice}", code="too_large", status=413)
-    if is_cut_off or into.tell() < stated:
+    shutil.copyfileobj(request, into)
+    if into.tell() < stated:
         raise Refusal(f"The {noun} stopped arriving before its end. Send it again.", code="bad_body")
 
 

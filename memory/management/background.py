@@ -10,10 +10,9 @@ from typing import NoReturn
 
 from celery.beat import Scheduler, Service
 from celery.utils.nodenames import anon_nodename
-from django.conf import settings
 from django.db import connection
 
-from memory.services.jobs import runner
+from memory.services.jobs import lanes, runner
 from memory.services.jobs.queue import CHORES
 from tembory_admin.celery import app
 
@@ -26,7 +25,7 @@ def start(*, beat: bool) -> None:
     worker = app.WorkController(
         hostname=anon_nodename(),
         pool="threads",
-        concurrency=settings.WORKER_THREADS,
+        concurrency=lanes.MOST_THREADS,
         without_heartbeat=True,
         without_mingle=True,
         without_gossip=True,

@@ -19,4 +19,4 @@ from memory.models import (  # noqa: F401
     threads,
     tool_events,
 )
-from memory.models.storage import planner  # noqa: F401
+from tembory_admin import database  # noqa: F401 (it sets up each connection)

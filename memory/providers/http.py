@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from http.client import HTTPException
 
+from django import db
 from urllib3.connection import HTTPConnection
 from urllib3.exceptions import HTTPError
 
@@ -40,6 +41,7 @@ def send(
     resolve: Resolver = look_up,
 ) -> Reply:
     """One request, to an address that was checked. `timeout` covers all of it, from look-up to last byte."""
+    _give_back_connection()
     deadline = time.monotonic() + timeout
     target = check_address(url, allow_private=allow_private, resolve=resolve, timeout=timeout)
     try:
@@ -56,6 +58,12 @@ def send(
         message = gettext_noop("The answer from %(host)s is larger than %(limit)s bytes.")
         raise OutgoingError(message, host=target.host, limit=max_bytes)
     return reply
+
+
+def _give_back_connection() -> None:
+    """PostgreSQL's pool is small, and threads that wait for a service that hangs would otherwise empty it."""
+    if db.connection.vendor == "postgresql" and not db.connection.in_atomic_block:
+        db.connection.close()
 
 
 def _seconds_until(deadline: float) -> float:

@@ -11,11 +11,14 @@ _PATIENCE_SECONDS = 2
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """The host `::` means every address: IPv4 and, where the machine has it, IPv6."""
+    both = host == "::" and socket.has_dualstack_ipv6()
+    host = "0.0.0.0" if host == "::" and not both else host
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:
-            listener = socket.create_server((host, port), family=family, backlog=2048)
+            listener = socket.create_server((host, port), family=family, backlog=2048, dualstack_ipv6=both)
         except OverflowError:
             raise CommandError("--port must be from 0 to 65535.") from None
         except OSError as error:
@@ -34,5 +37,5 @@ def listen(host: str, port: int) -> socket.socket:
 def address_of(listener: socket.socket) -> str:
     """What to type into a browser on this machine."""
     host, port = listener.getsockname()[:2]
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    host = "127.0.0.1" if host in ("0.0.0.0", "::") else host
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

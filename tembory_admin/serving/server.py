@@ -6,7 +6,7 @@ It has one size limit for all routes, no deadline for a request and no gentle st
 import contextlib
 import socket
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from wsgiref.types import WSGIApplication
 
@@ -21,10 +21,18 @@ _KEEP_ALIVE_SECONDS = 130
 _FINISH_SECONDS = 20
 # Windows can watch 512 sockets.
 _CONNECTIONS = 500
+# The work on a body grows with its size, and Python runs one thread at a time. So bodies from each of these sizes
+# up share this many threads, and the ordinary turn has the others.
+_THREADS_FROM_BYTES = {1024 * 1024: 1, 64 * 1024: 2}
+_UPLOAD_THREADS = 2
+# It is given a request's path and headers.
+MayUpload = Callable[[str, Mapping[str, str]], bool]
 _TIMED_OUT = b"HTTP/1.1 408 Request Timeout\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
 
 
-def serve(application: WSGIApplication, listener: socket.socket, *, should_stop: Callable[[], bool]) -> None:
+def serve(
+    application: WSGIApplication, listener: socket.socket, *, should_stop: Callable[[], bool], may_upload: MayUpload
+) -> None:
     """Answers until `should_stop`. Then it closes the port and lets the requests in flight finish."""
     sockets: dict[int, object] = {}
     server = create_server(
@@ -39,10 +47,7 @@ def serve(application: WSGIApplication, listener: socket.socket, *, should_stop:
         clear_untrusted_proxy_headers=False,
         log_socket_errors=False,
     )
-    server.channel_class = _Connection
-    # Waitress would use all its threads in turn, each with a cold database connection. This starts them as needed.
-    threads = ThreadPoolExecutor(settings.WEB_THREADS, "web")
-    server.add_task = lambda connection: threads.submit(connection.service)
+    server.channel_class, server.may_upload, server.add_task = _Connection, may_upload, _Threads().take
 
     def run_while(condition: Callable[[], bool]) -> None:
         next_look = 0.0
@@ -60,31 +65,51 @@ def serve(application: WSGIApplication, listener: socket.socket, *, should_stop:
     run_while(lambda: time.time() < deadline and any(each.is_busy for each in server.active_channels.values()))
 
 
+class _Threads:
+    """In place of waitress's own, which would put every request in one queue."""
+
+    def __init__(self) -> None:
+        sizes = _THREADS_FROM_BYTES | {0: settings.WEB_THREADS}
+        self._by_size = {size: ThreadPoolExecutor(count, "web") for size, count in sizes.items()}
+        self._for_files = ThreadPoolExecutor(_UPLOAD_THREADS, "upload")
+
+    def take(self, connection: "_Connection") -> None:
+        request = connection.requests[0]
+        size = 0 if request.is_cut_short else request.body_bytes_received
+        threads = next(threads for least, threads in self._by_size.items() if size >= least)
+        (self._for_files if size and request.is_file else threads).submit(connection.service)
+
+
 class _Request(HTTPRequestParser):  # type: ignore[misc]
     """Stops storing a body at its route's limit. Django then sees the length, and words the 413."""
 
     is_cut_short = False
 
-    def __init__(self, adjustments: object) -> None:
+    def __init__(self, adjustments: object, may_upload: MayUpload) -> None:
         super().__init__(adjustments)
-        self.began = time.time()
+        self.began, self.may_upload, self.limit = time.time(), may_upload, settings.MAX_BODY_BYTES
+
+    @property
+    def is_file(self) -> bool:
+        """Only for a request that has a body."""
+        return bool(self.path.rstrip("/").endswith(("/import", "/upload")))
 
     def received(self, data: bytes) -> int:
         consumed: int = super().received(data)
         if self.body_rcv is None or self.error:
             return consumed
-        is_import = self.path.rstrip("/").endswith(("/import", "/upload"))
         length = max(self.content_length, len(self.body_rcv))
-        if length <= (settings.MAX_IMPORT_BYTES if is_import else settings.MAX_BODY_BYTES):
+        if length > self.limit == settings.MAX_BODY_BYTES and self.may_upload(self.path, self.headers):
+            self.limit = settings.MAX_IMPORT_BYTES
+        if length <= self.limit:
             return consumed
-        self.headers |= {"CONTENT_LENGTH": str(length), "CONNECTION": "close"}
+        self.headers |= {"CONTENT_LENGTH": str(length), "CONNECTION": "close", "X_BODY_LIMIT": str(self.limit)}
         self.completed = self.is_cut_short = True
         self.expect_continue = False
         return len(data)
 
 
 class _Connection(HTTPChannel):  # type: ignore[misc]
-    parser_class = _Request
     will_close: bool
     has_been_served = has_unread_body = False
     discarding_since: float | None = None
@@ -92,6 +117,9 @@ class _Connection(HTTPChannel):  # type: ignore[misc]
     @property
     def is_busy(self) -> bool:
         return bool(self.request or self.requests or self.total_outbufs_len)
+
+    def parser_class(self, adjustments: object) -> _Request:
+        return _Request(adjustments, self.server.may_upload)
 
     def service(self) -> None:
         self.has_been_served, self.has_unread_body = True, self.requests[0].is_cut_short

@@ -112,8 +112,8 @@ class Deployment:
         self.folder = Path(tempfile.mkdtemp(prefix="tembory-"))
         self.data_dir = self.folder / "data"
         self.name = f"tembory_test_{secrets.token_hex(6)}"
-        self.variables = {"DATA_DIR": self.data_dir, **variables}
-        self.processes, self.workers = [], []
+        self.variables = {"DATA_DIR": self.data_dir, "BACKUPS_KEPT": 0, **variables}
+        self.other_variables, self.processes, self.workers = {}, [], []
         if self.postgres:
             self._administer(f"CREATE DATABASE {self.name}")
             self.database_url = urlsplit(self.postgres)._replace(path=f"/{self.name}").geturl()
@@ -137,6 +137,7 @@ class Deployment:
 
     def environment(self, **variables):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("TEMBORY_", "DJANGO_"))}
+        inherited |= self.other_variables
         return inherited | {f"TEMBORY_{name}": str(value) for name, value in (self.variables | variables).items()}
 
     def run(self, *arguments, check=True, **variables):

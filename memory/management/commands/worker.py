@@ -5,6 +5,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 
 from memory.management import background
+from tembory_admin import container
 from tembory_admin.serving.processes import stop_signal
 
 # Under the ten seconds that Docker allows between SIGTERM and SIGKILL.
@@ -22,6 +23,7 @@ class Command(BaseCommand):
         if not settings.BROKER_URL:
             raise CommandError("Set TEMBORY_BROKER_URL. Without a broker, `tembory serve` does the background work.")
         told_to_stop = stop_signal()
+        container.note_port(None)
         background.start(beat=beat)
         self.stdout.write(f"The worker is running{', with beat' if beat else ''}.")
         self.stdout.flush()

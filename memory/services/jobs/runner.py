@@ -8,14 +8,15 @@ import uuid
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import IntegrityError, connection
-from django.db.models import QuerySet
+from django.db import IntegrityError, close_old_connections, connection
+from django.db.models import QuerySet, Window
+from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from memory.engine.errors import Refusal
 from memory.engine.values import gettext_noop
 from memory.models.jobs import Job
-from memory.services.jobs import rows
+from memory.services.jobs import lanes, rows
 from memory.services.jobs.dispatch import nudge
 from memory.services.jobs.queue import AFTER_FAILURE, HANDLERS, RetryLater, periodic
 from memory.services.store.transactions import STORAGE_ERRORS, write_transaction
@@ -40,9 +41,19 @@ def due_jobs() -> QuerySet[Job]:
 
 def run_job(job_id: uuid.UUID | str) -> None:
     # A job is often nudged twice, and reading first spares the second nudge a wait for the write lock.
-    job = None if _stopping.is_set() else rows.find_due(job_id)
-    if job is None:
+    nudged = rows.find_due(job_id)
+    if nudged is None:
         return
+    with contextlib.closing(lanes.take_turns(nudged)) as turns:
+        for position, turn in enumerate(turns):
+            if position:
+                close_old_connections()  # On PostgreSQL, this lets a request have the connection first.
+            job = nudged if (position, turn) == (0, nudged.pk) else rows.find_due(turn)
+            if job and not _stopping.is_set():
+                _run_with_care(job)
+
+
+def _run_with_care(job: Job) -> None:
     if job.status == Job.Status.RUNNING:
         job.progress[_LOST] = job.progress.get(_LOST, 0) + 1
     if job.progress.get(_LOST, 0) < _SUSPECT_AFTER:
@@ -120,7 +131,9 @@ def release_leases() -> None:
 
 @periodic(seconds=5)
 def sweep_jobs() -> None:
-    for job_id in due_jobs().order_by("due_at").values_list("pk", flat=True)[:200]:
+    """Takes the lanes in turn, so that a long one hides no other."""
+    place = Window(RowNumber(), partition_by=["kind", "project"], order_by="due_at")
+    for job_id in due_jobs().annotate(place=place).order_by("place", "due_at").values_list("pk", flat=True)[:200]:
         nudge(job_id)
 
 

@@ -31,7 +31,7 @@ class Restored:
 def back_up(target: Path) -> None:
     """The copy is made in one read transaction, so it is consistent and writers do not wait for it."""
     live = _live_database()
-    with replacing(target) as file, tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+    with replacing(target) as file, tempfile.TemporaryDirectory(dir=target.parent, prefix=".tembory-") as scratch:
         copy = Path(scratch, DATABASE_NAME)
         try:
             database.copy_file(live, copy)
@@ -40,6 +40,10 @@ def back_up(target: Path) -> None:
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.write(copy, DATABASE_NAME)
             archive.writestr(SECRET_NAME, settings.SECRET_KEY)
+
+
+def store_bytes() -> int:
+    return _live_database().stat().st_size
 
 
 def is_store_empty() -> bool:

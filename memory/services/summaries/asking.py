@@ -1,16 +1,12 @@
 """Asking the model from a job: again after a bad answer, and later after a failure."""
 
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import msgspec
 from django.conf import settings
 
 from memory.engine.summaries.assignments import Assignment, Attempt, answered, may_ask_again, next_messages
 from memory.engine.summaries.prompts import schema_of
-from memory.engine.values import gettext_noop
 from memory.models.jobs import Job
 from memory.providers.chat import complete
 from memory.providers.endpoint import Endpoint, Rejection
@@ -20,9 +16,6 @@ from memory.services.projects.endpoints import Purpose, endpoint_for
 from memory.services.threads.locking import lock_thread_of
 
 MAX_FAILED_CALLS = 4
-BUSY = gettext_noop("Waiting for the model to finish other summaries.")
-# A model that hangs must leave a worker thread free for other jobs.
-_calls = threading.BoundedSemaphore(max(settings.WORKER_THREADS - 1, 1))
 
 
 def ask_model(job: Job, assignment: Assignment) -> tuple[list[Attempt], str]:
@@ -33,10 +26,9 @@ def ask_model(job: Job, assignment: Assignment) -> tuple[list[Attempt], str]:
     try:
         if endpoint := endpoint_for(job.project_id, Purpose.SUMMARIES):
             name = endpoint.model
-            with _turn_at_the_model(job):
-                while may_ask_again(attempts):
-                    started = time.monotonic()
-                    attempts.append(_ask(endpoint, assignment, attempts))
+            while may_ask_again(attempts):
+                started = time.monotonic()
+                attempts.append(_ask(endpoint, assignment, attempts))
     except OutgoingError as error:
         failure = Attempt(error=error.message, details=error.details, ms=_ms_since(started))
         attempts.append(failure)
@@ -74,16 +66,6 @@ def _note_failure(job: Job, assignment: Assignment, failures: list[Attempt]) -> 
         report_progress(job, failures=msgspec.to_builtins(failures))
         if assignment.kind == "active":
             writer.thread.summary_error = failures[-1].error_text
-
-
-@contextmanager
-def _turn_at_the_model(job: Job) -> Iterator[None]:
-    if not _calls.acquire(timeout=1):
-        raise RetryLater(min(job.attempts, 30), BUSY)
-    try:
-        yield
-    finally:
-        _calls.release()
 
 
 def _ms_since(started: float) -> int:

@@ -1,0 +1,1 @@
+"""Looking after the server itself: scheduled backups and its health."""
