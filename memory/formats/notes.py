@@ -2,16 +2,22 @@
 
 import io
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from memory.engine.errors import Refusal
 from memory.engine.values import clean_text, clip, fold, gettext_noop
-from memory.formats.note_tables import read_table
-from memory.formats.text import open_text
+from memory.formats.imports.results import Remarks
+from memory.formats.note_headers import Column
+from memory.formats.note_tables import Item, read_items
+from memory.formats.text import Unreadable, open_text
 
 TITLE_CHARS = 200
-_HEADING = re.compile(r"(#{1,6}) (.*)")
+_HEADING = re.compile(r" {0,3}(#{1,6})\s(.*)")
+_UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
+_OTHER_KIND = gettext_noop("Upload a text, Markdown or CSV file (.txt, .md or .csv).")
+_NOT_TEXT = gettext_noop("This file is not text. Save it as .txt, .md or .csv first.")
+_EMPTY = gettext_noop("The file holds no text. A CSV needs a header row and at least one more.")
 _TITLE_COLUMNS = ("title", "titulo", "titolo", "question", "pergunta", "pregunta", "domanda", "name", "nome", "nombre")
 _TEXT_COLUMNS = ("text", "texto", "testo", "content", "conteudo", "answer", "resposta", "respuesta", "risposta")
 
@@ -23,18 +29,23 @@ class NoteDraft:
     tags: tuple[str, ...] = ()
 
 
-def read_notes(name: str, content: bytes) -> list[NoteDraft]:
-    """A CSV gives a note for each row, Markdown one for each section, and plain text a single note."""
+def read_notes(name: str, content: bytes, remarks: Remarks | None = None) -> list[NoteDraft]:
+    """A CSV gives a note for each row, Markdown one for each section, and plain text a single note.
+
+    What was read on an assumption, or left out, is added to `remarks`.
+    """
     path = PurePath(clean_text(name))
     suffix = path.suffix.lower()
     if suffix not in (".txt", ".md", ".markdown", ".csv", ".tsv", ""):
-        raise Refusal(gettext_noop("Upload a text, Markdown or CSV file (.txt, .md or .csv)."), field="file")
+        raise Unreadable(_OTHER_KIND)
     with open_text(io.BytesIO(content)) as file:
-        text = file.read()
-    if "\x00" in text:
-        raise Refusal(gettext_noop("This file is not text. Save it as .txt, .md or .csv first."), field="file")
+        text = unicodedata.normalize("NFC", file.read())
+    # Fixed-width exports pad their text with NUL. A file that starts with them is not text.
+    if "\x00" in text[:16]:
+        raise Unreadable(_NOT_TEXT)
+    text = "\n".join(line.rstrip(" ") for line in text.replace("\x00", "").replace("\xa0", " ").split("\n"))
     if suffix in (".csv", ".tsv"):
-        notes = _rows(text)
+        notes = [_note_of(item) for item in read_items(io.StringIO(text), remarks or Remarks())]
     elif suffix in (".md", ".markdown"):
         notes = _sections(text, path.stem)
     else:
@@ -43,40 +54,52 @@ def read_notes(name: str, content: bytes) -> list[NoteDraft]:
         NoteDraft(clip(note.title, TITLE_CHARS), note.text.strip(), note.tags) for note in notes if note.text.strip()
     ]
     if not notes:
-        raise Refusal(
-            gettext_noop("The file holds no text. A CSV needs a header row and at least one more."), field="file"
-        )
+        raise Unreadable(_EMPTY, code="empty_file")
     return notes
 
 
 def _sections(text: str, name: str) -> list[NoteDraft]:
     """A section's title holds the headings above it, which often carry its subject."""
-    sections: list[tuple[str, list[str]]] = [(name, [])]
-    headings: dict[int, str] = {}
+    sections: list[tuple[dict[int, str], list[str]]] = [({}, [])]
     in_code = False
     for line in text.splitlines():
         in_code ^= line.startswith("```")
+        headings, lines = sections[-1]
         if not in_code and (heading := _HEADING.fullmatch(line)):
-            depth = len(heading[1])
-            headings = {level: title for level, title in headings.items() if level < depth}
-            headings[depth] = heading[2].strip("# ")[:TITLE_CHARS]
-            sections.append((" › ".join(headings.values()), []))
+            depth, title = len(heading[1]), heading[2]
+        elif not in_code and _UNDERLINE.fullmatch(line) and _may_be_underlined(lines):
+            depth, title = 1 if "=" in line else 2, lines.pop()
         else:
-            sections[-1][1].append(line)
-    return [NoteDraft(title, "\n".join(lines)) for title, lines in sections]
+            lines.append(line)
+            continue
+        above = {level: words for level, words in headings.items() if level < depth}
+        sections.append(({**above, depth: title.strip("# \t")[:TITLE_CHARS]}, []))
+    notes = []
+    for (headings, lines), (following, _) in zip(sections, [*sections[1:], ({}, [])], strict=True):
+        titles, body = list(headings.values()), "\n".join(lines).strip()
+        # A heading with nothing under it says it all itself: "## Closed on Sundays".
+        if titles and not body and max(following, default=0) <= max(headings):
+            body = titles.pop()
+        notes.append(NoteDraft(" › ".join(titles) or name, body))
+    return notes
 
 
-def _rows(text: str) -> list[NoteDraft]:
-    header, rows = read_table(io.StringIO(text))
-    return [_row(header, row) for row in rows]
+def _may_be_underlined(lines: list[str]) -> bool:
+    """A heading is one line of words on its own. Under anything else, dashes are only a rule."""
+    return bool(lines) and lines[-1][:1].isalnum() and not "".join(lines[-2:-1]).strip()
 
 
-def _row(header: list[str], row: list[str]) -> NoteDraft:
-    names = [clip(name.strip(), 60) for name in header[: len(row)]] + [""] * (len(row) - len(header))
-    cells = [(name, cell.strip()) for name, cell in zip(names, row, strict=True) if cell.strip()]
-    tags = [tag.strip() for name, cell in cells if fold(name) == "tags" for tag in re.split("[,;|]", cell)]
-    cells = [(name, cell) for name, cell in cells if fold(name) != "tags"]
-    title = next((pair for pair in cells if fold(pair[0]) in _TITLE_COLUMNS), None) if len(cells) > 1 else None
-    rest = [pair for pair in cells if pair is not title]
-    lines = [cell if not name or fold(name) in _TEXT_COLUMNS else f"{name}: {cell}" for name, cell in rest]
-    return NoteDraft(title[1] if title else "", "\n".join(lines), tuple(filter(None, tags)))
+def _note_of(item: Item) -> NoteDraft:
+    tags = [tag.strip() for column, cell in item.cells if _is(column, "tags") for tag in re.split("[,;|]", cell)]
+    cells = [(column, cell) for column, cell in item.cells if not _is(column, "tags")]
+    title = next((pair for pair in cells if _is(pair[0], *_TITLE_COLUMNS)), None) if len(cells) > 1 else None
+    lines = [
+        cell if not column.name or _is(column, *_TEXT_COLUMNS) else f"{column.name}: {cell}"
+        for column, cell in (pair for pair in cells if pair is not title)
+    ]
+    titles = filter(None, (item.section, title[1] if title else ""))
+    return NoteDraft(" › ".join(titles), "\n".join(lines), tuple(filter(None, tags)))
+
+
+def _is(column: Column, *names: str) -> bool:
+    return fold(column.own_name) in names

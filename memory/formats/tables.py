@@ -24,6 +24,8 @@ class TableRow:
 
     lines: str
     cells: list[str]
+    delimiter: str
+    follows_blank: bool = False
     has_bad_quotes: bool = False
 
 
@@ -31,7 +33,7 @@ def table_rows(text: TextIO) -> Iterator[TableRow]:
     """Every row that is not blank, a header and any titles above it included."""
     delimiter = _delimiter(text.read(_SAMPLE_CHARS))
     text.seek(0)
-    line = ""
+    line, follows_blank = "", False
     lines = (line := read for read in lines_of(text))  # noqa: F841 (the latest line is read again below)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
@@ -42,13 +44,15 @@ def table_rows(text: TextIO) -> Iterator[TableRow]:
             return
         except csv.Error:
             if reader.line_num > first:
-                yield TableRow(f"{first}-{reader.line_num}", [], has_bad_quotes=True)
+                yield TableRow(f"{first}-{reader.line_num}", [], delimiter, has_bad_quotes=True)
             else:
                 cells = [] if line.count('"') % 2 else next(csv.reader([line], delimiter=delimiter))
-                yield TableRow(str(first), cells, has_bad_quotes=True)
+                yield TableRow(str(first), cells, delimiter, has_bad_quotes=True)
         else:
-            if not _NOT_A_ROW.fullmatch("".join(cells)):
-                yield TableRow(str(first), cells)
+            is_blank = bool(_NOT_A_ROW.fullmatch("".join(cells)))
+            if not is_blank:
+                yield TableRow(str(first), cells, delimiter, follows_blank)
+            follows_blank = is_blank
 
 
 def _delimiter(sample: str) -> str:

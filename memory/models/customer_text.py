@@ -20,7 +20,7 @@ from memory.models.refusals import RefusedRequest
 from memory.models.reviews import Review
 from memory.models.rollups import Rollup
 from memory.models.search import Embedding, Passage, ThreadWord
-from memory.models.summaries import ModelChoice, Summary, SummaryRequest
+from memory.models.summaries import ModelChoice, ModelFailure, Summary, SummaryRequest
 from memory.models.threads import Conversation, Thread
 from memory.models.tool_events import FactEntry, ToolEvent
 
@@ -67,6 +67,7 @@ OTHER_TEXT = _columns(
         ApiKey: "name prefix digest permissions",
         AuditEvent: "actor action details",
         ModelChoice: "url model key_encrypted",
+        ModelFailure: "endpoint message details",
         ToolKindFix: "tool kind made_by",
         Thread: "key scope namespace workflow_id node_id run_id",
         Execution: "run_id node_id workflow_id run_url intent matched_by tools_via usage",
@@ -82,7 +83,7 @@ OTHER_TEXT = _columns(
         RefusedRequest: "route key_name code",
         Job: "kind key",
         Import: "source_url actor format skips notes error",
-        N8nSource: "url encrypted_key workflow_id error unfinished_ids",
+        N8nSource: "url encrypted_key workflow_id error unfinished_ids gaps",
         Review: "model error error_details",
         WebhookDelivery: "error error_details",
     }

@@ -14,6 +14,7 @@ class N8nSource(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="n8n_sources")
     url = models.CharField(max_length=500)
     encrypted_key = models.TextField()
+    # One workflow's id, or "all". When it is empty, the next pull chooses the only one there is, or stops.
     workflow_id = models.CharField(max_length=100, default="")
     # The server's administrator gave the address, on the command line.
     may_be_private = models.BooleanField(default=False)
@@ -22,9 +23,11 @@ class N8nSource(models.Model):
     next_pull_at = models.DateTimeField(null=True)
     pulled_at = models.DateTimeField(null=True)
     error = PackedField(default=dict)
-    # Every execution up to this id has been read, but for those that had not finished.
+    # Every execution up to this id has been read, but for those that had not finished or could not be fetched.
     last_id = models.PositiveBigIntegerField(default=0)
     unfinished_ids = PackedField(default=list)
+    # Ranges of lower ids that n8n did not list, in order, each as first id, last id and when it was noticed.
+    gaps = PackedField(default=list)
 
 
 class Import(models.Model):
@@ -61,6 +64,10 @@ class Import(models.Model):
     @property
     def has_ended(self) -> bool:
         return self.status in (Job.Status.DONE, Job.Status.FAILED)
+
+    @property
+    def found_turns(self) -> bool:
+        return bool(self.saved or self.merged or self.duplicate)
 
     @property
     def skipped(self) -> int:

@@ -74,3 +74,21 @@ class ModelChoice(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "purpose"], name="one_model_per_purpose")]
+
+
+class ModelFailure(models.Model):
+    """The latest failure of a project's model, or of the server's on its behalf. A success deletes it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    purpose = models.CharField(max_length=12, choices=ModelChoice.Purpose)
+    # A digest of the address, the model and the key.
+    endpoint = models.CharField(max_length=64)
+    message = models.TextField()
+    details = PackedField(default=dict)
+    may_pass = models.BooleanField()
+    at = models.DateTimeField()
+    # No request is sent before this time.
+    retry_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "purpose"], name="one_failure_per_purpose")]

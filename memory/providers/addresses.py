@@ -26,6 +26,9 @@ _METADATA = frozenset(map(ip_address, ("fd00:ec2::254", "100.100.100.200", "168.
 class OutgoingError(Exception):
     """A request that was refused or failed. `message` takes `details` as `%(name)s`, so it can be translated."""
 
+    # How many seconds the other side asked us to wait.
+    retry_after = 0
+
     def __init__(self, message: str, retryable: bool = False, **details: object) -> None:
         super().__init__(message % details if details else message)
         self.message = message

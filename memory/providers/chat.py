@@ -1,13 +1,24 @@
 """Chat completions that ask for JSON."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from memory.engine.values import Json, JsonObject
-from memory.providers.endpoint import Endpoint, Rejection, post, unreadable
+from memory.engine.payloads.messages import read_text
+from memory.engine.values import Json, JsonObject, clip, gettext_noop
+from memory.providers.endpoint import Endpoint, post, unreadable
+from memory.providers.http import OutgoingError
+from memory.providers.rejections import Rejection
 
 _MAX_BYTES = 1_000_000
-_BAD_REQUEST = (400, 422, 501)
+_THINKING_TOKENS = 8_000
+_TOO_MUCH_INPUT = re.compile(r"context (length|window|size)|too long", re.IGNORECASE)
+_THOUGHTS = re.compile(r"\s*<(think|thinking|thought)>.*?(</\1>|\Z)", re.DOTALL)
+_ONLY_THOUGHT = gettext_noop(
+    "The model used up its tokens on thinking, and gave no answer. Choose a model that thinks less, or not at all."
+)
+_DECLINED = gettext_noop("The model declined to answer. %(said)s")
+_BROKE_OFF = gettext_noop("The model's service broke off its answer.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,52 +28,88 @@ class Completion:
     output_tokens: int = 0
 
 
+@dataclass(frozen=True, slots=True)
+class _Needs:
+    """How one model has to be asked."""
+
+    rejected: frozenset[str] = frozenset()
+    # OpenAI's reasoning models take only the newer name, and Ollama only the older.
+    limit_name: str = "max_tokens"
+    thinking_tokens: int = 0
+
+
+# Learnt from each model's first answers, so that later summaries take one request.
+_needs: dict[Endpoint, _Needs] = {}
+
+
 def complete(
     endpoint: Endpoint, messages: Sequence[JsonObject], *, schema: JsonObject, max_tokens: int, timeout: float
 ) -> Completion:
     """Options that the endpoint rejects are dropped: the prompt describes the format too."""
-    options: JsonObject = {
+    needs = _needs.get(endpoint, _Needs())
+    input_tokens = output_tokens = 0
+    while True:
+        options = _options(needs, schema, max_tokens)
+        try:
+            payload = {"messages": list(messages), **options}
+            answer = post(endpoint, "/chat/completions", payload, timeout=timeout, max_bytes=_MAX_BYTES)
+        except Rejection as rejection:
+            needs = _adjusted(needs, options, rejection)
+            continue
+        _needs[endpoint] = needs
+        text, was_cut = _read(answer)
+        input_tokens += _count(answer.get("usage"), "prompt_tokens")
+        output_tokens += _count(answer.get("usage"), "completion_tokens")
+        # A token is several characters, so an answer that was cut while still this short lost them to thinking.
+        if not was_cut or len(text) >= max_tokens:
+            return Completion(text, input_tokens, output_tokens)
+        if needs.thinking_tokens:
+            raise OutgoingError(_ONLY_THOUGHT)
+        needs = replace(needs, thinking_tokens=_THINKING_TOKENS)
+
+
+def _options(needs: _Needs, schema: JsonObject, max_tokens: int) -> JsonObject:
+    options = {
         "response_format": {
             "type": "json_schema",
             "json_schema": {"name": "summary", "strict": True, "schema": schema},
         },
         "temperature": 0,
-        "max_tokens": max_tokens,
+        needs.limit_name: max_tokens + needs.thinking_tokens,
     }
-    while True:
-        payload = {"messages": list(messages), **options}
-        try:
-            return _read(post(endpoint, "/chat/completions", payload, timeout=timeout, max_bytes=_MAX_BYTES))
-        except Rejection as rejection:
-            unwanted = _unwanted(options, rejection)
-            if not unwanted:
-                raise
-            options = {name: value for name, value in options.items() if name not in unwanted}
+    return {name: value for name, value in options.items() if name not in needs.rejected}
 
 
-def _unwanted(options: JsonObject, rejection: Rejection) -> list[str]:
-    named = [name for name in options if name in rejection.said]
-    if named and rejection.status != 429:
-        return named
-    if rejection.status not in _BAD_REQUEST:
-        return []
-    return ["response_format"] if "response_format" in options else list(options)
+def _adjusted(needs: _Needs, options: JsonObject, rejection: Rejection) -> _Needs:
+    """Raises the rejection again unless other options might help."""
+    if not rejection.is_about_the_request or _TOO_MUCH_INPUT.search(rejection.said):
+        raise rejection
+    if "max_tokens" in options and "max_completion_tokens" in rejection.said:
+        return replace(needs, limit_name="max_completion_tokens")
+    suspects = [name for name in options if name in rejection.said]
+    if not suspects and rejection.status in (400, 422, 501):
+        suspects = ["response_format"] if "response_format" in options else list(options)
+    if not suspects:
+        raise rejection
+    return replace(needs, rejected=needs.rejected.union(suspects))
 
 
-def _read(answer: JsonObject) -> Completion:
+def _read(answer: JsonObject) -> tuple[str, bool]:
+    """The words without any thinking, and whether the limit of tokens cut them."""
     try:
-        content = answer["choices"][0]["message"].get("content")
+        choice = answer["choices"][0]
+        ending = str(choice.get("finish_reason"))
+        # Gemini leaves the message out when it has no words for it.
+        message = choice.get("message", {}) if "finish_reason" in choice else choice["message"]
+        text, refusal = read_text(message.get("content")), message.get("refusal")
     except (LookupError, TypeError, AttributeError):
         raise unreadable() from None
-    usage = answer.get("usage")
-    return Completion(_text(content), _count(usage, "prompt_tokens"), _count(usage, "completion_tokens"))
-
-
-def _text(content: Json) -> str:
-    if isinstance(content, list):
-        parts = [part.get("text") for part in content if isinstance(part, dict) and part.get("type") == "text"]
-        return "".join(part for part in parts if isinstance(part, str))
-    return content if isinstance(content, str) else ""
+    if ending == "error":
+        raise OutgoingError(_BROKE_OFF, True)
+    if refusal or ending.startswith("content_filter"):
+        raise OutgoingError(_DECLINED, said=clip(str(refusal or ending), 300))
+    thoughts = _THOUGHTS.match(text)
+    return text[thoughts.end() :].strip() if thoughts else text, ending == "length"
 
 
 def _count(usage: Json, name: str) -> int:

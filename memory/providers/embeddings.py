@@ -13,7 +13,7 @@ def embed(endpoint: Endpoint, texts: Sequence[str], *, timeout: float) -> list[l
     """One vector for each text, in order."""
     answer = post(endpoint, "/embeddings", {"input": list(texts)}, timeout=timeout, max_bytes=_MAX_BYTES)
     try:
-        items = sorted(answer["data"], key=lambda item: item.get("index", 0))
+        items = sorted(answer["data"], key=lambda item: item.get("index") or 0)  # Gemini leaves out a zero.
         vectors = [_unit(item["embedding"]) for item in items]
     except (LookupError, TypeError, AttributeError, ArithmeticError):
         raise unreadable() from None

@@ -1,5 +1,6 @@
 """The one guard on outgoing requests: models, webhooks and n8n."""
 
+import math
 import socket
 import ssl
 import threading
@@ -12,12 +13,15 @@ from http.client import HTTPException
 
 from django import db
 from urllib3.connection import HTTPConnection
-from urllib3.exceptions import HTTPError
+from urllib3.exceptions import HTTPError, InvalidHeader
+from urllib3.util import Retry
 
 from memory.engine.values import gettext_noop
 from memory.providers.addresses import DEFAULT_PORTS, OutgoingError, Resolver, Target, check_address, look_up
 
-__all__ = ["OutgoingError", "Reply", "check_address", "send"]
+__all__ = ["OutgoingError", "Reply", "TimedOut", "TooLarge", "check_address", "send"]
+
+_LONGEST_WAIT = 6 * 3600
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +31,21 @@ class Reply:
     status: int
     headers: Mapping[str, str]
     body: bytes
+
+    @property
+    def retry_after(self) -> int:
+        """Seconds, from a number or a date. Zero when the header is missing or makes no sense."""
+        with suppress(InvalidHeader, ValueError, OverflowError):
+            return math.ceil(min(Retry().parse_retry_after(self.headers.get("retry-after", "")), _LONGEST_WAIT))
+        return 0
+
+
+class TimedOut(OutgoingError):
+    """No whole answer came in time."""
+
+
+class TooLarge(OutgoingError):
+    """The answer was longer than the caller allows."""
 
 
 def send(
@@ -56,7 +75,7 @@ def send(
         raise OutgoingError(message, host=target.host)
     if len(reply.body) > max_bytes:
         message = gettext_noop("The answer from %(host)s is larger than %(limit)s bytes.")
-        raise OutgoingError(message, host=target.host, limit=max_bytes)
+        raise TooLarge(message, host=target.host, limit=max_bytes)
     return reply
 
 
@@ -134,7 +153,7 @@ def _explain(error: Exception, host: str, timeout: float, *, late: bool) -> Outg
     """Never quotes the error itself, which can hold a header and so a key."""
     if late or isinstance(error, TimeoutError):
         message = gettext_noop("%(host)s did not answer within %(seconds)s seconds.")
-        return OutgoingError(message, True, host=host, seconds=f"{timeout:g}")
+        return TimedOut(message, True, host=host, seconds=f"{timeout:g}")
     if isinstance(error, ssl.SSLCertVerificationError):
         return OutgoingError(gettext_noop("The certificate of %(host)s is not trusted."), host=host)
     if isinstance(error, ssl.SSLError):

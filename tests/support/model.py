@@ -28,6 +28,8 @@ class Status:
 @dataclass
 class Raw:
     body: bytes
+    status: int = 200
+    headers: dict = field(default_factory=dict)
 
 
 class LoopbackModel:
@@ -97,8 +99,10 @@ class _Handler(BaseHTTPRequestHandler):
             model.release.wait(60)
         elif isinstance(answer, Status):
             self._send(answer.code, json.dumps({"error": {"message": answer.message}}).encode(), answer.headers)
+        elif isinstance(answer, Raw):
+            self._send(answer.status, answer.body, answer.headers)
         else:
-            self._send(200, answer.body if isinstance(answer, Raw) else json.dumps(answer).encode(), {})
+            self._send(200, json.dumps(answer).encode(), {})
 
     def _send(self, status, body, headers):
         with suppress(OSError):

@@ -109,8 +109,11 @@ def test_the_contact_page_shows_sources_and_its_forms_work(api, owner):
 def test_knowledge_is_typed_uploaded_tried_and_deleted(owner):
     path = owner.post("/p/salon/knowledge", {"name": "faq"}).url
     owner.post(f"{path}/notes/new", {"title": "Parking", "text": SCRIPT, "tags": "place"})
-    files = [SimpleUploadedFile("hours.md", b"# Hours\nWe open at nine."), SimpleUploadedFile("logo.png", b"\x00")]
-    page = owner.post(f"{path}/upload", {"file": files}, follow=True).text
+    shown = ""
+    for _step in ("preview", "confirmation"):
+        files = [SimpleUploadedFile("hours.md", b"# Hours\nWe open at nine."), SimpleUploadedFile("logo.png", b"\x00")]
+        response = owner.post(f"{path}/upload", {"file": files, "shown": shown}, follow=True)
+        page, shown = response.text, response.context.get("shown")
     assert "1 note read from hours.md" in page and "logo.png: Upload a text" in page and SCRIPT not in page
     assert owner.get(path, {"message": "When do you open?"}).text.count("We open at nine.") == 2
     note = f"{path}/notes/{Note.objects.get(title='Parking').pk}"

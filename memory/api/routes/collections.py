@@ -14,18 +14,21 @@ from memory.api.routes.records import URL
 from memory.engine.errors import Refusal
 from memory.engine.payloads.fields import read_list
 from memory.engine.requests.declaring import Field, Fields
-from memory.engine.requests.readers import read_labels
+from memory.engine.requests.readers import read_flag, read_labels
 from memory.engine.requests.shapes import member, render, shape
 from memory.engine.values import Cleaner, Json, JsonObject
 from memory.formats.notes import NoteDraft
 from memory.models.collections import Collection, Note
-from memory.services.knowledge import by_name, collections
+from memory.services.knowledge import by_name, collections, files
 
 api = Routes(tag="Collections", permission="manage")
 _DRAFT = shape(title=str, text=str, tags=list[str])
 NOTE = shape(id=int, **_DRAFT, source=member(str | None, "The uploaded file."), changedAt=datetime)
 COLLECTION = shape(name=str, notes=member(int, source="notes.count"), changedAt=datetime, **URL)
 STORED = COLLECTION | shape(added=[NOTE])
+UPLOADED = STORED | shape(replaced=member(str | None, "The file whose notes made way."))
+FILE = shape(name=str, notes=int, changedAt=datetime)
+_FILE_PATH = "collections/<str:name>/files/<str:filename>"
 DELETED = shape(deleted=bool)
 
 
@@ -105,22 +108,46 @@ def delete_note(call: Call, name: str, note_id: int) -> JsonObject:
     return {"deleted": True}
 
 
-@api.put(
-    "collections/<str:name>/files/<str:filename>",
-    STORED,
-    name="notefile",
-    openapi={"requestBody": content(str, "text/plain")},
-)
-def upload_notes(call: Call, name: str, filename: str) -> JsonObject:
+@api.get("collections/<str:name>/files", shape(results=[FILE]))
+def list_files(call: Call, name: str) -> JsonObject:
+    """List a collection's files."""
+    return {"results": render([FILE], files.list_files(get_collection(call, name)))}
+
+
+@api.put(_FILE_PATH, UPLOADED, name="notefile", openapi={"requestBody": content(str, "text/plain")})
+def upload_notes(
+    call: Call,
+    name: str,
+    filename: str,
+    replaces: Annotated[str, Field(_read_text), "Another file, which this one takes the place of."],
+    keep_both: Annotated[bool, Field(read_flag), "Keeps `prices.csv` beside `prices (1).csv`."],
+    preview: Annotated[bool, Field(read_flag), "Stores nothing. `added` has the notes that would be."],
+) -> JsonObject:
     """Upload a text, Markdown or CSV file.
 
-    The body is the file itself, and `filename` gives its format. Its earlier notes are replaced."""
+    The body is the file itself, and `filename` gives its format. It replaces the file of that name, and a file with
+    the same items that it is a copy of, as `prices (1).csv` is of `prices.csv`."""
     collection = get_collection(call, name)
     if str(call.http.content_type).startswith("multipart/"):
         raise Refusal("Send the file itself as the body: n8n Binary File, or curl --data-binary.", field="file")
-    file = read_raw_body(call.http)
-    added = collections.upload_notes(collection=collection, name=filename, content=file, actor=call.actor)
-    return _stored(call, name, added)
+    upload = files.read_upload(collection=collection, name=filename, content=read_raw_body(call.http))
+    replaces = replaces or (upload.resembles if upload.is_copy and not keep_both else "")
+    call.warnings += [f"{entry['reason']} ({', '.join(entry['places'])})" for entry in upload.remarks]
+    if upload.resembles and not (replaces or keep_both):
+        call.warnings.append(f"{upload.resembles} is much like this file, and was kept. To replace it, send replaces.")
+    if preview:
+        stored = _stored(call, name, []) | {"added": render([_DRAFT], upload.drafts)}
+    else:
+        added = files.store_upload(collection=collection, upload=upload, replaces=replaces, actor=call.actor)
+        stored = _stored(call, name, added)
+    return stored | {"replaced": replaces or (upload.name if upload.is_known else None)}
+
+
+@api.delete(_FILE_PATH, DELETED, name="notefile")
+def delete_file(call: Call, name: str, filename: str) -> JsonObject:
+    """Delete a file's notes."""
+    files.delete_file(collection=get_collection(call, name), name=filename, actor=call.actor)
+    return {"deleted": True}
 
 
 def _stored(call: Call, name: str, added: list[Note]) -> JsonObject:

@@ -1,4 +1,4 @@
-"""The words in a message's content: a string, a number, or blocks as OpenAI, Anthropic and Gemini write them."""
+"""The words in a message's content: a string, a number, or blocks of OpenAI, Anthropic, Gemini or the AI SDK."""
 
 import re
 from dataclasses import dataclass, field
@@ -8,14 +8,17 @@ from memory.engine.values import Cleaner, Json, JsonObject, as_text
 
 _TEXT = frozenset({"text", "input_text", "output_text", "text_delta", "refusal"})
 _THINKING = frozenset({"thinking", "reasoning", "redacted_thinking", "reasoning_content"})
-_CALLS = frozenset({"tool_use", "tool_call", "function_call", "server_tool_use"})
+_CALLS = frozenset({"tool_use", "tool_call", "function_call", "server_tool_use", "tool-call"})
+_RESULTS = frozenset({"tool_result", "tool-result"})
+# The AI SDK's mark between two rounds of calls.
+_SEPARATOR = "step-start"
 _MEDIA = {
     **dict.fromkeys(("image", "image_url", "input_image"), "[image]"),
     **dict.fromkeys(("audio", "input_audio"), "[audio]"),
     **dict.fromkeys(("file", "input_file", "document"), "[file]"),
     "video": "[video]",
 }
-_BLOCK_TYPES = _TEXT | _THINKING | _CALLS | {"tool_result", *_MEDIA}
+_BLOCK_TYPES = _TEXT | _THINKING | _CALLS | _RESULTS | {_SEPARATOR, *_MEDIA}
 # Local reasoning models put their thinking at the start of the reply.
 _THINK_TAG = re.compile(r"\s*+<(think|thinking)>(.*?)</\1>", re.DOTALL)
 
@@ -36,7 +39,7 @@ def read_content(value: Json, cleaner: Cleaner) -> Content:
     content = Content()
     blocks = unpack(value, cleaner)
     # Text that merely looks like JSON is somebody's words, and stays as it was written.
-    is_blocks = isinstance(blocks, list) and all(_block_type(block) for block in blocks)
+    is_blocks = isinstance(blocks, list) and all(map(_is_block, blocks))
     _collect(blocks if is_blocks else value, content)
     return content
 
@@ -54,6 +57,12 @@ def message_fields(message: JsonObject) -> JsonObject:
         if isinstance(inner, dict) and (wrapper != "data" or "content" in inner):
             return {**inner, **{key: value for key, value in message.items() if key != "id" and key not in inner}}
     return message
+
+
+def _is_block(value: Json) -> bool:
+    """Or a whole message of blocks: the AI SDK gives the rounds of one reply as a list of such messages."""
+    inner = value.get("content") if isinstance(value, dict) and "role" in value else None
+    return bool(_block_type(value)) or (isinstance(inner, list) and all(map(_block_type, inner)))
 
 
 def _block_type(block: Json) -> str:
@@ -77,7 +86,7 @@ def _collect_block(block: JsonObject, content: Content) -> None:
         content.thinking.append(as_text(pick(block, "thinking", "reasoning", "text", "summary") or block))
     elif kind in _CALLS:
         content.calls.append(block)
-    elif kind == "tool_result":
+    elif kind in _RESULTS:
         content.results.append(block)
     elif kind in _TEXT and (words := pick(block, "text", "refusal")) is not None:
         _collect(words, content)
@@ -87,7 +96,7 @@ def _collect_block(block: JsonObject, content: Content) -> None:
         _collect(block["text"], content)
     elif _is_message(block):
         _collect(message_fields(block)["content"], content)
-    elif block:
+    elif block and kind != _SEPARATOR:
         content.texts.append(as_text(block))
 
 

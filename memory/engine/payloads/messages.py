@@ -1,5 +1,6 @@
-"""A list of chat messages, in OpenAI's, Anthropic's or any of LangChain's forms."""
+"""A list of chat messages, in OpenAI's, Anthropic's, the AI SDK's or any of LangChain's forms."""
 
+import re
 from collections import defaultdict, deque
 from dataclasses import replace
 
@@ -22,6 +23,10 @@ _SPEAKERS: dict[str, Role] = {
 }
 _INSTRUCTIONS = ("system", "developer")
 _RESULTS = ("tool", "function", "function_call_output")
+# n8n's Agent stores a call as a message of its own, with words such as these that nobody was sent.
+_ANNOUNCEMENT = re.compile(
+    r"Calling (?P<name>[^\n]{1,200}?) with input: ?(?P<input>[\[{\"].*)|Calling tools: [^\n]+|Calling [\w-]+", re.DOTALL
+)
 
 
 def read_text(value: Json) -> str:
@@ -52,7 +57,8 @@ class Transcript:
         fields = message_fields(read_object(item, field))
         role = _role(item, fields)
         if role in _RESULTS:
-            self._add_result(fields)
+            for result in read_content(fields.get("content"), self.cleaner).results or [fields]:
+                self._add_result(result)
         elif role == "function_call":
             self._add_request(fields, field)
         elif role == "reasoning":
@@ -72,14 +78,20 @@ class Transcript:
         extra = extra if isinstance(extra, dict) else {}
         if reasoning := pick(fields, "reasoningContent") or pick(extra, "reasoningContent"):
             content.thinking.append(read_text(reasoning))
-        if text := self._words(content, role):
-            self.messages.append(Message(role, text))
+        text = self._words(content, role)
         listed = read_list(pick(fields, "toolCalls", "functionCall"), f"{field}.tool_calls", self.cleaner)
         self.reports_calls = self.reports_calls or listed is not None
         # LangChain repeats a message's calls in up to three places.
         requests = listed or read_list(pick(extra, "toolCalls"), f"{field}.tool_calls", self.cleaner) or content.calls
         for index, request in enumerate(requests):
             self._add_request(request, f"{field}.tool_calls[{index}]")
+        announced = _ANNOUNCEMENT.fullmatch(text) if role == "assistant" else None
+        if announced and announced["input"] and not requests:
+            # Models learn to imitate these words, so the call counts for nothing until a result follows.
+            self._add_request({"name": announced["name"], "input": announced["input"]}, field)
+            self.calls[-1] = replace(self.calls[-1], status="unknown")
+        elif text and not (announced and requests):
+            self.messages.append(Message(role, text))
         for result in content.results:
             self._add_result(result)
 
@@ -103,8 +115,8 @@ class Transcript:
 
     def _add_result(self, fields: JsonObject) -> None:
         call_id = read_label(pick(fields, "toolCallId", "toolUseId", "callId"))
-        name = read_label(fields.get("name"))
-        waiting = self._waiting[call_id or name]
+        name = read_label(pick(fields, "name", "toolName"))
+        waiting = self._waiting[call_id] or self._waiting[name]
         if waiting:
             index = waiting.popleft()
         elif not call_id and (unanswered := self._first_unanswered(name)) is not None:
@@ -114,7 +126,9 @@ class Transcript:
             self._add_call(ToolCall(name or "unnamed_tool", call_id=call_id, input_stripped=True))
         # LangChain marks every result "success" unless the tool threw, so only a failure is believed.
         failed = fields.get("status") == "error" or pick(fields, "isError") in (True, "true")
-        output = pick(fields, "content", "output")
+        output = pick(fields, "content", "output", "result")
+        if fields.get("type") == "tool-result" and isinstance(output, dict) and output.keys() == {"type", "value"}:
+            output, failed = output["value"], failed or str(output["type"]).startswith("error")
         self.calls[index] = replace(self.calls[index], output=output, status="error" if failed else None)
 
     def _first_unanswered(self, name: str) -> int | None:

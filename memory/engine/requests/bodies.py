@@ -7,13 +7,14 @@ from urllib.parse import parse_qsl
 
 from memory.engine.decoding import decode
 from memory.engine.errors import Refusal
-from memory.engine.values import Cleaner, Json, JsonObject, clip, is_deeper_than, loads
+from memory.engine.values import Cleaner, Json, JsonObject, clip, gettext_noop, is_deeper_than, loads
 
 MAX_FORM_FIELDS = 20_000
 _OPENING_CHARS = 100_000
 _MAY_NEED_CLEANING = re.compile(r"\x00|[\ud800-\udfff]|\\u(?:0000|[dD][89a-fA-F])")
 _SNAKE_JOINT = re.compile(r"(?<=[a-z0-9])_([a-z])")
 _BRACKETS = re.compile(r"\[([^\[\]]*)\]")
+_WINDOWS_1252 = gettext_noop("The body is not UTF-8, so it was read as Windows-1252. Check its accents.")
 _REPLACED = "Characters that cannot be stored (NUL or half an emoji) were replaced with U+FFFD."
 
 
@@ -21,7 +22,11 @@ def read_body(raw: bytes, *, max_nesting: int, max_containers: int = sys.maxsize
     """The body's fields with their names in camelCase, and warnings."""
     if (decoded := decode(raw)) is None:
         raise Refusal("The body is not text. Send it as UTF-8.", code="bad_body")
-    text = str(decoded).strip()
+    fields, warnings = _read_text(str(decoded).strip(), max_nesting, max_containers)
+    return fields, [*warnings, _WINDOWS_1252] if decoded.encoding == "cp1252" else warnings
+
+
+def _read_text(text: str, max_nesting: int, max_containers: int) -> tuple[JsonObject, list[str]]:
     if not text:
         return {}, []
     if text[0] not in '{["':

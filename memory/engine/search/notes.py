@@ -1,5 +1,6 @@
 """Reference notes: cutting them into pieces, and finding the pieces that bear on a message."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -11,19 +12,29 @@ from memory.engine.search.ranking import Document, Scores, best_first, length_no
 from memory.engine.search.typos import Vocabulary, forgiving
 
 PIECE_CHARS = 700
+_TABLE_RULE = re.compile(r"[|: ]*-[-|: ]*")
 _MAX_PIECES = 5
 _SHARE_OF_BEST = 0.5
 
 
 def pieces_of(text: str) -> list[str]:
-    """Whole lines packed into pieces of at most `PIECE_CHARS`; a longer line is cut between sentences."""
+    """Whole lines packed into pieces of at most `PIECE_CHARS`; a longer line is cut between sentences.
+
+    A piece that starts inside a Markdown table gets the table's header, without which its cells say nothing.
+    """
     pieces: list[str] = []
+    header = previous = ""
     for line in filter(None, map(str.strip, text.splitlines())):
+        if "|" not in line:
+            header = ""
+        elif _TABLE_RULE.fullmatch(line) and len(previous) < PIECE_CHARS // 2:
+            header = f"{previous}\n"
+        previous = line
         for position, part in enumerate([line] if len(line) <= PIECE_CHARS else sentences_of(line, PIECE_CHARS)):
             if pieces and len(pieces[-1]) + len(part) < PIECE_CHARS:
                 pieces[-1] += (" " if position else "\n") + part
             else:
-                pieces.append(part)
+                pieces.append(header + part if len(header) + len(part) <= PIECE_CHARS else part)
     return pieces
 
 

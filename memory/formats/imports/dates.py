@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from memory.engine.values import Json, fold, gettext_noop
+from memory.formats.imports.columns import without_bson_types
 from memory.formats.imports.results import DateOrder, Place
 from memory.formats.text import Unreadable
 
@@ -19,6 +20,7 @@ _CLOCK = re.compile(
     r"\s*(?P<utc>z\b|utc|gmt)?\s*(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?\s*(?:\(.*\))?"
 )
 _ZONE_NAME = re.compile(r"(?!sept|sat|sab|set|out|oct|ott)[a-z]{1,3}t")
+_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th|o|°)\b")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _AMBIGUOUS = gettext_noop(
     "Is the day or the month first in %(value)s (%(place)s)? No date in the file settles it. "
@@ -36,19 +38,21 @@ class Moment:
 
     dmy: float | None
     mdy: float | None
-    has_zone: bool = True
+    # What the file says, whatever zone and order it is read in. It identifies a turn from one import to the next.
+    as_written: float
+    has_zone: bool
 
 
 def read_moment(value: Json, zone: tzinfo | None) -> Moment | None:
-    if isinstance(value, dict) and "$date" in value:
-        value = value["$date"]
+    value = without_bson_types(value)
     if isinstance(value, bool) or not isinstance(value, str | int | float) or len(str(value)) > 100:
         return None
     first, second = _readings(str(value).strip())
     known = first or second
     if known is None:
         return None
-    return Moment(_seconds(first, zone), _seconds(second, zone), has_zone=known.tzinfo is not None)
+    as_written = known.replace(tzinfo=known.tzinfo or UTC).timestamp()
+    return Moment(_seconds(first, zone), _seconds(second, zone), as_written, has_zone=known.tzinfo is not None)
 
 
 class OrderEvidence:
@@ -85,7 +89,7 @@ def _readings(text: str) -> tuple[datetime | None, datetime | None]:
         is_count = _NUMBER.fullmatch(text) and len(text) != 8
         moment = _from_number(float(text.replace(",", "."))) if is_count else datetime.fromisoformat(text)
         return (moment, moment) if 1971 <= moment.year < 3000 else (None, None)
-    text = fold(text)
+    text = _ORDINAL.sub("", fold(text)).replace("brt", "-03")
     clock = _CLOCK.search(text)
     date = f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text
     words = re.findall("[a-z]+", date)
@@ -117,7 +121,7 @@ def _from_number(number: float) -> datetime:
 
 def _build(year: str, month: int, day: str, clock: re.Match[str] | None) -> datetime | None:
     try:
-        moment = datetime(int(year) + (2000 if len(year) == 2 else 0), month, int(day))
+        moment = datetime(datetime.strptime(year, "%y" if len(year) == 2 else "%Y").year, month, int(day))
         if clock:
             hour = int(clock["hour"])
             if clock["half"] and hour <= 12:

@@ -7,7 +7,7 @@ from itertools import chain, count, islice
 from typing import TextIO
 
 from memory.engine.values import Json, JsonObject, gettext_noop, loads
-from memory.formats.imports.columns import columns, kind_of, opened
+from memory.formats.imports.columns import columns, kind_of, opened, opens_execution_data
 from memory.formats.imports.results import Place, Record, Report
 from memory.formats.imports.scanner import Scanner
 from memory.formats.text import MAX_RECORD_CHARS, Unreadable, lines_of
@@ -29,7 +29,7 @@ def is_json(text: TextIO) -> bool:
     try:
         # A row of `redis-cli --json` output is a string that holds JSON; a quoted CSV header is not.
         first = scanner.peek()
-        return first in ("{", "[") or (first == '"' and isinstance(opened(scanner.value()), dict))
+        return first in ("{", "[") or (first == '"' and isinstance(opened(scanner.value()), dict | list))
     except Unreadable:
         return False
     finally:
@@ -79,8 +79,12 @@ def _line_records(text: TextIO, report: Report) -> Iterator[Record]:
 def _values(scanner: Scanner) -> Iterator[tuple[str, Json]]:
     while first := scanner.peek():
         if first == "[":
-            for item in map(opened, scanner.items()):
-                yield from _envelope(item)
+            items = scanner.items()
+            for item in map(opened, items):
+                if opens_execution_data(item):
+                    yield "", _whole(chain([item], items))
+                else:
+                    yield from _envelope(item)
         elif first == "{":
             yield from _object(_members(scanner))
         else:
@@ -110,7 +114,9 @@ def _object(members: Iterable[tuple[str, Json]]) -> Iterator[tuple[str, Json]]:
         head = list(islice(value, 1))
         kind = kind_of(opened(head[0])) if head and key not in _PARTS else None
         is_own_list = "messages" in columns((key,))
-        if kind in ("execution", "conversation", "row") and not (is_own_list and _names_a_thread(rest)):
+        if head and opens_execution_data(head[0]):
+            rest[key] = _whole(chain(head, value))
+        elif kind in ("execution", "conversation", "row") and not (is_own_list and _names_a_thread(rest)):
             is_envelope = True
             yield from (("", opened(item)) for item in chain(head, value))
         elif kind == "message" and not is_own_list:

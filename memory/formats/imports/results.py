@@ -1,7 +1,7 @@
 """What a reader is told, and what it gives back."""
 
 from dataclasses import dataclass, field
-from datetime import tzinfo
+from datetime import UTC, tzinfo
 from typing import Literal, TypeAlias
 
 from memory.engine.values import Json, JsonObject
@@ -14,11 +14,12 @@ MAX_PLACES = 20
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    """Answers to what a file can leave open. Times with no zone are UTC unless `zone` is given."""
+    """Answers to what a file can leave open. Times with no zone are in `zone`, or else in the project's."""
 
     date_order: DateOrder | None = None
     zone: tzinfo | None = None
     thread: str = ""
+    project_zone: tzinfo = UTC
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +44,10 @@ class Record:
 
 @dataclass(frozen=True, slots=True)
 class Turn:
-    """`body` is a save's. One from n8n adds `isOnlyTurn`: whether its run id alone can stand for it."""
+    """`body` is a save's. One from n8n adds `isOnlyTurn`: whether its run id alone can stand for it.
+
+    One with no time adds `previousId`: the `messageId` of the turn before it.
+    """
 
     place: Place
     body: JsonObject

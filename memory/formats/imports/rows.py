@@ -4,20 +4,16 @@ import re
 from dataclasses import dataclass
 
 from memory.engine.payloads.content import message_fields
+from memory.engine.payloads.messages import read_text
 from memory.engine.values import Json, JsonObject, clean_text, gettext_noop
-from memory.formats.imports.columns import known_fields, opened, plain
+from memory.formats.imports.columns import ROLE_NAMES, known_fields, opened, plain
 
-_ROLE_NAMES = {
-    "user": "user human customer client cliente usuario utente humano",
-    "assistant": "assistant ai model bot agent chatbot gpt assistente asistente agente ia",
-    "attendant": "attendant operator humanagent atendente operador",
-    "tool": "tool function ferramenta",
-    "system": "system developer sistema",
-    "function_call": "functioncall",
-    "function_call_output": "functioncalloutput",
-    "reasoning": "reasoning",
+_ROLES = {name: role for role, names in ROLE_NAMES.items() for name in names.split()}
+# WhatsApp gateways say only which side wrote a message.
+_FROM_ME = {
+    **dict.fromkeys(("true", "t", "1", "yes", "sim", "verdadeiro"), "assistant"),
+    **dict.fromkeys(("false", "f", "0", "no", "nao", "falso"), "user"),
 }
-_ROLES = {name: role for role, names in _ROLE_NAMES.items() for name in names.split()}
 # The rest of a message, such as the provider's response headers, is not stored.
 _STORED_FIELDS = (
     *("content", "name", "tool_calls", "tool_call_id", "function_call", "additional_kwargs", "status", "is_error"),
@@ -25,6 +21,10 @@ _STORED_FIELDS = (
 )
 # n8n adds the memory node's name to a Chat Trigger's session id. A workflow sends Tembory the id alone.
 _NODE_SUFFIX = re.compile(r"(?<=.)__(?:(?:Postgres|Redis|MongoDB)_Chat|Simple)_Memory\d*$")
+# What spreadsheets and data tools write for a missing value. As an id, it would put many customers in one thread.
+_NO_VALUE = re.compile(r"nan|inf|n/[ad]|none|null|-|#[a-z/0]+[!?]|#n/[ad]", re.IGNORECASE)
+# A phone number that a spreadsheet showed as a quantity.
+_IN_THOUSANDS = re.compile(r"[0-9]{1,3}(?:[.,\s][0-9]{3}){3,5}")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 
 # Stands for a message that was skipped, so that the turns around it do not run together.
@@ -34,6 +34,7 @@ _BROKEN_MESSAGE = gettext_noop("The message column does not hold whole JSON, and
 _BAD_ROLE = gettext_noop("The role is missing or unknown. Use user, assistant, attendant, tool or system.")
 NOT_A_RECORD = gettext_noop("This is not a message, a list of messages or an n8n execution.")
 _EMPTY = gettext_noop("The message is empty.")
+_ODD_SESSION = gettext_noop("The session id is an object or a list. It must be text or a number.")
 _ROUNDED_ID = gettext_noop(
     "A spreadsheet rounded the id to a form like 5.5E+12, which many customers share. Export the column as text."
 )
@@ -54,6 +55,12 @@ class Row:
     is_stored_by_langchain: bool
     # Why the message is unusable. It then has the role GAP.
     fault: str
+    # The agent's words, in a table that has a column for each side.
+    reply: str = ""
+
+    @property
+    def said(self) -> list[Json]:
+        return [self.message, self.reply] if self.reply else [self.message]
 
 
 def read_row(value: Json) -> Row:
@@ -69,21 +76,31 @@ def read_row(value: Json) -> Row:
     time = fields.get("time")
     if isinstance(time, str) and isinstance(fields.get("clock"), str) and ":" not in time:
         time = f"{time} {fields['clock']}"
-    message = _message(stored if is_nested else value, metadata)
-    fault = _BROKEN_MESSAGE if "role" not in fields and isinstance(stored, str) else _fault(message)
+    asked, reply = _words(fields.get("asked")), _words(fields.get("reply"))
+    if "reply" in fields and not ("content" in fields and _role(fields)):
+        is_nested = False
+        message = {"role": "assistant" if reply and not asked else "user", "content": asked or reply}
+        fault = _fault(message)
+    else:
+        message, asked = _message(stored if is_nested else value, metadata), ""
+        has_role = bool(fields.keys() & {"role", "from_me"})
+        fault = _BROKEN_MESSAGE if not has_role and isinstance(stored, str) else _fault(message)
     return Row(
         session=read_session(fields.get("session")),
         contact=read_id(fields.get("contact")),
         number=int(number) if number.isdecimal() and len(number) < 19 else None,
-        time=None if isinstance(time, dict) and "$date" not in time else time,
+        time=None if isinstance(time, dict) else time,
         message={"role": GAP} if fault else message,
         fault=fault,
         metadata=metadata,
         is_stored_by_langchain=is_nested or isinstance(value.get("data"), dict),
+        reply=reply if asked else "",
     )
 
 
 def read_session(value: Json) -> str:
+    if value and isinstance(value, dict | list):
+        raise BadRow(_ODD_SESSION)
     return _NODE_SUFFIX.sub("", read_id(value))
 
 
@@ -93,6 +110,11 @@ def read_id(value: Json, *, is_key: bool = True) -> str:
     text = clean_text(str(value)).strip()
     if is_key and _ROUNDED.fullmatch(text):
         raise BadRow(_ROUNDED_ID)
+    if _NO_VALUE.fullmatch(text):
+        return ""
+    groups = re.split(r"[.,\s]", text) if _IN_THOUSANDS.fullmatch(text) else []
+    if len(groups) > 4 or any(int(group) > 255 for group in groups):  # Otherwise it may be an IP address.
+        return "".join(groups)
     return text[:-2] if re.fullmatch(r"\d+\.0", text) else text
 
 
@@ -111,6 +133,10 @@ def _message(source: JsonObject, metadata: JsonObject) -> JsonObject:
     return {"role": role, **message}
 
 
+def _words(value: Json) -> str:
+    return read_text(value) if value is not None else ""
+
+
 def _fault(message: JsonObject) -> str:
     if message["role"] is None:
         return _BAD_ROLE
@@ -119,4 +145,5 @@ def _fault(message: JsonObject) -> str:
 
 def _role(fields: JsonObject) -> str | None:
     role = fields.get("role")
-    return _ROLES.get(plain(role)) if isinstance(role, str) else None
+    named = _ROLES.get(plain(role)) if isinstance(role, str) else None
+    return named or (_FROM_ME.get(plain(str(fields["from_me"]))) if "from_me" in fields else None)

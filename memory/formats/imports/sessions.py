@@ -17,7 +17,10 @@ from memory.formats.text import Unreadable
 _NO_SESSION = gettext_noop("The row has no session id.")
 _BAD_TIME = gettext_noop("The time could not be read, so the message keeps its place in the file.")
 _NO_ZONE = gettext_noop("Times with no time zone were read as UTC.")
-_NO_TIMES = gettext_noop("Messages with no time are dated at the import.")
+_PROJECT_ZONE = gettext_noop("Times with no time zone were read in the project's time zone.")
+_NO_TIMES = gettext_noop(
+    "The messages have no times. They keep their order, and go before the newer turns that a thread already has."
+)
 _ALL_TIMES_BAD = gettext_noop("The times cannot be read, starting at %(place)s. Write them like 2026-03-25 14:05:00.")
 
 
@@ -44,7 +47,7 @@ class Sessions:
             self._has_named_rows = True
             self.formats["postgres_chat_memory" if row.is_stored_by_langchain else "message_table"] += 1
         else:
-            self._unnamed = digest([self._unnamed, row.message])
+            self._unnamed = digest([self._unnamed, *row.said])
             self._unnamed_ends[1:] = [row]
             self.formats["redis_chat_memory" if row.is_stored_by_langchain else "openai_messages"] += 1
         self._add(replace(row, session=session), record.place)
@@ -62,7 +65,7 @@ class Sessions:
         if not rows:
             return
         self.formats["redis_chat_memory" if rows[0].is_stored_by_langchain else "openai_messages"] += 1
-        session = session or self._options.thread or f"import-{digest([row.message for row in rows])}"
+        session = session or self._options.thread or f"import-{digest([said for row in rows for said in row.said])}"
         metadata = opened(fields.get("metadata"))
         for row in reversed(rows) if _is_newest_first(rows) else rows:
             row = replace(
@@ -81,7 +84,7 @@ class Sessions:
             raise Unreadable(_ALL_TIMES_BAD, code="unreadable_date", place=str(self._first_bad_time))
         order = self._dates.order(self._options.date_order)
         if self._has_local_times and self._options.zone is None:
-            self._report.notes.add(_NO_ZONE)
+            self._report.notes.add(_NO_ZONE if str(self._options.project_zone) == "UTC" else _PROJECT_ZONE)
         if self.formats and not self._has_times:
             self._report.notes.add(_NO_TIMES)
         entries = self._spool.messages(order, by_number=self._all_numbered)
@@ -114,7 +117,7 @@ class Sessions:
         return row
 
     def _add(self, row: Row, place: Place) -> None:
-        moment = read_moment(row.time, self._options.zone)
+        moment = read_moment(row.time, self._options.zone or self._options.project_zone)
         if moment:
             self._dates.see(moment, str(row.time), place)
             self._has_times = True
@@ -125,7 +128,7 @@ class Sessions:
         self._has_calls |= makes_calls(row.message)
         self._all_numbered &= row.number is not None
         entry = Entry(place, row.session, row.contact, row.number, None, row.message, row.metadata)
-        self._spool.add_message(entry, moment)
+        self._spool.add_message(entry, moment, row.reply)
 
 
 def _is_newest_first(rows: list[Row]) -> bool:

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memory.engine.values import JsonObject
 from memory.formats.imports.dates import Moment
@@ -22,6 +22,7 @@ class Entry:
     at: float | None
     message: JsonObject
     metadata: JsonObject
+    at_as_written: float | None = None
 
 
 class Spool:
@@ -43,8 +44,10 @@ class Spool:
     def close(self) -> None:
         self._database.close()
 
-    def add_message(self, entry: Entry, moment: Moment | None) -> None:
-        rest = json.dumps([entry.place.unit, entry.place.number, entry.contact, entry.message, entry.metadata])
+    def add_message(self, entry: Entry, moment: Moment | None, reply: str) -> None:
+        """A `reply` from the same row stays right after the message, however the rows are sorted."""
+        place, as_written = entry.place, moment.as_written if moment else None
+        rest = json.dumps([place.unit, place.number, entry.contact, entry.message, entry.metadata, as_written, reply])
         times = (moment.dmy, moment.mdy) if moment else (None, None)
         self._database.execute(
             "INSERT INTO messages VALUES (?, ?, ?, ?, ?)", (entry.session, entry.number, *times, rest)
@@ -59,8 +62,11 @@ class Spool:
             f"SELECT session, number, {at}, rest FROM messages ORDER BY session, coalesce({at}, {latest}), {sequence}"
         )
         for session, number, seconds, rest in self._database.execute(query):
-            unit, position, contact, message, metadata = json.loads(rest)
-            yield Entry(Place(unit, position), session, contact, number, seconds, message, metadata)
+            unit, position, contact, message, metadata, as_written, reply = json.loads(rest)
+            entry = Entry(Place(unit, position), session, contact, number, seconds, message, metadata, as_written)
+            yield entry
+            if reply:
+                yield replace(entry, message={"role": "assistant", "content": reply})
 
     def add_turn(self, turn: Turn, at: float) -> None:
         body = zlib.compress(json.dumps(turn.body).encode(), 1)

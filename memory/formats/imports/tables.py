@@ -5,7 +5,7 @@ from itertools import chain, islice
 from typing import TextIO
 
 from memory.engine.values import gettext_noop
-from memory.formats.imports.columns import columns, kind_of, opened, plain
+from memory.formats.imports.columns import columns, kind_of, opened
 from memory.formats.imports.results import Place, Record, Report
 from memory.formats.tables import TableRow, table_rows
 from memory.formats.text import Unreadable
@@ -14,7 +14,7 @@ _TITLE_ROWS = 50
 _POSTGRES_COLUMNS = ["id", "session_id", "message"]
 _NO_HEADER = gettext_noop(
     "The format was not recognised. A file must be JSON, or a table whose header names the columns "
-    "session_id, role and content, or session_id and message."
+    "session_id, role and content; session_id, user_message and bot_message; or session_id and message."
 )
 _MISSING_COLUMN = gettext_noop("The table has no %(column)s column. Name one so in the header, at line %(line)s.")
 _BAD_QUOTES = gettext_noop("A quote in the row is not closed, or not doubled.")
@@ -58,10 +58,11 @@ def _known_columns(row: TableRow) -> int:
 def _missing_column(names: list[str], *, needs_session: bool) -> str | None:
     found = columns(tuple(names)).keys()
     has_session = bool(found & {"session", "contact"})
-    if {"workflowdata", "data"} <= set(map(plain, names)) or ("messages" in found and has_session):
+    is_execution_data = "data" in names and not {"workflowData", "executionId"}.isdisjoint(names)
+    if is_execution_data or ("messages" in found and has_session):
         return None
-    if "content" not in found:
+    if not found & {"content", "reply"}:
         return "content"
-    if "role" not in found and not ("message" in found and has_session):
+    if not found & {"role", "from_me", "reply"} and not ("message" in found and has_session):
         return "session_id" if "message" in found else "role"
     return "session_id" if needs_session and not has_session else None

@@ -23,7 +23,7 @@ _NO_WORDS = gettext_noop("The turn holds no words and no tool calls.")
 def session_turns(entries: Iterable[Entry], thread: str, report: Report, *, has_calls: bool) -> Iterator[Turn]:
     """`has_calls` says that the source records tool calls, so that a turn with none made none."""
     seen: Counter[str] = Counter()
-    contact = ""
+    contact, previous_id = "", None
     for group in _groups(_of_one_user(entries, report)):
         said = [entry for entry in group if entry.message["role"] != "system"]
         if not any(entry.message.keys() - {"role"} for entry in said):
@@ -41,7 +41,9 @@ def session_turns(entries: Iterable[Entry], thread: str, report: Report, *, has_
             "toolCalls": [] if has_calls else None,
             "at": None if first.at is None else iso(datetime.fromtimestamp(first.at, UTC)),
             "metadata": {key: value for entry in group for key, value in entry.metadata.items()} or None,
+            "previousId": previous_id if first.at is None else None,
         }
+        previous_id = body["messageId"]
         yield Turn(first.place, {name: value for name, value in body.items() if value is not None})
 
 
@@ -52,14 +54,14 @@ def digest(value: Json) -> str:
 
 def makes_calls(message: JsonObject) -> bool:
     is_call = message["role"] in ("tool", "function_call") or bool(message.keys() & {"tool_calls", "function_call"})
-    return is_call or _has_block(message, "tool_use")
+    return is_call or _has_block(message, "tool_use") or _has_block(message, "tool-call")
 
 
 def _identity(said: list[Entry]) -> str:
     """With a time or a row id, the opening message names the turn, so a later export can add its reply."""
     first = said[0]
-    if first.at is not None:
-        return digest([first.at, read_text(first.message.get("content"))])
+    if first.at_as_written is not None:
+        return digest([first.at_as_written, read_text(first.message.get("content"))])
     if first.number is not None:
         return digest([first.number, read_text(first.message.get("content"))])
     return digest([entry.message for entry in said])

@@ -15,7 +15,9 @@ from memory.models.imports import Import
 from memory.providers.http import OutgoingError
 from memory.services.imports.files import import_file
 from memory.services.imports.progress import error_text, import_json
-from memory.services.imports.pulling import add_source, pull, start_pull
+from memory.services.imports.pulling import pull
+from memory.services.imports.sources import add_source, start_pull
+from memory.services.imports.workflows import WorkflowNeeded
 from memory.services.jobs.dispatch import withheld
 from memory.services.projects.audit import COMMAND_LINE
 from memory.services.projects.lifecycle import get_or_create_project
@@ -30,9 +32,9 @@ class Command(ServiceCommand):
         parser.add_argument("file", metavar="FILE", help="a file, - for stdin, or n8n's address with N8N_API_KEY set")
         parser.add_argument("--project", required=True, metavar="SLUG", help="created if it is new")
         parser.add_argument("--date-order", choices=("dmy", "mdy"), help="for dates like 03/04/2026")
-        parser.add_argument("--time-zone", metavar="ZONE", help="for times with no zone; UTC unless given")
+        parser.add_argument("--time-zone", metavar="ZONE", help="for times with no zone; the project's unless given")
         parser.add_argument("--thread", metavar="ID", help="for messages that name no session")
-        parser.add_argument("--workflow", metavar="ID", default="", help="pull only this n8n workflow")
+        parser.add_argument("--workflow", metavar="ID", default="", help="the n8n workflow's id or name, or all")
         parser.add_argument("--every", type=int, metavar="MINUTES", help="have the server keep pulling")
         parser.add_argument("--json", action="store_true", help="print the report as JSON")
 
@@ -45,13 +47,11 @@ class Command(ServiceCommand):
             record = self._pull(file, options) if is_address else self._read(file, options)
         if options["json"]:
             self.stdout.write(compact(import_json(record)))
-        elif record.done or not record.error:
+        elif record.done or record.skips or not record.error:
             self._report(record)
         if record.error:
             flag = _FLAGS.get(record.error["field"])
             raise CommandError(error_text(record.error) + (f" Use {flag}." if flag else ""))
-        if record.skipped and not is_address and not (record.saved or record.merged or record.duplicate):
-            raise CommandError(f"Nothing was imported. {record.skips[0]['reason']}")
 
     def _read(self, path: str, options: dict[str, Any]) -> Import:
         given = {"dateOrder": options["date_order"], "timeZone": options["time_zone"], "threadId": options["thread"]}
@@ -65,7 +65,7 @@ class Command(ServiceCommand):
         key = os.environ.get("N8N_API_KEY") or (getpass.getpass("n8n API key: ") if sys.stdin.isatty() else "")
         if not key:
             raise CommandError("Put an n8n API key in the variable N8N_API_KEY. n8n makes one under Settings, n8n API.")
-        if len(url) > 500 or len(options["workflow"]) > 100:
+        if len(url) > 500 or len(options["workflow"]) > 500:
             raise CommandError("The address or the workflow's id is too long.")
         try:
             source = add_source(
@@ -76,6 +76,10 @@ class Command(ServiceCommand):
                 every_minutes=options["every"],
                 actor=COMMAND_LINE,
             )
+        except WorkflowNeeded as error:
+            choices = [f"\n  --workflow {workflow}  ({name})" for workflow, name in error.choices.items()]
+            everything = "\n  --workflow all  (only if they all serve this project's client)" if choices else ""
+            raise CommandError(f"{error}{''.join(choices)}{everything}") from None
         except OutgoingError as error:
             raise CommandError(str(error)) from None
         record = start_pull(source, actor=COMMAND_LINE, queue=False)

@@ -10,6 +10,7 @@ from memory.formats.imports.turns import MESSAGE_ID_PREFIX
 from memory.models.executions import Execution
 from memory.models.projects import Project
 from memory.models.tool_events import ToolEvent
+from memory.services.imports.time_order import has_real_time
 from memory.services.store.transactions import write_transaction
 
 _SAME_TURN_WITHIN = timedelta(hours=1)
@@ -39,16 +40,16 @@ def link_to_other_source(project: Project, request: SaveRequest) -> None:
 
 
 def _same_turn_among(others: QuerySet[Execution], request: SaveRequest) -> int | None:
-    found = others.order_by("turn").values_list("pk", "at", "saved_at")[:_CANDIDATES]
-    timely = [pk for pk, at, saved_at in found if _may_be_simultaneous(request.at, at, is_dated=at != saved_at)]
+    found = others.order_by("turn").only("at", "saved_at", "extras")[:_CANDIDATES]
+    timely = [execution.pk for execution in found if _may_be_simultaneous(request.at, execution)]
     return _by_call_ids(timely, request.exchange) if timely else None
 
 
-def _may_be_simultaneous(given: datetime | None, stored: datetime, *, is_dated: bool) -> bool:
-    """A turn that came with no time is dated at its import, and happened some time before."""
+def _may_be_simultaneous(given: datetime | None, stored: Execution) -> bool:
+    """A turn that came with no time happened some time before its import."""
     if given is None:
         return True
-    return abs(stored - given) < _SAME_TURN_WITHIN if is_dated else given <= stored
+    return abs(stored.at - given) < _SAME_TURN_WITHIN if has_real_time(stored) else given <= (stored.saved_at or given)
 
 
 def _by_call_ids(candidates: list[int], exchange: Exchange) -> int | None:

@@ -18,7 +18,8 @@ from memory.models.jobs import Job
 from memory.models.projects import Project
 from memory.services.export.restore import restore_export
 from memory.services.imports.options import OPTION_FIELDS, read_options
-from memory.services.imports.progress import ProgressTimer, finish, write_progress
+from memory.services.imports.preview import SMALL_BYTES
+from memory.services.imports.progress import ProgressTimer, finish, nothing_imported, write_progress
 from memory.services.imports.turns import import_turn
 from memory.services.jobs.queue import enqueue, handler
 from memory.services.store.crypto import decrypt, encrypt
@@ -26,8 +27,7 @@ from memory.services.store.transactions import write_transaction
 
 Watcher = Callable[[Import], None]
 
-# A request reads a file up to this size itself, for up to this long, and leaves the rest to a job.
-SMALL_BYTES = 10_000_000
+# A request imports a small file itself, for up to this long, and leaves the rest to a job.
 REQUEST_SECONDS = 8.0
 _PIECE_BYTES = 1_000_000
 _SET_ASIDE = gettext_noop(
@@ -72,7 +72,7 @@ def run_import(job: Job) -> None:
 
 
 def _start(project: Project, options: JsonObject, actor: str) -> Import:
-    read_options(options)
+    read_options(options, project)
     given = {name: options[name] for name in OPTION_FIELDS if options.get(name)}
     with write_transaction():
         return Import.objects.create(project=project, actor=clip(actor, 200), options=given)
@@ -94,11 +94,17 @@ def _read_and_save(
             raise
         finish(record, refusal)
     else:
-        (finish if record.done == record.total else write_progress)(record)
+        if record.done != record.total:
+            write_progress(record)
+        else:
+            finish(
+                record,
+                None if record.found_turns or record.format == "tembory_export" else nothing_imported(record.skips),
+            )
 
 
 def _save_turns(record: Import, file: BinaryIO, deadline: float, watch: Watcher) -> None:
-    with read_file(file, read_options(record.options)) as reading:
+    with read_file(file, read_options(record.options, record.project)) as reading:
         if record.total is None:
             record.format, record.total = reading.format, reading.spool.turn_count
             record.skips, record.notes = reading.report.skipped.entries, reading.report.notes.entries

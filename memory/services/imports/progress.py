@@ -19,6 +19,8 @@ _WRITE_EVERY_SECONDS = 1
 _ABANDONED_AFTER = timedelta(hours=1)
 _RETAINED_FOR = timedelta(days=30)
 _IMPORTED = gettext_noop("Imported %(saved)s new turns and added to %(merged)s")
+_NO_MESSAGES = gettext_noop("Nothing was imported. The file holds no messages, only a header or an empty list.")
+_ALL_SKIPPED = gettext_noop("Nothing was imported. %(reason)s (%(places)s)")
 _INTERRUPTED = gettext_noop("The import was interrupted. Start it again: what was saved will not be saved twice.")
 
 
@@ -54,6 +56,14 @@ def finish(record: Import, error: Refusal | OutgoingError | None = None) -> None
             source.delete()
         if record.saved or record.merged:
             audit(record.project, record.actor, Area.IMPORT, _IMPORTED, saved=record.saved, merged=record.merged)
+
+
+def nothing_imported(skips: list[JsonObject]) -> Unreadable:
+    if not skips:
+        return Unreadable(_NO_MESSAGES, code="empty_file")
+    commonest = max(skips, key=lambda entry: int(entry["count"]))
+    places = ", ".join(commonest["places"][:3])
+    return Unreadable(_ALL_SKIPPED, code="nothing_imported", reason=commonest["reason"], places=places)
 
 
 def stored_error(error: Refusal | OutgoingError) -> JsonObject:

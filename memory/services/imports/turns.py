@@ -7,13 +7,14 @@ from django.conf import settings
 from memory.engine.errors import Refusal
 from memory.engine.requests.names import NAME_FIELDS
 from memory.engine.requests.readers import read_uuid
-from memory.engine.requests.turns import read_save
+from memory.engine.requests.turns import SaveRequest, read_save
 from memory.engine.values import Cleaner, JsonObject, gettext_noop, is_deeper_than, read_time
 from memory.formats.imports.results import Remarks, Turn
 from memory.models.executions import Execution, SaveStatus
 from memory.models.imports import Import
 from memory.models.projects import Project
 from memory.services.imports.cross_source_match import link_to_other_source
+from memory.services.imports.time_order import estimated_time, id_from_earlier_import
 from memory.services.turns.save import save_turn
 
 _SAME_RUN_WITHIN = timedelta(hours=1)
@@ -28,7 +29,11 @@ _REASONS = {
     "too_many_tool_calls": gettext_noop("The turn has more tool calls than the server allows."),
     "too_deep": gettext_noop("It is nested too deeply."),
 }
-_OUT_OF_ORDER = gettext_noop("The thread already had newer turns, so this one comes after them in its memory.")
+_OLDER = gettext_noop("The thread already had newer turns. This one is placed before them in the agent's memory.")
+_OTHER_TIME = gettext_noop(
+    "The turn was already there with another time, which it keeps. To change the time zone of an import, "
+    "erase its threads and import the file again."
+)
 _BAD_ID = gettext_noop("One of its ids is too long, or is not text.")
 _BAD_CALL = gettext_noop("One of its tool calls has no name, or is not in a known form.")
 
@@ -39,8 +44,7 @@ def import_turn(record: Import, turn: Turn) -> None:
         if is_deeper_than(turn.body, settings.MAX_NESTING):
             raise Refusal("The turn is nested too deeply.", code="too_deep")
         body = _with_stored_thread(record.project, Cleaner().value(turn.body))
-        request = read_save(body, max_calls=settings.MAX_TOOL_CALLS)
-        link_to_other_source(record.project, request)
+        request = _request_for(record.project, body)
         saved = save_turn(project=record.project, request=request, imported=True)
     except Refusal as refusal:
         if refusal.status == 503:
@@ -50,10 +54,22 @@ def import_turn(record: Import, turn: Turn) -> None:
     else:
         status, at = saved.execution.save_status, saved.execution.at
         if saved.matched_by == "new" and at < saved.execution.thread.last_active_at:
-            Remarks(record.notes).add(_OUT_OF_ORDER, turn.place)
+            Remarks(record.notes).add(_OLDER, turn.place)
+        elif saved.matched_by == "messageId" and "runId" not in body and request.at not in (None, at):
+            Remarks(record.notes).add(_OTHER_TIME, turn.place)
         record.saved += status == SaveStatus.SAVED
         record.merged += status == SaveStatus.MERGED
         record.duplicate += status == SaveStatus.DUPLICATE
+
+
+def _request_for(project: Project, body: JsonObject) -> SaveRequest:
+    previous_id = body.pop("previousId", None)
+    request = read_save(body, max_calls=settings.MAX_TOOL_CALLS)
+    if earlier_id := id_from_earlier_import(project, request):
+        return read_save({**body, "messageId": earlier_id}, max_calls=settings.MAX_TOOL_CALLS)
+    link_to_other_source(project, request)
+    estimate = estimated_time(project, request, previous_id=previous_id)
+    return read_save(body | estimate, max_calls=settings.MAX_TOOL_CALLS) if estimate else request
 
 
 def _with_stored_thread(project: Project, body: JsonObject) -> JsonObject:

@@ -10,7 +10,7 @@ from memory.engine.errors import Refusal
 from memory.engine.search.notes import pieces_of
 from memory.engine.search.words import index_text
 from memory.engine.values import clean_text, clip, gettext_noop
-from memory.formats.notes import TITLE_CHARS, NoteDraft, read_notes
+from memory.formats.notes import TITLE_CHARS, NoteDraft
 from memory.models.collections import Collection, Note
 from memory.models.projects import Project
 from memory.models.search import Passage
@@ -44,26 +44,21 @@ def ensure_collection(*, project: Project, name: str, actor: str) -> tuple[Colle
 
 
 def delete_collection(*, collection: Collection, actor: str) -> None:
-    with _changing(collection, actor, gettext_noop("Deleted the collection %(name)s")):
+    with changing(collection, actor, gettext_noop("Deleted the collection %(name)s")):
         Collection.objects.filter(pk=collection.pk).delete()
 
 
-def upload_notes(*, collection: Collection, name: str, content: bytes, actor: str) -> list[Note]:
-    """Notes from an earlier upload of a file with this name are replaced."""
-    if len(content) > MAX_UPLOAD_BYTES:
-        raise Refusal(gettext_noop("The file is over 2 MB. Split it."), code="too_large", field="file", status=413)
-    source = clip(clean_text(name), 200)
-    return add_notes(collection=collection, drafts=read_notes(name, content), actor=actor, source=source)
-
-
-def add_notes(*, collection: Collection, drafts: Sequence[NoteDraft], actor: str, source: str = "") -> list[Note]:
+def add_notes(
+    *, collection: Collection, drafts: Sequence[NoteDraft], actor: str, source: str = "", replaces: str = ""
+) -> list[Note]:
+    """The notes of the files `source` and `replaces` make way."""
     if len(drafts) > MAX_PIECES:
         raise _full()
     notes = [_filled(Note(collection=collection, source=source), draft) for draft in drafts]
     pieces = _pieces(collection, notes)
-    with _changing(collection, actor, gettext_noop("Added notes to the collection %(name)s")):
+    with changing(collection, actor, gettext_noop("Added notes to the collection %(name)s")):
         if source:
-            collection.notes.filter(source=source).delete()
+            collection.notes.filter(source__in={source, replaces} - {""}).delete()
         Note.objects.bulk_create(notes)
         _store(collection, pieces)
     return notes
@@ -71,7 +66,7 @@ def add_notes(*, collection: Collection, drafts: Sequence[NoteDraft], actor: str
 
 def edit_note(*, note: Note, draft: NoteDraft, actor: str) -> None:
     pieces = _pieces(note.collection, [_filled(note, draft)])
-    with _changing(note.collection, actor, gettext_noop("Edited a note in the collection %(name)s")):
+    with changing(note.collection, actor, gettext_noop("Edited a note in the collection %(name)s")):
         if not Note.objects.filter(pk=note.pk).exists():
             raise _not_found()
         note.save()
@@ -80,7 +75,7 @@ def edit_note(*, note: Note, draft: NoteDraft, actor: str) -> None:
 
 
 def delete_note(*, note: Note, actor: str) -> None:
-    with _changing(note.collection, actor, gettext_noop("Deleted a note from the collection %(name)s")):
+    with changing(note.collection, actor, gettext_noop("Deleted a note from the collection %(name)s")):
         note.delete()
 
 
@@ -93,7 +88,7 @@ def reindex_collection(collection: Collection) -> None:
 
 
 @contextmanager
-def _changing(collection: Collection, actor: str, action: str) -> Iterator[None]:
+def changing(collection: Collection, actor: str, action: str) -> Iterator[None]:
     with write_transaction():
         # The update also locks the row, so changes to one collection take turns.
         if not Collection.objects.filter(pk=collection.pk).update(version=uuid.uuid4(), changed_at=timezone.now()):

@@ -9,7 +9,7 @@ from memory.engine.summaries.material import Material, TurnText
 from memory.engine.summaries.prompts import build_prompt, schema_of
 from memory.engine.values import gettext_noop
 from memory.models.projects import Project
-from memory.models.summaries import ModelChoice
+from memory.models.summaries import ModelChoice, ModelFailure
 from memory.providers.chat import complete
 from memory.providers.embeddings import embed
 from memory.providers.endpoint import Endpoint
@@ -76,6 +76,7 @@ def choose_model(*, project: Project, purpose: Purpose, endpoint: Endpoint | Non
     """With no endpoint, the project goes back to the server's."""
     with write_transaction():
         ModelChoice.objects.filter(project=project, purpose=purpose).delete()
+        ModelFailure.objects.filter(project=project, purpose=purpose).delete()
         if endpoint:
             ModelChoice.objects.create(
                 project=project,

@@ -1,16 +1,18 @@
 from functools import cache
+from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from memory.services.imports.workflows import ALL_WORKFLOWS
 from memory.views.forms import Form, ServiceKeyInput
 
 
 @cache
-def _zones() -> list[tuple[str, str]]:
+def _zones() -> list[tuple[str, Any]]:
     places = sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))
-    return [("", "UTC"), *((name, name.replace("_", " ")) for name in places)]
+    return [("", _("The project's")), ("UTC", "UTC"), *((name, name.replace("_", " ")) for name in places)]
 
 
 class UploadForm(Form):
@@ -27,6 +29,8 @@ class UploadForm(Form):
     )
     timeZone = forms.ChoiceField(label=_("Time zone, for times that name none"), required=False, choices=_zones)
     threadId = forms.CharField(label=_("Thread, for messages that name no session"), required=False, max_length=255)
+    # The digest of what the preview showed.
+    shown = forms.CharField(required=False)
 
 
 class N8nForm(Form):
@@ -42,10 +46,10 @@ class N8nForm(Form):
         widget=ServiceKeyInput(),
     )
     workflow_id = forms.CharField(
-        label=_("Workflow id (optional)"),
-        help_text=_("The last part of the workflow's address in n8n. Leave it empty for all workflows."),
+        label=_("Workflow"),
+        help_text=_("Its name, its id or its address in n8n. Leave it empty to choose from a list."),
         required=False,
-        max_length=100,
+        max_length=500,
     )
     every_minutes = forms.TypedChoiceField(
         label=_("How often"),
@@ -60,3 +64,8 @@ class N8nForm(Form):
             (1440, _("Every day")),
         ],
     )
+
+    def offer(self, workflows: dict[str, str]) -> None:
+        everything = (ALL_WORKFLOWS, _("All workflows, present and future. They all serve this project's client."))
+        field = self.fields["workflow_id"]
+        field.widget, field.help_text = forms.RadioSelect(choices=[*workflows.items(), everything]), ""

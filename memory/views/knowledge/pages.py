@@ -6,16 +6,17 @@ from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, ngettext
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from memory.engine.errors import Refusal
 from memory.engine.requests.readers import read_labels
 from memory.engine.search.query import read_message
-from memory.engine.values import clean_text, compact
+from memory.engine.values import JsonObject, compact
 from memory.formats.notes import TITLE_CHARS, NoteDraft
 from memory.models.collections import Collection
 from memory.services.knowledge import collections
+from memory.services.knowledge.files import list_files
 from memory.services.knowledge.matching import matching_pieces, read_pieces
 from memory.services.store.paging import newest_page
 from memory.views.access import ProjectRequest, page, project_view, query
@@ -56,14 +57,19 @@ def collection_list(request: ProjectRequest) -> HttpResponse:
 
 @project_view()
 def collection_page(request: ProjectRequest, pk: int) -> HttpResponse:
-    collection, given = _collection(request, pk), query(request)
+    return render_collection(request, _collection(request, pk), {})
+
+
+def render_collection(request: ProjectRequest, collection: Collection, extra: JsonObject) -> HttpResponse:
+    given = query(request)
     notes, cursor = newest_page(collection.notes.all(), "changed_at", cursor=given.get("cursor", ""), limit=PAGE_SIZE)
-    context = {"collection": collection, "notes": notes, "cursor": cursor}
+    context = {"collection": collection, "notes": notes, "cursor": cursor, **extra}
     if request.htmx and given.get("cursor"):
         return page(request, "knowledge/rows.html", context)
     message = given.get("message", "").strip()
     context |= {
         "note_count": collection.notes.count(),
+        "files": list_files(collection),
         "message": message,
         "matches": read_pieces([collection], matching_pieces([collection], read_message(message))),
         "usage": f'"collections": {compact([collection.name])}',
@@ -91,26 +97,6 @@ def note_page(request: ProjectRequest, pk: int, note_pk: int | None = None) -> H
             messages.success(request, _("Note saved."))
             return redirect(collection)
     return page(request, "knowledge/note.html", {"collection": collection, "note": note, "form": form})
-
-
-@project_view()
-@require_POST
-def upload(request: ProjectRequest, pk: int) -> HttpResponse:
-    collection = _collection(request, pk)
-    if not (files := request.FILES.getlist("file")):
-        raise Refusal(_("Choose a file first."), field="file")
-    for file in files:
-        name, content = file.name or "", file.read(collections.MAX_UPLOAD_BYTES + 1)
-        try:
-            count = len(
-                collections.upload_notes(collection=collection, name=name, content=content, actor=request.actor)
-            )
-        except Refusal as refusal:
-            messages.error(request, f"{clean_text(name)}: {_(refusal.detail)}")
-        else:
-            added = ngettext("%(count)s note read from %(file)s.", "%(count)s notes read from %(file)s.", count)
-            messages.success(request, added % {"count": count, "file": clean_text(name)})
-    return redirect(collection)
 
 
 @project_view()

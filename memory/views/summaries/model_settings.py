@@ -11,7 +11,6 @@ from django.utils.translation import gettext_lazy
 
 from memory.engine.errors import Refusal
 from memory.engine.values import JsonObject
-from memory.models.jobs import Job
 from memory.models.projects import Project
 from memory.models.search import Passage
 from memory.models.summaries import ModelChoice
@@ -19,6 +18,7 @@ from memory.providers.endpoint import Endpoint
 from memory.providers.http import OutgoingError, check_address
 from memory.services.projects import endpoints
 from memory.services.projects.endpoints import Purpose
+from memory.services.projects.model_failures import clear_failure, error_of, latest_failure, seconds_to_wait
 from memory.services.projects.outgoing import is_same_origin, may_reach_private
 from memory.services.search.vectors import space_of
 from memory.services.store.crypto import decrypt
@@ -86,12 +86,12 @@ def model_settings(request: ProjectRequest) -> HttpResponse:
     project, pressed = request.project, ButtonForm.read(request)
     action = pressed["action"]
     sections = {}
-    for purpose in Purpose:
+    for purpose in _EXAMPLES:
         choice = endpoints.chosen_model(project.pk, purpose)
         is_posted = pressed["purpose"] == purpose
         form = ModelForm(posted(request) if is_posted else None, purpose=purpose, choice=choice)
         if is_posted and action == "test":
-            return page(request, "summaries/model_test.html", _test(form, purpose))
+            return page(request, "summaries/model_test.html", _test(project, form, purpose))
         if is_posted and (action == "remove" or form.is_valid()):
             endpoint = None if action == "remove" else form.endpoint()
             endpoints.choose_model(project=project, purpose=purpose, endpoint=endpoint, actor=request.actor)
@@ -102,41 +102,61 @@ def model_settings(request: ProjectRequest) -> HttpResponse:
             "purpose": purpose.value,
             "form": form,
             "choice": choice,
+            "failure": _failure(project, purpose),
             "from_server": server is not None and choice is None,
             "model": choice.model if choice else server.model if server else "",
         }
     return page(request, "summaries/model_settings.html", sections | {"progress": _embedding_progress(project)})
 
 
-def _test(form: ModelForm, purpose: Purpose) -> JsonObject:
-    """Tries what is typed, or the server's model when nothing is. Nothing is stored."""
+def _test(project: Project, form: ModelForm, purpose: Purpose) -> JsonObject:
+    """Tries what is typed, or the server's model when nothing is. What is typed is not stored."""
     endpoint = None if form["url"].value() else endpoints.server_endpoint(purpose)
     if endpoint is None and not form.is_valid():
         return {"errors": [f"{field.label}: {error}" for field in form for error in field.errors]}
     try:
         endpoint = endpoint or form.endpoint()
+        result: JsonObject
         if purpose == Purpose.SUMMARIES:
-            return {"summary": endpoints.try_summary_model(endpoint)}
-        return {"dimensions": endpoints.try_embeddings_model(endpoint)}
+            result = {"summary": endpoints.try_summary_model(endpoint)}
+        else:
+            result = {"dimensions": endpoints.try_embeddings_model(endpoint)}
+        clear_failure(project_pk=project.pk, purpose=purpose, endpoint=endpoint)
+        return result
     except OutgoingError as error:
         return {"errors": [_translated(error)]}
     except Refusal as refusal:
         return {"errors": [_(refusal.detail)]}
 
 
+def _failure(project: Project, purpose: Purpose) -> JsonObject | None:
+    try:
+        endpoint = endpoints.endpoint_for(project.pk, purpose)
+    except OutgoingError as error:
+        return {"text": _translated(error)}
+    failure = latest_failure(project.pk, purpose, endpoint) if endpoint else None
+    if failure is None:
+        return None
+    retry_at = failure.retry_at if seconds_to_wait(failure) else None
+    return {
+        "text": _translated(error_of(failure)),
+        "at": failure.at,
+        "may_pass": failure.may_pass,
+        "retry_at": retry_at,
+    }
+
+
 def _embedding_progress(project: Project) -> JsonObject | None:
     try:
         endpoint = endpoints.endpoint_for(project.pk, Purpose.EMBEDDINGS)
-    except OutgoingError as error:
-        return {"error": _translated(error)}
+    except OutgoingError:
+        return None
     if endpoint is None:
         return None
     passages = Passage.objects.filter(project=project)
-    retrying = project.jobs.filter(kind=endpoints.EMBED_JOB, status=Job.Status.PENDING).exclude(error="")
     return {
         "total": passages.count(),
         "done": passages.filter(space=space_of(endpoint)).count(),
-        "error": retrying.values_list("error", flat=True).first(),
         "pgvector": has_pgvector(),
     }
 

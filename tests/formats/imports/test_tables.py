@@ -81,6 +81,8 @@ def test_the_way_a_table_was_saved_changes_nothing(way):
         "3/25/2026 5:05:00 PM",
         "25 Mar 2026 17:05",
         "March 25th, 2026 at 5:05 p.m.",
+        "25 de março de 2026, 14:05 BRT",
+        {"$date": {"$numberLong": "1774458300000"}},
         "25 de março de 2026 às 17h05",
         "Wed Mar 25 2026 14:05:00 GMT-0300 (Brasilia Standard Time)",
         "Wed, 25 Mar 2026 17:05:00 GMT",

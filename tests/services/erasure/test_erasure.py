@@ -10,7 +10,7 @@ from memory.models.rollups import Rollup
 from memory.models.search import Embedding
 from memory.services.contacts.editing import link_contacts, unlink_contact, update_contact
 from memory.services.erasure import compacting, deleting, erasing
-from memory.services.search.vectors import embed_waiting_passages
+from memory.services.search.embedding_job import embed_waiting_passages
 from memory.services.threads import totals
 from tests.support.clients import ok, run_jobs
 from tests.support.model import LoopbackModel

@@ -4,6 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from memory.models.imports import Import
 from memory.services.projects.connect import WORKFLOWS
 from tests.support.clients import Api, sign_in
 
@@ -15,10 +16,18 @@ def upload(client, **fields):
     return client.post(IMPORTS, {"file": SimpleUploadedFile("5511900000101.csv", TABLE), **fields}, follow=True).text
 
 
-def test_the_upload_page_asks_about_dates_then_shows_the_report(owner):
+def shown(page):
+    return re.search(r'name="shown" value="(\w+)"', page)[1]
+
+
+def test_the_upload_page_asks_about_dates_shows_what_it_understood_and_imports_only_that(owner):
     assert "Is the day or the month first in 03/04/2026?" in upload(owner)
-    report = upload(owner, dateOrder="dmy")
-    assert "Table of messages" in report and "line 3" in report
+    preview = upload(owner, dateOrder="dmy")
+    assert "Table of messages" in preview and "3 Apr 2026" in preview and "line 3" in preview
+    assert "4 Mar 2026" in upload(owner, dateOrder="mdy", shown=shown(preview))
+    assert not Import.objects.exists()
+    report = upload(owner, dateOrder="dmy", shown=shown(preview))
+    assert "What was skipped" in report and "line 3" in report
     listed = owner.get(IMPORTS).text
     assert "Done, with skips" in listed and "5511900000101" not in listed
 
@@ -56,3 +65,10 @@ def test_a_workflow_calls_this_server_and_uses_only_built_in_nodes(owner, name, 
     assert all(node["type"].startswith(("n8n-nodes-base.", "@n8n/n8n-nodes-langchain.")) for node in nodes)
     # n8n's editor does not save a credential that is picked in the place of a placeholder.
     assert not any("credentials" in node for node in nodes)
+
+
+def test_the_preview_of_a_large_file_reads_only_its_beginning(owner, monkeypatch):
+    monkeypatch.setattr("memory.services.imports.preview.SMALL_BYTES", 30_000)
+    rows = "session_id,role,content\n" + "".join(f"s{number},user,Oi\n" for number in range(9000))
+    page = owner.post(IMPORTS, {"file": SimpleUploadedFile("a.csv", rows.encode())}).context
+    assert page["preview"].is_partial and 1000 < page["preview"].turns < 9000

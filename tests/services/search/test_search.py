@@ -5,7 +5,7 @@ from django.test.utils import CaptureQueriesContext
 from memory.models.search import Embedding, Passage, ThreadWord
 from memory.models.threads import Thread
 from memory.services.search import query as finding
-from memory.services.search.vectors import embed_waiting_passages
+from memory.services.search.embedding_job import embed_waiting_passages
 from tests.support.clients import ok, run_jobs
 from tests.support.model import HANG, Status
 

@@ -25,6 +25,10 @@ from memory.formats.imports.turns import digest
 UNFINISHED = ("new", "running", "waiting")
 NO_AGENT = gettext_noop("No AI Agent ran in the execution.")
 _NO_DATA = gettext_noop("The execution came without its data. Fetch it with includeData=true.")
+_REDACTED = gettext_noop(
+    "n8n redacted the execution's data. Fetch it with redactExecutionData=false, as a user who may reveal it."
+)
+_TOO_LARGE = gettext_noop("n8n left out the execution's data, because it is too large.")
 _STILL_RUNNING = gettext_noop("The agent had not finished yet.")
 _REDELIVERED = gettext_noop("The message had been answered before, so the agent did not run.")
 _TOO_DEEP = gettext_noop("It is nested too deeply.")
@@ -53,6 +57,11 @@ def execution_turns(record: JsonObject, place: Place, report: Report, *, thread:
     execution = Execution(record)
     if execution.id.isdecimal():
         place = Place("execution", execution.id[:20])
+    redaction = object_at(execution.data, "redactionInfo")
+    is_redacted = bool(redaction) and redaction.get("isRedacted") is not False
+    if is_redacted or record.get("dataTooLargeToDisplay"):
+        report.skipped.add(_TOO_LARGE if record.get("dataTooLargeToDisplay") else _REDACTED, place)
+        return
     agent_runs = [run for agent in _agents(execution) for run in _runs_of(execution, agent)]
     if not agent_runs:
         report.skipped.add(NO_AGENT if execution.runs else _NO_DATA, place)
