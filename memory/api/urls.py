@@ -8,7 +8,8 @@ from memory.api.endpoints import Endpoint
 from memory.api.operations import OPERATIONS
 
 # In the order of /api/docs. Load and save come first, since patterns are tried in order.
-for subject in ("turns", "long_term", "records", "debugger", "corrections", "contacts", "collections", "transfer"):
+_SUBJECTS = "turns long_term records debugger corrections review contacts collections transfer"
+for subject in _SUBJECTS.split():
     import_module(f"memory.api.routes.{subject}")
 
 

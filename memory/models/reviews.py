@@ -25,6 +25,10 @@ class Review(models.Model):
     class Meta:
         indexes = [models.Index(fields=["project", "at"], name="review_by_time")]
 
+    @property
+    def error_text(self) -> str:
+        return (self.error % self.error_details).strip()
+
 
 class ReviewSpending(models.Model):
     """What reviews have used on `day`, in the project's time zone. An erasure takes nothing out of it."""

@@ -9,6 +9,8 @@ _PROJECT_AREAS = (
     "connect",
     "contacts",
     "exports",
+    # Before findings, whose last pattern takes any word for a code.
+    "review",
     "findings",
     "imports",
     "keys",

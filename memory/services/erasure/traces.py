@@ -105,7 +105,7 @@ def _clear_turns(writer: ThreadWriter, turns: list[int], remaining: set[int]) ->
         _drop_recorded_prompt(execution)
     for finding in Finding.objects.filter(execution__in=executions):
         cited = {item["turn"] for item in finding.evidence if item.get("turn")}
-        if cited - remaining or finding.code.startswith("summary_"):
+        if cited - remaining or finding.code.startswith("summary_") or finding.source == Finding.Source.MODEL:
             writer.change_findings(finding.execution, withdraw=[finding])
 
 

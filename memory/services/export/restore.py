@@ -11,6 +11,7 @@ import msgspec
 from django.db import DataError, IntegrityError
 
 from memory.engine.errors import Refusal
+from memory.engine.review.rules import read_rules
 from memory.engine.settings import resolve_settings
 from memory.engine.snapshot import Kind
 from memory.engine.values import Json, JsonObject, clip
@@ -76,6 +77,7 @@ def _restore_tuning(project: Project, header: JsonObject) -> None:
         "settings": settings,
         "tool_kinds": msgspec.convert(header.get("toolKinds", {}), dict[str, Kind]),
         "muted_findings": msgspec.convert(header.get("mutedFindings", []), list[tuple[str, str]]),
+        "rules": msgspec.to_builtins(read_rules(header.get("rules", []))),
     }
     if missing := {name: value for name, value in given.items() if value and not getattr(project, name)}:
         with write_transaction():

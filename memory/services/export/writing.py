@@ -99,6 +99,7 @@ def _header(selection: Selection, masker: Masker | None) -> JsonObject:
         "masked": masker is not None,
     }
     tuning = {"settings": project.settings, "toolKinds": project.tool_kinds, "mutedFindings": project.muted_findings}
+    tuning["rules"] = project.rules
     return header | tuning if selection.is_whole_project and not masker else header
 
 

@@ -1,4 +1,4 @@
-"""Recording findings: at a save, from the summary job, and when a save never comes."""
+"""Recording findings: at a save, from a job or an operator, and when a save never comes."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -9,12 +9,14 @@ from django.utils import timezone
 
 from memory.engine import records
 from memory.engine.findings import MadeCall, Turn, detect, finding
+from memory.engine.review.rules import broken_rules, read_rules
 from memory.engine.snapshot import CallMemo, Kind, PastCall, Status
 from memory.engine.values import JsonObject, compact
 from memory.models.executions import Execution, SaveStatus
 from memory.models.findings import Finding
 from memory.models.tool_events import ToolEvent
 from memory.services.findings.history import StoredHistory
+from memory.services.findings.review_queue import review_if_due
 from memory.services.findings.webhooks import queue_delivery
 from memory.services.findings.wording import finding_json
 from memory.services.jobs.queue import periodic
@@ -22,7 +24,7 @@ from memory.services.threads.locking import lock_thread_by_id, unless_erased
 from memory.services.threads.matching import SAVE_WINDOW
 from memory.services.threads.writer import ThreadWriter
 
-__all__ = ["finding_json", "mark_missing_saves", "raise_finding", "record_findings"]
+__all__ = ["add_findings", "finding_json", "mark_missing_saves", "raise_finding", "record_findings"]
 
 # These come from the summary job, so a save neither raises nor withdraws them.
 _NOT_FROM_SAVE = ("summary_failed", "summary_ungrounded")
@@ -35,17 +37,35 @@ def record_findings(
     """Works out a saved execution's findings. `events` are all of its calls.
 
     With `replace_existing`, findings that still hold keep their row and its status, and the others are withdrawn.
+    Only a live turn is announced: to the webhook, and to the model review.
     """
-    detected = detect(_as_turn(execution, events), StoredHistory(execution))
+    turn, history = _as_turn(execution, events), StoredHistory(execution)
+    detected = detect(turn, history)
+    if rules := execution.thread.project.rules:
+        calls = [call.past for call in turn.calls]
+        detected += broken_rules(
+            read_rules(rules), turn=turn.number, reply=turn.reply, calls=calls, earlier=history.calls
+        )
     stored = list(execution.findings.order_by("pk")) if replace_existing else []
-    outdated = [row for row in stored if row.code not in _NOT_FROM_SAVE]
+    outdated = [row for row in stored if _is_from_save(row)]
     rows = []
     for fault in detected:
         if row := next((row for row in outdated if _identity(row.as_record()) == _identity(fault)), None):
             outdated.remove(row)
         rows.append(_restated(row, fault) if row else _new_row(execution, fault, announce=announce))
     _store(writer, execution, rows, withdraw=outdated)
-    return rows + [row for row in stored if row.code in _NOT_FROM_SAVE]
+    if announce:
+        review_if_due(execution)
+    return rows + [row for row in stored if not _is_from_save(row)]
+
+
+def add_findings(
+    writer: ThreadWriter, execution: Execution, faults: Sequence[records.Finding], *, source: Finding.Source
+) -> None:
+    """For a model's or an operator's. One of a kind that the turn already has would tell nothing new."""
+    known = {(row.code, row.details.get("rule")) for row in execution.findings.all()}
+    new = [fault for fault in faults if (fault.code, fault.details.get("rule")) not in known]
+    _store(writer, execution, [_new_row(execution, fault, announce=True, source=source) for fault in new])
 
 
 def raise_finding(writer: ThreadWriter, execution: Execution, code: str, details: JsonObject) -> Finding:
@@ -99,9 +119,14 @@ def _never_saved(execution: Execution) -> records.Finding:
     return finding("never_saved", "", {}, {"turn": execution.turn, "role": "save"})
 
 
+def _is_from_save(row: Finding) -> bool:
+    return row.source == Finding.Source.RULE and row.code not in _NOT_FROM_SAVE
+
+
 def _identity(fault: records.Finding) -> str:
     """What stays the same when a merge moves calls about or words an error better."""
-    return compact([fault.code, "" if fault.code == "unbacked_claim" else fault.tool, fault.details.get("value")])
+    tool = "" if fault.code == "unbacked_claim" else fault.tool
+    return compact([fault.code, tool, fault.details.get("value"), fault.details.get("rule")])
 
 
 def _restated(row: Finding, fault: records.Finding) -> Finding:
@@ -109,7 +134,9 @@ def _restated(row: Finding, fault: records.Finding) -> Finding:
     return row
 
 
-def _new_row(execution: Execution, fault: records.Finding, *, announce: bool) -> Finding:
+def _new_row(
+    execution: Execution, fault: records.Finding, *, announce: bool, source: str = Finding.Source.RULE
+) -> Finding:
     project = execution.thread.project
     muted = [fault.code, fault.tool] in project.muted_findings
     return Finding(
@@ -119,6 +146,7 @@ def _new_row(execution: Execution, fault: records.Finding, *, announce: bool) ->
         at=execution.at,
         code=fault.code,
         severity=fault.severity,
+        source=source,
         tool=fault.tool,
         status=Finding.Status.MUTED if muted else Finding.Status.OPEN,
         awaits_webhook=announce and not muted and bool(project.webhook_url),

@@ -2,18 +2,19 @@
 
 from django.utils.translation import gettext
 
-from memory.engine.findings import TITLES, describe
+from memory.engine.findings import CHECKS, TITLES, describe
 from memory.engine.values import JsonObject
 from memory.models.findings import Finding
 
 
 def finding_json(row: Finding) -> JsonObject:
     """As the API, the webhook and the pages give it."""
-    message, fix = describe(row.as_record(), gettext)
+    message, fix = _as_an_opinion(row) if row.source == Finding.Source.MODEL else describe(row.as_record(), gettext)
     return {
         "id": row.pk,
         "code": row.code,
         "severity": row.severity,
+        "source": str(row.source),
         "title": gettext(TITLES[row.code]),
         "message": message,
         "evidence": row.evidence,
@@ -21,3 +22,12 @@ def finding_json(row: Finding) -> JsonObject:
         "tool": row.tool or None,
         "status": str(row.status),
     }
+
+
+def _as_an_opinion(row: Finding) -> tuple[str, str]:
+    """A model's finding has the model's own reason where a rule's has values."""
+    if "sentence" in row.details:
+        message = gettext("The model says that “%(quote)s” breaks the rule “%(sentence)s”: %(reason)s")
+    else:
+        message = gettext("The model points at “%(quote)s”: %(reason)s")
+    return message % row.details, gettext(CHECKS["other_fault"].fix)

@@ -34,16 +34,18 @@ _SAMPLE = Material(
 
 
 def has_model(project_pk: int, purpose: Purpose) -> bool:
-    return (
-        server_endpoint(purpose) is not None or ModelChoice.objects.filter(project=project_pk, purpose=purpose).exists()
-    )
+    return server_endpoint(purpose) is not None or model_name(project_pk, purpose) is not None
+
+
+def model_name(project_pk: int, purpose: Purpose) -> str | None:
+    return model.model if (model := _model_for(project_pk, purpose)) else None
 
 
 def endpoint_for(project_pk: int, purpose: Purpose) -> Endpoint | None:
     """The server's key never goes to an address that a project chose."""
-    choice = chosen_model(project_pk, purpose)
-    if choice is None:
-        return server_endpoint(purpose)
+    choice = _model_for(project_pk, purpose)
+    if not isinstance(choice, ModelChoice):
+        return choice
     try:
         return endpoint_at(choice.url, choice.model, decrypt(choice.key_encrypted))
     except Refusal:
@@ -56,11 +58,18 @@ def chosen_model(project_pk: int, purpose: Purpose) -> ModelChoice | None:
 
 
 def server_endpoint(purpose: Purpose) -> Endpoint | None:
-    if purpose == Purpose.SUMMARIES:
-        url, model, key = settings.SLM_URL, settings.SLM_MODEL, settings.SLM_KEY
-    else:
-        url, model, key = settings.EMBEDDINGS_URL, settings.EMBEDDINGS_MODEL, settings.EMBEDDINGS_KEY
+    url, model, key = {
+        Purpose.SUMMARIES: (settings.SLM_URL, settings.SLM_MODEL, settings.SLM_KEY),
+        Purpose.EMBEDDINGS: (settings.EMBEDDINGS_URL, settings.EMBEDDINGS_MODEL, settings.EMBEDDINGS_KEY),
+        Purpose.AGENT: (settings.AGENT_URL, settings.AGENT_MODEL, settings.AGENT_KEY),
+    }[purpose]
     return endpoint_at(url, model, key) if url else None
+
+
+def _model_for(project_pk: int, purpose: Purpose) -> ModelChoice | Endpoint | None:
+    """With no model of its own, a review is left to the summary model."""
+    found = chosen_model(project_pk, purpose) or server_endpoint(purpose)
+    return _model_for(project_pk, Purpose.SUMMARIES) if found is None and purpose == Purpose.AGENT else found
 
 
 def endpoint_at(url: str, model: str, key: str) -> Endpoint:
@@ -88,6 +97,8 @@ def choose_model(*, project: Project, purpose: Purpose, endpoint: Endpoint | Non
         if purpose == Purpose.EMBEDDINGS:
             action = gettext_noop("Set the embeddings model to %(model)s")
             enqueue(EMBED_JOB, key=f"{project.pk}:chosen", project=project)
+        elif purpose == Purpose.AGENT:
+            action = gettext_noop("Set the review model to %(model)s")
         else:
             action = gettext_noop("Set the summary model to %(model)s")
         audit(project, actor, Area.SETTINGS, action, model=endpoint.model if endpoint else "-")

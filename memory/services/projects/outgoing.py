@@ -11,7 +11,8 @@ def may_reach_private(url: str) -> bool:
     """True for an address set in the environment, or a host or host:port in TEMBORY_PRIVATE_HOSTS."""
     host, port = _endpoint(url)
     allowed = {name.lower() for name in settings.PRIVATE_HOSTS}
-    from_environment = {_endpoint(address) for address in (settings.SLM_URL, settings.EMBEDDINGS_URL) if address}
+    models = (settings.SLM_URL, settings.EMBEDDINGS_URL, settings.AGENT_URL)
+    from_environment = {_endpoint(address) for address in models if address}
     return bool(host) and ((host, port) in from_environment or not allowed.isdisjoint({"*", host, f"{host}:{port}"}))
 
 

@@ -5,6 +5,7 @@ import uuid
 from memory.engine.errors import Refusal
 from memory.models.executions import Execution
 from memory.models.projects import Project
+from memory.services.findings.review_queue import review_if_due
 from memory.services.threads.locking import lock_thread_by_id
 
 
@@ -18,6 +19,8 @@ def rate_execution(project: Project, execution_id: uuid.UUID, rating: int, comme
                 if comment is None and rating == execution.rating:
                     comment = execution.feedback_comment
                 writer.update_turn(execution, rating=rating, feedback_comment=comment or "")
+                if rating == -1:
+                    review_if_due(execution)
                 return execution
     raise Refusal(
         "This project has no execution with this id. Send the id that load or save returned.",

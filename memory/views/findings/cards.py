@@ -13,6 +13,7 @@ from memory.services.findings.wording import finding_json
 # By the evidence's role: what its link says, and the panel that it opens.
 _LINKS = {
     "reply": (gettext_noop("The reply"), "io"),
+    "message": (gettext_noop("The message"), "io"),
     "call": (gettext_noop("The call to %(tool)s"), "tools"),
     "used": (gettext_noop("The call that used %(value)s"), "tools"),
     "offered": (gettext_noop("%(value)s in turn %(turn)s"), "tools"),

@@ -1,4 +1,4 @@
-"""The settings page for a project's summary model and embeddings model."""
+"""The settings page for a project's models: for summaries, reviews and embeddings."""
 
 from typing import Any
 
@@ -20,13 +20,14 @@ from memory.services.projects import endpoints
 from memory.services.projects.endpoints import Purpose
 from memory.services.projects.model_failures import clear_failure, error_of, latest_failure, seconds_to_wait
 from memory.services.projects.outgoing import is_same_origin, may_reach_private
+from memory.services.review.asking import try_review_model
 from memory.services.search.vectors import space_of
 from memory.services.store.crypto import decrypt
 from memory.services.store.fulltext import has_pgvector
 from memory.views.access import ProjectRequest, owners_only, page
 from memory.views.forms import ActionForm, Form, ServiceKeyInput, TextField, posted
 
-_EXAMPLES = {Purpose.SUMMARIES: "gpt-4.1-mini", Purpose.EMBEDDINGS: "text-embedding-3-small"}
+_EXAMPLES = {Purpose.SUMMARIES: "gpt-4.1-mini", Purpose.AGENT: "gpt-4.1", Purpose.EMBEDDINGS: "text-embedding-3-small"}
 
 
 class ButtonForm(ActionForm):
@@ -119,6 +120,8 @@ def _test(project: Project, form: ModelForm, purpose: Purpose) -> JsonObject:
         result: JsonObject
         if purpose == Purpose.SUMMARIES:
             result = {"summary": endpoints.try_summary_model(endpoint)}
+        elif purpose == Purpose.AGENT:
+            result = {"reason": try_review_model(endpoint)}
         else:
             result = {"dimensions": endpoints.try_embeddings_model(endpoint)}
         clear_failure(project_pk=project.pk, purpose=purpose, endpoint=endpoint)
