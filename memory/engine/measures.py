@@ -1,14 +1,10 @@
 """What the overview measures, as numbers that can be added up and taken back."""
 
-from bisect import bisect_left
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 # Each metric's label, and what its `total` adds up.
 EXECUTIONS = "executions"
-THREADS = "threads"
 DURATION = "duration"  # total: milliseconds
-DURATION_BAND = "duration_band"  # label: an index into DURATION_BANDS
 CONTEXT = "context"  # total: characters sent
 BUDGET = "budget"  # total: characters allowed
 NEAR_BUDGET = "near_budget"
@@ -16,12 +12,12 @@ TOOL = "tool"  # label: the tool; total: errors
 FINDING = "finding"  # see finding_metric; label: the tool
 RATED_GOOD = "rated_good"
 RATED_BAD = "rated_bad"
-TAG = "tag"
+TAG = "tag"  # label: the tag's key
 INTENT = "intent"
 SUMMARY_TOKENS = "summary_tokens"  # total: tokens
 
-# Upper ends in milliseconds, each a quarter above the last, from 10 ms to about an hour.
-DURATION_BANDS = tuple(round(10 * 1.25**step) for step in range(58))
+# One turn that waited for days must not own the mean.
+_LONGEST_COUNTED_MS = 3_600_000
 NEAR_BUDGET_SHARE = 0.9
 
 
@@ -37,12 +33,11 @@ def finding_metric(status: str, code: str) -> str:
 
 
 def execution_cells(
-    *, duration_ms: int | None, context_chars: int, max_chars: int, intent: str, rating: int | None, tags: Sequence[str]
+    *, duration_ms: int | None, context_chars: int, max_chars: int, intent: str, rating: int | None
 ) -> list[Cell]:
-    cells = [Cell(EXECUTIONS), *(Cell(TAG, tag) for tag in tags)]
+    cells = [Cell(EXECUTIONS)]
     if duration_ms is not None:
-        capped = min(duration_ms, DURATION_BANDS[-1])
-        cells += [Cell(DURATION, total=capped), Cell(DURATION_BAND, str(bisect_left(DURATION_BANDS, capped)))]
+        cells.append(Cell(DURATION, total=min(duration_ms, _LONGEST_COUNTED_MS)))
     if max_chars:
         cells += [Cell(CONTEXT, total=context_chars), Cell(BUDGET, total=max_chars)]
     if max_chars and context_chars >= max_chars * NEAR_BUDGET_SHARE:
@@ -52,14 +47,3 @@ def execution_cells(
     if rating:
         cells.append(Cell(RATED_GOOD if rating > 0 else RATED_BAD))
     return cells
-
-
-def percentile(bands: Mapping[int, int], share: float) -> float | None:
-    """The duration that `share` of the executions kept within, to within a band's width."""
-    wanted = share * sum(bands.values())
-    for band, count in sorted(bands.items()):
-        if 0 < wanted <= count:
-            low = DURATION_BANDS[band - 1] if band else 0
-            return low + (DURATION_BANDS[band] - low) * wanted / count
-        wanted -= count
-    return None

@@ -7,8 +7,8 @@ from memory.models.projects import Project
 
 class Rollup(models.Model):
     class Span(models.TextChoices):
+        # In UTC, and never by the day, so that the totals hold whatever the project's time zone is or becomes.
         HOUR = "hour"
-        DAY = "day"
         # One row for all time, kept for findings only.
         EVER = "ever"
 

@@ -3,10 +3,11 @@
 from collections.abc import Collection
 from urllib.parse import urlencode
 
+from django.utils import timezone
 from django.utils.translation import gettext, gettext_noop
 
 from memory.engine.findings import TITLES
-from memory.engine.requests.filters import Filters, read_filters
+from memory.engine.requests.filters import ANY, Filters, read_filters
 from memory.engine.values import JsonObject
 from memory.models.findings import Finding
 from memory.views.tags import when
@@ -23,11 +24,15 @@ _LABELS = {
     "findingStatus": gettext_noop("Finding"),
     "saveStatus": gettext_noop("Saving"),
     "rating": gettext_noop("Feedback"),
+    "namespace": gettext_noop("Namespace"),
+    "workflowId": gettext_noop("Workflow"),
+    "runId": gettext_noop("n8n execution"),
     "q": gettext_noop("Search"),
 }
-_VALUES = {
-    "finding": {**TITLES, "any": gettext_noop("Any open finding")},
-    "rating": {"1": gettext_noop("Rated good"), "-1": gettext_noop("Rated bad")},
+CHOICES = {
+    "finding": {ANY: gettext_noop("Any open finding"), **TITLES},
+    "toolStatus": {ANY: gettext_noop("Any")},
+    "rating": {ANY: gettext_noop("Any rating"), "1": gettext_noop("Rated good"), "-1": gettext_noop("Rated bad")},
     "saveStatus": {
         "refused": gettext_noop("Save refused"),
         "missing": gettext_noop("Never saved"),
@@ -38,7 +43,7 @@ _VALUES = {
 
 def filter_chips(given: dict[str, str], controlled: Collection[str]) -> list[JsonObject]:
     """For parts/filter_chips.html."""
-    filters = read_filters(given)
+    filters = read_filters(given).in_zone(timezone.get_current_timezone())
     return [
         {
             "name": name,
@@ -56,11 +61,11 @@ def _words(name: str, value: str, filters: Filters) -> str:
     match name:
         case "since" | "until":
             return when(getattr(filters, name))
-        case "toolStatus":
+        case "toolStatus" if value != ANY:
             return call_outcome(value)
         case "intent":
             return intent_name(value)
         case "findingStatus":
             labels = dict(Finding.Status.choices)
             return ", ".join(str(labels.get(status, status)) for status in filters.finding_statuses)
-    return gettext(_VALUES[name][value]) if value in _VALUES.get(name, ()) else value
+    return gettext(CHOICES[name][value]) if value in CHOICES.get(name, ()) else value

@@ -1,8 +1,8 @@
 """The filters of every list and export."""
 
 import re
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
 from typing import Annotated, get_args
 
 from memory.engine.errors import Refusal
@@ -11,9 +11,11 @@ from memory.engine.requests.declaring import Field, Fields, declaration, read_re
 from memory.engine.requests.names import NAMES, ThreadName, id_field, read_plain_id, read_thread_name
 from memory.engine.requests.readers import read_moment
 from memory.engine.snapshot import Status
-from memory.engine.values import Json, JsonObject, as_text
+from memory.engine.values import Json, JsonObject, as_text, gettext_noop
 
 MAX_FILTER_CHARS = 500
+ANY = "any"
+_WITHOUT_ZONE = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.,]+)?")
 # A + in a query string arrives as a space.
 _OFFSET_WITHOUT_PLUS = re.compile(r"(:\d\d(?:\.\d{1,9})?) (\d\d:?\d\d)$")
 
@@ -29,14 +31,17 @@ def _words(value: Json, field: str) -> tuple[str, ...]:
     return tuple(_text(value, field).replace(",", " ").split())
 
 
-def _rating(value: Json, field: str) -> int | None:
-    if (rating := _text(value, field)) not in ("", "1", "-1"):
-        raise Refusal(f"{field} must be 1 or -1.", field=field)
-    return int(rating) if rating else None
+def _rating(value: Json, field: str) -> str:
+    if (rating := _text(value, field)) not in ("", "1", "-1", ANY):
+        raise Refusal(gettext_noop("rating must be 1, -1 or any."), field=field)
+    return rating
 
 
 def _moment(value: Json, field: str) -> datetime | None:
-    return read_moment(_OFFSET_WITHOUT_PLUS.sub(r"\1+\2", value) if isinstance(value, str) else value, field)
+    """A time that names no zone stays without one, until `in_zone` gives it the project's."""
+    text = _OFFSET_WITHOUT_PLUS.sub(r"\1+\2", _text(value, field))
+    moment = read_moment(text, field)
+    return moment.replace(tzinfo=None) if moment and _WITHOUT_ZONE.fullmatch(text) else moment
 
 
 def _one_thread(given: JsonObject) -> ThreadName | None:
@@ -61,12 +66,12 @@ class Filters:
     tag: _Text = ""
     finding: Annotated[_Text, "A finding's code, or `any` for any open finding."] = ""
     tool: Annotated[_Text, "A tool's name."] = ""
-    q: Annotated[_Text, "A thread, contact, run id, fact value, or words in messages. Accents are ignored."] = ""
-    since: Annotated[_Moment, "From this time on: ISO 8601, UTC unless it says otherwise."] = None
+    q: Annotated[_Text, "A name, phone, id, code or words, however they are punctuated, cased or accented."] = ""
+    since: Annotated[_Moment, "From this time on: ISO 8601, in the project's time zone unless it names one."] = None
     until: Annotated[_Moment, "Before this time."] = None
-    tool_status: Annotated[str, Field(_text, enum=list(get_args(Status)))] = ""
+    tool_status: Annotated[str, Field(_text, enum=[*get_args(Status), ANY])] = ""
     save_status: Annotated[_Text, "An execution's `status`."] = ""
-    rating: Annotated[int | None, Field(_rating, kind=int, enum=[1, -1])] = None
+    rating: Annotated[str, Field(_rating, enum=["1", "-1", ANY])] = ""
     intent: Annotated[str, Field(_text, enum=list(get_args(Intent)))] = ""
     run_id: Annotated[str, _id("runId", "n8n's execution id.")] = ""
     # Set when a scope or a namespace picks out one of the threads that bear `thread_id`.
@@ -80,6 +85,12 @@ class Filters:
         Field(_words, name="findingStatus", kind=str),
         "Any of open, resolved, dismissed and muted, separated by commas.",
     ] = ()
+
+    def in_zone(self, zone: tzinfo) -> "Filters":
+        since, until = (moment and moment.replace(tzinfo=moment.tzinfo or zone) for moment in (self.since, self.until))
+        if since and until and since >= until:
+            raise Refusal(gettext_noop("The period ends before it starts. Swap its two dates."), field="until")
+        return replace(self, since=since, until=until)
 
 
 FILTER_FIELDS = tuple(declaration(Filters).shape)

@@ -1,10 +1,12 @@
-"""Reads the running totals. The cost depends on the period's length, not on how many executions it had."""
+"""Reads the running totals. The cost depends on the period's length, and hardly on how many executions it had."""
 
+import math
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, time, timedelta
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,28 +15,13 @@ from django.utils import timezone
 
 from memory.engine import measures
 from memory.engine.findings import SEVERITY
+from memory.engine.measures import Cell
+from memory.models.executions import Execution
 from memory.models.findings import Finding
 from memory.models.projects import Project
 from memory.models.rollups import Rollup
 
-# Up to this many days are read by the hour, which lets them follow the viewer's zone.
-_LOCAL_DAYS = 7
-
-
-@dataclass(frozen=True, slots=True)
-class Period:
-    """Buckets that end with the present one. `edges` has the start of each, then the end of the last."""
-
-    span: str
-    edges: tuple[datetime, ...]
-
-    @property
-    def buckets(self) -> list[tuple[datetime, datetime]]:
-        return list(pairwise(self.edges))
-
-    @property
-    def is_hourly(self) -> bool:
-        return self.edges[1] - self.edges[0] == timedelta(hours=1)
+_HOUR = timedelta(hours=1)
 
 
 @dataclass(slots=True)
@@ -55,7 +42,7 @@ class Tally(NamedTuple):
 
 @dataclass(slots=True)
 class Group:
-    """The findings of one code and tool. `daily` counts them, whatever their status, for each day of a period."""
+    """The findings of one code and tool. `daily` counts them for each day of a period."""
 
     code: str
     tool: str
@@ -63,64 +50,89 @@ class Group:
     by_status: dict[str, int] = field(default_factory=dict)
 
 
-def last_days(days: int) -> Period:
-    now = timezone.now()
-    if days == 1:
-        hour = now.replace(minute=0, second=0, microsecond=0)
-        return Period(Rollup.Span.HOUR, tuple(hour + timedelta(hours=step) for step in range(-23, 2)))
-    zone = timezone.get_current_timezone() if days <= _LOCAL_DAYS else UTC
-    today = now.astimezone(zone).date()
-    midnights = (datetime.combine(today + timedelta(days=step), time(), zone) for step in range(1 - days, 2))
-    # Totals are kept by the hour, so a zone that is half an hour off starts its day at the next whole one.
-    edges = tuple((midnight.astimezone(UTC) + timedelta(minutes=59)).replace(minute=0) for midnight in midnights)
-    return Period(Rollup.Span.HOUR if days <= _LOCAL_DAYS else Rollup.Span.DAY, edges)
+class Period:
+    """A project's last days, by the day in its time zone. One day is the last 24 hours, by the hour."""
 
+    def __init__(self, project: Project, days: int) -> None:
+        self.project, self.is_hourly = project, days == 1
+        now = timezone.now().astimezone(project.zone).replace(second=0, microsecond=0)
+        if self.is_hourly:
+            hour = now.replace(minute=0).astimezone(UTC)
+            edges = [now.astimezone(UTC) - 24 * _HOUR, *(hour + step * _HOUR for step in range(-23, 2))]
+        else:
+            edges = [datetime.combine(now.date() + timedelta(step), time(), project.zone) for step in range(1 - days, 2)]
+        # The start of each bucket, then the end of the last.
+        self.edges = [edge.astimezone(UTC) for edge in edges]
+        self.buckets = list(pairwise(self.edges))
+        # The totals are by the UTC hour. An hour that an edge cuts, as midnight in India does, is read turn by turn.
+        self._cut_hours = sorted({edge.replace(minute=0) for edge in self.edges if edge.minute})
 
-def read_series(project: Project, period: Period, metrics: Iterable[str]) -> dict[str, Series]:
-    size = len(period.edges) - 1
-    series = {metric: Series([0] * size, [0] * size) for metric in metrics}
-    cells = _within(project, period, series).values_list("metric", "start").annotate(Sum("count"), Sum("total"))
-    for metric, start, count, total in cells:
-        bucket = bisect_right(period.edges, start) - 1
-        series[metric].counts[bucket] += count
-        series[metric].totals[bucket] += total
-    return series
+    def series(self, metrics: Collection[str]) -> dict[str, Series]:
+        size = len(self.buckets)
+        series = {metric: Series([0] * size, [0] * size) for metric in metrics}
+        hourly = self._totals(metrics).values_list("start", "metric").annotate(Sum("count"), Sum("total"))
+        loose = ((at, cell.metric, cell.times, cell.total) for at, cell in self._cut_cells(metrics))
+        for at, metric, count, total in (*hourly, *loose):
+            series[metric].counts[self._bucket(at)] += count
+            series[metric].totals[self._bucket(at)] += total
+        return series
 
+    def top(self, metric: str, limit: int) -> list[Tally]:
+        """A metric's commonest labels."""
+        times, totals = Counter[str](), Counter[str]()
+        hourly = self._totals([metric]).values_list("label").annotate(Sum("count"), Sum("total"))
+        for label, count, total in (*hourly, *(cell[1:] for _, cell in self._cut_cells([metric]))):
+            times[label] += count
+            totals[label] += total
+        labels = sorted(times, key=lambda label: (-times[label], label))
+        return [Tally(label, times[label], totals[label]) for label in labels[:limit]]
 
-def read_top(project: Project, period: Period, metric: str, limit: int) -> list[Tally]:
-    """A metric's commonest labels."""
-    labels = _within(project, period, [metric]).values_list("label").annotate(times=Sum("count"), sum=Sum("total"))
-    return [Tally(*row) for row in labels.order_by("-times", "label")[:limit]]
+    def duration_within(self, share: float, timed: int) -> float | None:
+        """The duration that `share` of the period's `timed` turns kept within. Counted from the slow end."""
+        slowest = self._turns(self.edges[0], self.edges[-1]).exclude(duration_ms=None).order_by("-duration_ms")
+        place = (1 - share) * (timed - 1)
+        around = slowest.values_list("duration_ms", flat=True)[math.floor(place) : math.ceil(place) + 1] if timed else ()
+        found = [milliseconds or 0 for milliseconds in around]
+        return found[0] + (found[-1] - found[0]) * (place % 1) if found else None
 
+    def groups(self, *, code: str = "", daily_status: str = "") -> list[Group]:
+        """Every group that has a finding or is muted, the gravest first."""
+        codes = [code] if code else list(SEVERITY)
+        metrics = {measures.finding_metric(status, code): (status, code) for code in codes for status in Finding.Status}
+        statuses: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+        statuses.update({(muted, tool): {} for muted, tool in self.project.muted_findings if muted in codes})
+        ever = Rollup.objects.filter(project=self.project, span=Rollup.Span.EVER, metric__in=metrics)
+        for metric, tool, count in ever.values_list("metric", "label", "count"):
+            status, found = metrics[metric]
+            statuses[found, tool][status.value] = count
+        groups = {key: Group(*key, [0] * len(self.buckets), by_status) for key, by_status in statuses.items()}
+        charted = [metric for metric, (status, _) in metrics.items() if daily_status in ("", status)]
+        hourly = self._totals(charted).values_list("start", "metric", "label", "count")
+        for at, metric, tool, count in (*hourly, *((at, *cell[:3]) for at, cell in self._cut_cells(charted))):
+            if group := groups.get((metrics[metric][1], tool)):
+                group.daily[self._bucket(at)] += count
+        return sorted(groups.values(), key=lambda group: (codes.index(group.code), -sum(group.daily), group.tool))
 
-def read_groups(project: Project, period: Period, *, code: str = "") -> list[Group]:
-    """Every group that has a finding or is muted, the gravest first."""
-    codes = [code] if code else list(SEVERITY)
-    metrics = {measures.finding_metric(status, code): (status, code) for code in codes for status in Finding.Status}
-    size = len(period.edges) - 1
-    statuses: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
-    statuses.update({(muted, tool): {} for muted, tool in project.muted_findings if muted in codes})
-    ever = Rollup.objects.filter(project=project, span=Rollup.Span.EVER, metric__in=metrics)
-    for metric, tool, count in ever.values_list("metric", "label", "count"):
-        status, found = metrics[metric]
-        statuses[found, tool][status.value] = count
-    groups = {key: Group(*key, [0] * size, by_status) for key, by_status in statuses.items()}
-    daily = _within(project, period, metrics).values_list("metric", "label", "start", "count")
-    for metric, tool, start, count in daily:
-        if group := groups.get((metrics[metric][1], tool)):
-            group.daily[bisect_right(period.edges, start) - 1] += count
-    return sorted(groups.values(), key=lambda group: (codes.index(group.code), -sum(group.daily), group.tool))
+    def _bucket(self, at: datetime) -> int:
+        return bisect_right(self.edges, at) - 1
+
+    def _totals(self, metrics: Collection[str]) -> QuerySet[Rollup]:
+        rows = Rollup.objects.filter(project=self.project, span=Rollup.Span.HOUR, metric__in=list(metrics))
+        rows = rows.filter(start__gte=self.edges[0], start__lt=self.edges[-1])
+        # Summary tokens belong to no turn, so a cut hour's go to the bucket in which it starts.
+        return rows if list(metrics) == [measures.SUMMARY_TOKENS] else rows.exclude(start__in=self._cut_hours)
+
+    def _turns(self, start: datetime, end: datetime) -> QuerySet[Execution]:
+        return Execution.objects.filter(project=self.project, at__gte=start, at__lt=end)
+
+    def _cut_cells(self, metrics: Collection[str]) -> Iterator[tuple[datetime, Cell]]:
+        return ((at, Cell(*cell)) for at, counted in self._cut_turns for cell in counted[1:] if cell[0] in metrics)
+
+    @cached_property
+    def _cut_turns(self) -> list[tuple[datetime, list[Cell]]]:
+        spans = ((max(hour, self.edges[0]), min(hour + _HOUR, self.edges[-1])) for hour in self._cut_hours)
+        return [turn for start, end in spans for turn in self._turns(start, end).values_list("at", "counted")]
 
 
 def added(series: Sequence[Series]) -> list[int]:
     return [sum(counts) for counts in zip(*(one.counts for one in series), strict=True)]
-
-
-def _within(project: Project, period: Period, metrics: Iterable[str]) -> QuerySet[Rollup]:
-    return Rollup.objects.filter(
-        project=project,
-        span=period.span,
-        metric__in=list(metrics),
-        start__gte=period.edges[0],
-        start__lt=period.edges[-1],
-    )

@@ -1,4 +1,7 @@
-"""Keeps the running totals. An execution remembers what it added, so that a change moves only the difference."""
+"""Keeps the running totals. An execution remembers what it added, so that a change moves only the difference.
+
+The same pass over the changed turns writes the search box's keys.
+"""
 
 import contextlib
 from collections import Counter, defaultdict
@@ -13,15 +16,15 @@ from django.utils import timezone
 from memory.engine import measures
 from memory.engine.errors import Refusal
 from memory.engine.measures import Cell
-from memory.models.executions import Execution
+from memory.models.executions import Execution, Tag
 from memory.models.findings import Finding
 from memory.models.rollups import Rollup
 from memory.models.storage import sql
 from memory.models.storage.packing import pack
-from memory.models.threads import Thread
 from memory.models.tool_events import ToolEvent
 from memory.services.jobs.queue import periodic
 from memory.services.store.transactions import write_transaction
+from memory.services.threads.lookup_index import index_contacts, index_turns
 
 EVER = datetime(1970, 1, 1, tzinfo=UTC)
 # Saves wait while a batch is written, so batches are small.
@@ -29,10 +32,7 @@ _BATCH = 100
 _BATCHES_PER_RUN = 100
 _BATCHES_PER_VIEW = 5
 _ROWS_PER_UPSERT = 500
-_FIELDS = (
-    *("pk", "project_id", "thread_id", "at", "duration_ms", "context_chars", "max_chars", "intent", "rating", "tags"),
-    *("counted", "thread__last_active_at", "thread__counted_hour"),
-)
+_MEASURED = ("duration_ms", "context_chars", "max_chars", "intent", "rating")
 _Key = tuple[int, str, str, datetime, str]
 
 
@@ -42,10 +42,9 @@ class _Changes:
         self.totals: Counter[_Key] = Counter()
 
     def add(self, project_pk: int, at: datetime, cells: Iterable[Cell], sign: int = 1) -> None:
-        hour = _hour(at)
-        starts = (("hour", hour), ("day", hour.replace(hour=0)))
+        hour = ("hour", _hour(at))
         for metric, label, count, total in cells:
-            for span, start in (*starts, ("ever", EVER)) if metric.startswith(measures.FINDING) else starts:
+            for span, start in (hour, ("ever", EVER)) if metric.startswith(measures.FINDING) else (hour,):
                 self.counts[project_pk, span, metric, start, label] += sign * count
                 self.totals[project_pk, span, metric, start, label] += sign * total
 
@@ -80,7 +79,8 @@ def count_executions(batches: int = _BATCHES_PER_RUN) -> None:
     waiting = Execution.objects.filter(needs_counting=True).order_by("-pk")
     for _ in range(batches):
         ids = list(waiting.values_list("pk", flat=True)[:_BATCH])
-        if not ids or count(ids) < _BATCH:
+        more_contacts = index_contacts()
+        if (not ids or count(ids) < _BATCH) and not more_contacts:
             return
 
 
@@ -94,17 +94,17 @@ def catch_up() -> bool:
 def count(execution_ids: Sequence[int]) -> int:
     """Brings the totals up to date with these executions, but for those in use, and says how many it did."""
     with write_transaction():
-        # A save writes the whole row back, `counted` included, so the thread is locked as well.
+        # The join locks the thread too. A save in flight would otherwise not mark the turn again after this count.
         locked = Execution.objects.filter(pk__in=execution_ids).select_for_update(skip_locked=True, no_key=True)
-        rows = list(locked.values(*_FIELDS))
+        rows: list[Any] = list(locked.values("pk", "project_id", "thread__revision", "at", "counted", *_MEASURED))
         related = _related_cells([row["pk"] for row in rows])
         changes, updates = _Changes(), []
         for row in rows:
-            cells = [*_own_cells(row), *related[row["pk"]]]
+            cells = [*measures.execution_cells(**{name: row[name] for name in _MEASURED}), *related[row["pk"]]]
             changes.take_back(row["project_id"], row["counted"])
             changes.add(row["project_id"], row["at"], cells)
             updates.append((pack([int(_hour(row["at"]).timestamp()), *cells]), row["pk"]))
-        _move_threads({row["thread_id"]: row for row in rows}.values(), changes)
+        index_turns([row["pk"] for row in rows])
         with connection.cursor() as cursor:
             cursor.executemany("UPDATE memory_execution SET counted=%s, needs_counting=FALSE WHERE id=%s", updates)
         changes.write()
@@ -128,14 +128,6 @@ def uncount(executions: QuerySet[Execution]) -> None:
     changes.write()
 
 
-def uncount_threads(threads: QuerySet[Thread]) -> None:
-    changes = _Changes()
-    for project_pk, hour in threads.select_for_update(of=["self"]).values_list("project_id", "counted_hour"):
-        if hour:
-            changes.add(project_pk, hour, [Cell(measures.THREADS)], -1)
-    changes.write()
-
-
 def count_summary_tokens(project_pk: int, tokens: int) -> None:
     """Adds a call to the summary model, usable or not. What was spent stays counted after an erasure."""
     changes = _Changes()
@@ -144,19 +136,10 @@ def count_summary_tokens(project_pk: int, tokens: int) -> None:
         changes.write()
 
 
-def _own_cells(row: Any) -> list[Cell]:
-    return measures.execution_cells(
-        duration_ms=row["duration_ms"],
-        context_chars=row["context_chars"],
-        max_chars=row["max_chars"],
-        intent=row["intent"],
-        rating=row["rating"],
-        tags=row["tags"],
-    )
-
-
 def _related_cells(ids: list[int]) -> dict[int, list[Cell]]:
     cells: dict[int, list[Cell]] = defaultdict(list)
+    for pk, key in Tag.objects.filter(execution__in=ids).values_list("execution", "key").distinct():
+        cells[pk].append(Cell(measures.TAG, key))
     calls = ToolEvent.objects.filter(execution__in=ids).order_by().values_list("execution", "name")
     for pk, name, made, failed in calls.annotate(made=Count("pk"), failed=Count("pk", filter=Q(status="error"))):
         cells[pk].append(Cell(measures.TOOL, name, made, failed))
@@ -164,20 +147,6 @@ def _related_cells(ids: list[int]) -> dict[int, list[Cell]]:
     for pk, status, code, tool, found in findings.annotate(found=Count("pk")):
         cells[pk].append(Cell(measures.finding_metric(status, code), tool, found))
     return cells
-
-
-def _move_threads(rows: Iterable[Any], changes: _Changes) -> None:
-    """A thread is counted once, under the hour of its latest turn."""
-    moved: dict[datetime, list[int]] = defaultdict(list)
-    for row in rows:
-        counted, latest = row["thread__counted_hour"], _hour(row["thread__last_active_at"])
-        if counted != latest:
-            if counted:
-                changes.add(row["project_id"], counted, [Cell(measures.THREADS)], -1)
-            changes.add(row["project_id"], latest, [Cell(measures.THREADS)])
-            moved[latest].append(row["thread_id"])
-    for hour, ids in moved.items():
-        Thread.objects.filter(pk__in=ids).update(counted_hour=hour)
 
 
 def _hour(moment: datetime) -> datetime:

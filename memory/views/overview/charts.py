@@ -3,17 +3,13 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from urllib.parse import urlencode
+from datetime import datetime
 
 from django.template.defaultfilters import date
-from django.urls import reverse
-from django.utils import timezone
 
-from memory.engine.values import JsonObject, iso
-from memory.models.projects import Project
-from memory.models.rollups import Rollup
+from memory.engine.values import JsonObject
 from memory.services.reports.statistics import Period
+from memory.views.overview.figures import figure
 from memory.views.tags import short_number
 
 _TOP, _BASE = 16, 136
@@ -29,21 +25,15 @@ class Layer:
     values: Sequence[float]
 
 
-def threads_url(project: Project, since: datetime, until: datetime | None = None, **filters: str) -> str:
-    bounds = {"since": iso(since)} | ({"until": iso(until)} if until else {})
-    return f"{reverse('threads', args=[project.slug])}?{urlencode(filters | bounds)}"
-
-
 def bar_chart(
-    project: Project,
     period: Period,
     layers: Sequence[Layer],
     *,
     words: Callable[[float], str] = short_number,
     ceiling: float = 0,
-    filters: Mapping[str, str] | None = None,
+    link: Mapping[str, str] | None = None,
 ) -> JsonObject:
-    """Stacked bars for overview/chart.html. Each bar links to the threads of its bucket that match `filters`."""
+    """Stacked bars for overview/chart.html. Bars that count something take a `link`: the arguments of `figure`."""
     sums = [sum(values) for values in zip(*(layer.values for layer in layers), strict=True)]
     top = max(ceiling, _round_up(max(sums)))
     step = _WIDTH / len(sums)
@@ -59,8 +49,8 @@ def bar_chart(
                 "middle": _percent(left + step / 2),
                 "pieces": _pieces([(layer.colour, layer.values[at]) for layer in layers], top),
                 "title": f"{name}: {', '.join(amounts)}",
-                "url": threads_url(project, start, end, **(filters or {})),
-                "label": name if at % every == (every - 1) // 2 else "",
+                "figure": link is not None and figure(period, round(sums[at]), bucket=(start, end), **link),
+                "label": name if at % every == every // 2 else "",
             }
         )
     return {
@@ -97,8 +87,7 @@ def _round_up(highest: float) -> float:
 
 
 def _bucket_name(period: Period, start: datetime) -> str:
-    shown = start.astimezone(UTC) if period.span == Rollup.Span.DAY else timezone.localtime(start)
-    return date(shown, "H:i" if period.is_hourly else "j M")
+    return date(start.astimezone(period.project.zone), "H:i" if period.is_hourly else "j M")
 
 
 def _percent(number: float) -> str:

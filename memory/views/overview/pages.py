@@ -3,20 +3,25 @@
 from collections.abc import Sequence
 
 from django.http import HttpResponse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from memory.engine import measures
 from memory.engine.findings import SEVERITY, TITLES
+from memory.engine.requests.filters import ANY, Filters
 from memory.engine.values import JsonObject
 from memory.models.findings import Finding
-from memory.models.projects import Project
-from memory.services.reports.statistics import Period, Series, Tally, added, last_days, read_series, read_top
+from memory.services.reports.labels import tag_names
+from memory.services.reports.listing import filter_threads
+from memory.services.reports.statistics import Period, Series, Tally, added
 from memory.services.threads import totals
 from memory.views.access import ProjectRequest, page, project_view
-from memory.views.overview.charts import Layer, bar_chart, threads_url
+from memory.views.middleware import browser_zone
+from memory.views.overview.charts import Layer, bar_chart
+from memory.views.overview.figures import figure
 from memory.views.tags import duration
-from memory.views.wording import INTENTS
+from memory.views.wording import intent_name
 
 _PERIODS = {
     "1": gettext_noop("24 hours"),
@@ -31,11 +36,11 @@ _SEVERITIES = {
 }
 # Dismissed and muted findings were judged not to matter.
 _COUNTED = (Finding.Status.OPEN, Finding.Status.RESOLVED)
-_SERIES = (
-    *(measures.EXECUTIONS, measures.THREADS, measures.DURATION, measures.CONTEXT, measures.BUDGET),
-    *(measures.NEAR_BUDGET, measures.TOOL, measures.RATED_GOOD, measures.RATED_BAD, measures.SUMMARY_TOKENS),
+_SERIES = {
+    *(measures.EXECUTIONS, measures.DURATION, measures.CONTEXT, measures.BUDGET),
+    *(measures.NEAR_BUDGET, measures.TOOL, measures.RATED_GOOD, measures.RATED_BAD),
     *(measures.finding_metric(status, code) for status in _COUNTED for code in SEVERITY),
-)
+}
 _READ_TOOLS = 100
 _SHOWN_TOOLS = 12
 _TOP_LABELS = 8
@@ -44,44 +49,42 @@ _TOP_LABELS = 8
 @project_view()
 def overview(request: ProjectRequest) -> HttpResponse:
     days = request.GET["days"] if request.GET.get("days") in _PERIODS else "7"
-    project, period = request.project, last_days(int(days))
+    project, period = request.project, Period(request.project, int(days))
     is_whole = totals.catch_up()
-    series = read_series(project, period, _SERIES)
+    series = period.series(_SERIES)
     executions = series[measures.EXECUTIONS].counts
+    threads = filter_threads(project, Filters(since=period.edges[0], until=period.edges[-1])).count()
+    tags, intents = period.top(measures.TAG, _TOP_LABELS), period.top(measures.INTENT, _TOP_LABELS)
+    names = tag_names(project, [tally.label for tally in tags])
     context = {
         "periods": [{"days": key, "label": _(label), "current": key == days} for key, label in _PERIODS.items()],
         "days": days,
-        "in_utc": period.span == "day",
         "is_counting": not is_whole,
-        "threads_url": threads_url(project, period.edges[0]),
-        "executions": sum(executions),
-        "executions_chart": bar_chart(project, period, [Layer("", "c1", executions)]),
-        "threads": sum(series[measures.THREADS].counts),
-        "response": _response_time(project, period, series[measures.DURATION]),
-        "context": _context_size(project, period, series),
-        "tools": _tools(project, period, series[measures.TOOL]),
-        "findings": _findings(project, period, series),
-        "feedback": _feedback(project, period, series),
-        "tokens": _summary_tokens(project, period, series[measures.SUMMARY_TOKENS]),
-        "tags": _ranking(project, period, "tag", read_top(project, period, measures.TAG, _TOP_LABELS), {}),
-        "intents": _ranking(
-            project, period, "intent", read_top(project, period, measures.INTENT, _TOP_LABELS), INTENTS
-        ),
+        "other_zone": "timeZone" not in project.settings and browser_zone(request).key != "UTC",
+        "executions": figure(period, sum(executions)),
+        "executions_chart": bar_chart(period, [Layer("", "c1", executions)], link={}),
+        "threads": figure(period, threads, path=reverse("threads", args=[project.slug])),
+        "response": _response_time(period, series[measures.DURATION]),
+        "context": _context_size(period, series),
+        "tools": _tools(period, series[measures.TOOL]),
+        "findings": _findings(period, series),
+        "feedback": _feedback(period, series),
+        "tokens": _summary_tokens(period),
+        "tags": [_ranked(period, tally, names[tally.label], tag=names[tally.label]) for tally in tags],
+        "intents": [_ranked(period, tally, intent_name(tally.label), intent=tally.label) for tally in intents],
     }
     return page(request, "overview/overview.html", context)
 
 
-def _response_time(project: Project, period: Period, series: Series) -> JsonObject:
-    tallies = read_top(project, period, measures.DURATION_BAND, len(measures.DURATION_BANDS))
-    bands = {int(tally.label): tally.times for tally in tallies}
+def _response_time(period: Period, series: Series) -> JsonObject:
     return {
-        "median": measures.percentile(bands, 0.5),
-        "slow": measures.percentile(bands, 0.95),
-        "chart": bar_chart(project, period, [Layer("", "c2", series.means)], words=duration),
+        "median": period.duration_within(0.5, sum(series.counts)),
+        "slow": period.duration_within(0.95, sum(series.counts)),
+        "chart": bar_chart(period, [Layer("", "c2", series.means)], words=duration),
     }
 
 
-def _context_size(project: Project, period: Period, series: dict[str, Series]) -> JsonObject:
+def _context_size(period: Period, series: dict[str, Series]) -> JsonObject:
     sent, allowed = series[measures.CONTEXT], series[measures.BUDGET]
     loads = max(sum(sent.counts), 1)
     shares = [_percent(chars, budget) for chars, budget in zip(sent.totals, allowed.totals, strict=True)]
@@ -89,37 +92,32 @@ def _context_size(project: Project, period: Period, series: dict[str, Series]) -
         "mean": sum(sent.totals) / loads,
         "budget": sum(allowed.totals) / loads,
         "near_budget": _percent(sum(series[measures.NEAR_BUDGET].counts), loads),
-        "chart": bar_chart(
-            project, period, [Layer("", "c5", shares)], words=lambda share: f"{share:.0f}%", ceiling=100
-        ),
+        "chart": bar_chart(period, [Layer("", "c5", shares)], words=lambda share: f"{share:.0f}%", ceiling=100),
     }
 
 
-def _tools(project: Project, period: Period, series: Series) -> JsonObject:
-    since, tallies = period.edges[0], read_top(project, period, measures.TOOL, _READ_TOOLS)
+def _tools(period: Period, series: Series) -> JsonObject:
+    tallies = period.top(measures.TOOL, _READ_TOOLS)
     rows = [
         {
             "name": tally.label,
-            "calls": tally.times,
-            "errors": tally.total,
+            "calls": figure(period, tally.times, tool=tally.label),
+            "errors": figure(period, tally.total, tool=tally.label, toolStatus="error"),
             "rate": _percent(tally.total, tally.times),
-            "url": threads_url(project, since, tool=tally.label),
-            "errors_url": threads_url(project, since, tool=tally.label, toolStatus="error"),
         }
         for tally in sorted(tallies, key=lambda tally: -tally.total)
     ]
-    calls = sum(series.counts)
     return {
-        "calls": calls,
-        "rate": _percent(sum(series.totals), calls),
+        "calls": figure(period, sum(series.counts), toolStatus=ANY),
+        "errors": figure(period, sum(series.totals), toolStatus="error"),
+        "rate": _percent(sum(series.totals), sum(series.counts)),
         "most_calls": tallies[0].times if tallies else 0,
-        "errors_url": threads_url(project, since, toolStatus="error"),
         "rows": rows[:_SHOWN_TOOLS],
         "more_rows": rows[_SHOWN_TOOLS:],
     }
 
 
-def _findings(project: Project, period: Period, series: dict[str, Series]) -> JsonObject:
+def _findings(period: Period, series: dict[str, Series]) -> JsonObject:
     def of(codes: Sequence[str], statuses: Sequence[str] = _COUNTED) -> list[int]:
         return added([series[measures.finding_metric(status, code)] for status in statuses for code in codes])
 
@@ -128,45 +126,39 @@ def _findings(project: Project, period: Period, series: dict[str, Series]) -> Js
         for severity, (name, colour) in _SEVERITIES.items()
     ]
     tallies = sorted((Tally(code, sum(of([code])), 0) for code in SEVERITY), key=lambda tally: -tally.times)
-    counted = {"findingStatus": ",".join(_COUNTED)}
-    kinds = _ranking(project, period, "finding", [tally for tally in tallies if tally.times], TITLES, **counted)
+    counted = ",".join(_COUNTED)
     return {
-        "count": sum(tally.times for tally in tallies),
-        "open": sum(of(list(SEVERITY), [Finding.Status.OPEN])),
-        "chart": bar_chart(project, period, layers, filters=counted),
-        "kinds": [kind | {"colour": _SEVERITIES[SEVERITY[kind["key"]]][1]} for kind in kinds],
+        "all": figure(period, sum(tally.times for tally in tallies), findingStatus=counted),
+        "open": figure(period, sum(of(list(SEVERITY), [Finding.Status.OPEN])), finding=ANY),
+        "chart": bar_chart(period, layers, link={"findingStatus": counted}),
+        "kinds": [
+            _ranked(period, tally, _(TITLES[tally.label]), finding=tally.label, findingStatus=counted)
+            | {"colour": _SEVERITIES[SEVERITY[tally.label]][1]}
+            for tally in tallies
+            if tally.times
+        ],
     }
 
 
-def _feedback(project: Project, period: Period, series: dict[str, Series]) -> JsonObject:
+def _feedback(period: Period, series: dict[str, Series]) -> JsonObject:
     good, bad = series[measures.RATED_GOOD].counts, series[measures.RATED_BAD].counts
+    layers = [Layer(_("Good"), "c-ok", good), Layer(_("Bad"), "c-error", bad)]
     return {
-        "good": sum(good),
-        "bad": sum(bad),
+        "all": figure(period, sum(good) + sum(bad), rating=ANY),
+        "good": figure(period, sum(good), rating="1"),
+        "bad": figure(period, sum(bad), rating="-1"),
         "share": _percent(sum(good), sum(good) + sum(bad)),
-        "good_url": threads_url(project, period.edges[0], rating="1"),
-        "bad_url": threads_url(project, period.edges[0], rating="-1"),
-        "chart": bar_chart(project, period, [Layer(_("Good"), "c-ok", good), Layer(_("Bad"), "c-error", bad)]),
+        "chart": bar_chart(period, layers, link={"rating": ANY}),
     }
 
 
-def _summary_tokens(project: Project, period: Period, series: Series) -> JsonObject:
-    chart = bar_chart(project, period, [Layer("", "c4", series.totals)])
-    return {"count": sum(series.totals), "calls": sum(series.counts), "chart": chart}
+def _summary_tokens(period: Period) -> JsonObject:
+    [series] = period.series([measures.SUMMARY_TOKENS]).values()
+    return {"count": sum(series.totals), "chart": bar_chart(period, [Layer("", "c4", series.totals)])}
 
 
-def _ranking(
-    project: Project, period: Period, filter_name: str, tallies: Sequence[Tally], names: dict[str, str], **filters: str
-) -> list[JsonObject]:
-    return [
-        {
-            "key": tally.label,
-            "name": _(names[tally.label]) if tally.label in names else tally.label,
-            "count": tally.times,
-            "url": threads_url(project, period.edges[0], None, **{filter_name: tally.label}, **filters),
-        }
-        for tally in tallies
-    ]
+def _ranked(period: Period, tally: Tally, name: str, **filters: str) -> JsonObject:
+    return {"name": name, "figure": figure(period, tally.times, bucket=None, **filters)}
 
 
 def _percent(part: float, whole: float) -> float:

@@ -1,4 +1,4 @@
-"""The list of threads."""
+"""The lists of threads and of turns, which take the same filters."""
 
 from collections import defaultdict
 from datetime import timedelta
@@ -7,54 +7,61 @@ from urllib.parse import urlencode
 from django.http import HttpResponse
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django_htmx.http import HttpResponseClientRefresh
 
-from memory.engine.findings.catalog import TITLES
-from memory.engine.requests.filters import FILTER_FIELDS, read_filters
-from memory.engine.values import JsonObject, iso
+from memory.engine.findings import TITLES
+from memory.engine.values import JsonObject
 from memory.models.executions import Execution, SaveStatus
 from memory.models.findings import Finding
 from memory.models.threads import Thread
-from memory.services.reports.listing import filter_threads
-from memory.services.store.paging import newest_page
-from memory.views.access import ProjectRequest, own_address, page, project_view, query
-from memory.views.filter_chips import filter_chips
+from memory.services.reports import listing
+from memory.services.reports.labels import common_tags, common_tools
+from memory.services.reports.lookup import MATCHES, executions_with_words
+from memory.views.access import ProjectRequest, own_address, page, project_view
+from memory.views.filter_chips import CHOICES, filter_chips
+from memory.views.lists import DAY_FIELDS, filter_values, list_filters, one_page
+from memory.views.threads.turn_rows import turn_rows
 
 PAGE_SIZE = 40
 # These have a control of their own. Any other filter, from a chart's link, shows as a chip.
-_CONTROLLED = ("q", "finding", "saveStatus", "rating", "tool", "tag")
+_CONTROLLED = ("q", "finding", "saveStatus", "rating", "tool", "tag", *DAY_FIELDS)
 
 
 @project_view()
 def thread_list(request: ProjectRequest) -> HttpResponse:
-    given = filter_values(request)
-    threads = filter_threads(request.project, read_filters(given)).prefetch_related("contact")
-    cursor = query(request).get("cursor", "")
-    found, following = newest_page(threads, "last_active_at", cursor=cursor, limit=PAGE_SIZE)
-    context: JsonObject = {"rows": thread_rows(request, found), "cursor": following, "filter_query": urlencode(given)}
-    if request.htmx and cursor:
-        return page(request, "threads/rows.html", context)
-    if request.htmx:
-        # The empty page asks now and then whether the first turn has come.
-        return HttpResponseClientRefresh() if found else HttpResponse(status=204)
+    threads = listing.filter_threads(request.project, list_filters(request))
+    found, paging = one_page(request, threads, "last_active_at", PAGE_SIZE)
+    total = listing.count_some(threads) if filter_values(request) else None
+    return _list_page(request, "threads/list.html", paging | {"rows": thread_rows(request, found), "total": total})
+
+
+@project_view()
+def turn_list(request: ProjectRequest) -> HttpResponse:
+    filters = list_filters(request)
+    executions = listing.filter_executions(request.project, filters)
+    found, paging = one_page(request, executions.only("at"), "at", PAGE_SIZE)
+    matches = listing.count_matches(request.project, filters, executions)
+    rows = turn_rows(request, [execution.pk for execution in found], filters)
+    context = {"rows": rows, "matches": matches, "total": matches.turns, "of_turns": True}
+    return _list_page(request, "threads/turn_list.html", paging | context)
+
+
+def _list_page(request: ProjectRequest, template: str, context: JsonObject) -> HttpResponse:
+    project, given = request.project, filter_values(request)
     day_ago = timezone.now() - timedelta(days=1)
-    context |= {
+    shared = {
         "given": given,
+        "filter_query": urlencode(given),
         "chips": filter_chips(given, _CONTROLLED),
-        "finding_titles": {code: _(title) for code, title in TITLES.items()},
-        "refused_today": request.project.refused_requests.filter(at__gte=day_ago)[:100].count(),
+        "choices": {name: {value: _(words) for value, words in values.items()} for name, values in CHOICES.items()},
+        "tools": common_tools(project),
+        "tags": common_tags(project),
+        "most_counted": listing.MOST_COUNTED,
+        "most_matches": MATCHES,
+        "searched_in_part": "q" in given and len(executions_with_words(project, given["q"])) >= MATCHES,
+        "refused_today": project.refused_requests.filter(at__gte=day_ago)[:100].count(),
         "address": own_address(request),
     }
-    return page(request, "threads/list.html", context)
-
-
-def filter_values(request: ProjectRequest) -> dict[str, str]:
-    """The filters in the address, with a `days` period turned into `since`."""
-    given = query(request)
-    values = {name: given[name] for name in FILTER_FIELDS if given.get(name)}
-    if given.get("days") in ("1", "7", "30"):
-        values["since"] = iso(timezone.now() - timedelta(days=int(given["days"]))) or ""
-    return values
+    return page(request, template, context | shared)
 
 
 def thread_rows(request: ProjectRequest, threads: list[Thread]) -> list[JsonObject]:
@@ -65,11 +72,13 @@ def thread_rows(request: ProjectRequest, threads: list[Thread]) -> list[JsonObje
         faults[thread_pk].append((severity, _(TITLES[code])))
     unsaved = Execution.objects.filter(thread__in=ids, saved_at=None).exclude(save_status=SaveStatus.PENDING)
     with_lost_turns = set(unsaved.values_list("thread", flat=True).distinct())
+    turns = dict(listing.with_turn_counts(Thread.objects.filter(pk__in=ids)).values_list("pk", "turn_count"))
     for thread in threads:
         thread.project = request.project
     return [
         {
             "thread": thread,
+            "turns": turns.get(thread.pk, 0),
             "findings": sorted(faults[thread.pk]),
             "lost_turn": bool(thread.refusal) or thread.pk in with_lost_turns,
         }
