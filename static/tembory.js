@@ -1,5 +1,6 @@
 // The little that HTML and htmx cannot do alone. Behaviour is asked for with data attributes.
-"use strict";
+import "./forms.js";
+import { keepRefreshing } from "./live.js";
 
 const one = (selector) => document.querySelector(selector);
 const remember = (name, value) => {
@@ -50,12 +51,19 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("change", ({ target }) => {
-  if (target.closest("[data-autosubmit]")) target.form.requestSubmit();
+  for (const name of target.dataset.clears?.split(" ") ?? []) target.form.elements[name].value = "";
+  // An arrow key changes a list's choice too, so only a form that changes nothing is sent this way.
+  if (target.closest("[data-autosubmit]") && target.form.getAttribute("method") !== "post") target.form.requestSubmit();
 });
 
-document.addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+// The thread page changes its address without a new page, so the way back is read when it is needed.
+document.addEventListener("submit", ({ target }) => {
+  const here = target.querySelector("[data-this-address]");
+  if (here) here.value = location.pathname + location.search + location.hash;
+});
+
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  if (target.id === "dialog" && !target.open) target.showModal();
 });
 
 document.addEventListener("keydown", (event) => {
@@ -82,91 +90,7 @@ function step(by) {
   if (row && turns.length) row.click();
 }
 
-function markTurn(turn) {
-  one(".turn[aria-current]")?.removeAttribute("aria-current");
-  turn?.setAttribute("aria-current", "true");
-}
-
-function showCurrentTurn(centre) {
-  const timeline = one(".timeline");
-  const turn = one(`#turn-${one("#execution")?.dataset.turn} .turn`);
-  markTurn(turn);
-  if (!turn) {
-    if (timeline && centre) timeline.scrollTop = timeline.scrollHeight;
-    return;
-  }
-  const above = turn.offsetTop - timeline.scrollTop;
-  if (centre || above < 0 || above + turn.offsetHeight > timeline.clientHeight) {
-    timeline.scrollTop = turn.offsetTop - (timeline.clientHeight - turn.offsetHeight) / 2;
-  }
-}
-
-// Links and forms that stay on this thread replace the execution alone, so the timeline keeps its place.
-function openInPane(event, url) {
-  if (url.pathname !== location.pathname || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  event.preventDefault();
-  const address = url.pathname + url.search;
-  htmx.ajax("GET", address, { source: ".thread", target: "#execution", swap: "outerHTML", push: address }).then(() => {
-    const anchor = url.hash && document.getElementById(url.hash.slice(1));
-    if (!anchor) return;
-    anchor.open = true;
-    anchor.classList.add("pointed");
-    anchor.scrollIntoView({ block: "nearest" });
-  });
-}
-
-document.addEventListener("click", (event) => {
-  const link = event.target.closest("#execution a[href]:not([target], [hx-get])");
-  if (link) openInPane(event, new URL(link.href));
-});
-
-document.addEventListener("submit", (event) => {
-  const form = event.target;
-  if (!form.matches("[data-in-pane]")) return;
-  const filled = [...new FormData(form)].filter(([, value]) => value);
-  openInPane(event, new URL(`?${new URLSearchParams(filled)}`, form.action));
-});
-
-// Moving between turns keeps the open panel.
-document.addEventListener("htmx:configRequest", ({ detail }) => {
-  if (!detail.elt.matches(".turn")) return;
-  markTurn(detail.elt);
-  const panel = one("#execution").dataset.panel;
-  if (panel) detail.parameters.panel = panel;
-});
-
-let scrolled = 0;
-document.addEventListener("htmx:beforeSwap", () => (scrolled = one("#execution")?.scrollTop));
-
-document.addEventListener("htmx:afterSwap", ({ target, detail }) => {
-  if (target.id === "dialog" && !target.open) target.showModal();
-  if (target.id !== "execution") return;
-  const sameTurn = detail.target.dataset.turn === target.dataset.turn;
-  const answer = target.querySelector("#explanation");
-  if (answer) answer.scrollIntoView({ block: "nearest" });
-  else if (sameTurn) target.scrollTop = scrolled;
-  showCurrentTurn(false);
-});
-
-document.addEventListener("htmx:oobAfterSwap", () => markTurn(one(`#turn-${one("#execution")?.dataset.turn} .turn`)));
-
-// An error page says what went wrong. Without one, the connection is to blame.
-function showFailure({ detail }) {
-  const answer = new DOMParser().parseFromString(detail.xhr.responseText, "text/html");
-  const cause = [...answer.querySelectorAll(".empty :is(h1, p)")].map((part) => part.textContent).join(". ");
-  const words = one("#request-failed div");
-  words.dataset.text ??= words.textContent;
-  words.textContent = cause || words.dataset.text;
-  one("#request-failed").hidden = false;
-}
-
-document.addEventListener("htmx:responseError", showFailure);
-document.addEventListener("htmx:sendError", showFailure);
-document.addEventListener("htmx:afterRequest", ({ detail }) => {
-  if (detail.successful) one("#request-failed").hidden = true;
-});
-
-showCurrentTurn(true);
+if (!one(".timeline")) keepRefreshing();
 // On a phone the menu scrolls sideways, and its current entry may be out of sight.
 const entry = one(".topbar nav [aria-current]");
 if (entry) entry.parentElement.scrollLeft = entry.offsetLeft - (entry.parentElement.clientWidth - entry.offsetWidth) / 2;

@@ -15,6 +15,7 @@ from memory.models import (  # noqa: F401
     reviews,
     rollups,
     search,
+    sent_forms,
     summaries,
     threads,
     tool_events,

@@ -20,6 +20,7 @@ from memory.models.refusals import RefusedRequest
 from memory.models.reviews import Review
 from memory.models.rollups import Rollup
 from memory.models.search import Embedding, Passage, ThreadWord
+from memory.models.sent_forms import SentForm
 from memory.models.summaries import ModelChoice, ModelFailure, Summary, SummaryRequest
 from memory.models.threads import Conversation, Thread
 from memory.models.tool_events import FactEntry, ToolEvent
@@ -85,6 +86,8 @@ OTHER_TEXT = _columns(
         Import: "source_url actor format skips notes error",
         N8nSource: "url encrypted_key workflow_id error unfinished_ids gaps",
         Review: "model error error_details",
+        # An answer is encrypted with a key that the store does not hold, and any erasure drops it.
+        SentForm: "digest answer",
         WebhookDelivery: "error error_details",
     }
 )

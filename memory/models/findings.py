@@ -66,6 +66,8 @@ class WebhookDelivery(models.Model):
     at = models.DateTimeField()
     # 0 for a test.
     findings = models.PositiveIntegerField()
+    # The row number of the newest finding in it. A request with a newer one starts its attempts afresh.
+    newest_finding = models.PositiveBigIntegerField(default=0)
     attempt = models.PositiveSmallIntegerField(default=1)
     outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.SENDING)
     # A sentence to translate, and the values that fill it.

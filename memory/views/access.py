@@ -24,7 +24,10 @@ from memory.engine.values import Cleaner, JsonObject
 from memory.models.projects import Project, Role
 from memory.views.errors import error_page
 from memory.views.forms import ActionForm
+from memory.views.live import unless_unchanged
 from memory.views.privacy.masking import mask_response
+from memory.views.sentences import translated
+from memory.views.stale_edits import StaleEdit
 
 View = Callable[..., HttpResponseBase]
 
@@ -56,11 +59,17 @@ def project_view(*, read: Role = Role.VIEWER, write: Role = Role.OPERATOR) -> Ca
                 response = view(request, **kwargs)
             except Refusal as refusal:
                 response = _refused(request, refusal)
+            except StaleEdit as stale:
+                response = _ask_which_stays(request, stale)
+            if request.htmx and request.method == "POST" and response.status_code == 302:
+                response = HttpResponseClientRedirect(response["Location"])
             if response.status_code == 405:
                 response = _form_not_sent(request, allowed=response["Allow"])
+            if request.project.mask_personal_data and request.role == Role.VIEWER:
+                response = mask_response(response)
+            response = unless_unchanged(request, response)
             add_never_cache_headers(response)
-            masked = request.project.mask_personal_data and request.role == Role.VIEWER
-            return mask_response(response) if masked else response
+            return response
 
         return guarded
 
@@ -124,9 +133,16 @@ def _refused(request: ProjectRequest, refusal: Refusal) -> HttpResponse:
     if refusal.status == 404:
         raise Http404
     if ActionForm.read(request)["next"] and not request.htmx:
-        messages.error(request, _(refusal.detail))
+        messages.error(request, translated(refusal.detail))
         return back(request, reverse("threads", args=[request.project.slug]))
-    return error_page(request, refusal.status, _("That did not work"), _(refusal.detail))
+    return error_page(request, refusal.status, _("That did not work"), translated(refusal.detail))
+
+
+def _ask_which_stays(request: ProjectRequest, stale: StaleEdit) -> HttpResponse:
+    drawn = {"csrfmiddlewaretoken", *(clash.name for clash in stale.clashes if clash.is_long_text)}
+    hidden = [(name, value) for name, values in stale.data.lists() if name not in drawn for value in values]
+    context = {"clashes": stale.clashes, "hidden": hidden, "back_url": back(request, request.path)["Location"]}
+    return page(request, "forms/stale_edit.html", context, status=409)
 
 
 def _form_not_sent(request: ProjectRequest, allowed: str) -> HttpResponse:

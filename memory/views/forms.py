@@ -1,16 +1,39 @@
 """What every form shares: how it is read and drawn, and the fields that several use."""
 
+import re
 from typing import Any, Self
 
 from django import forms
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, QueryDict
+from django.utils.html import format_html
 
 from memory.engine.errors import Refusal
 from memory.engine.values import clean_text
+from memory.views.stale_edits import merge_edits, seen_name, value_hash
+
+# 3.000 in Portuguese, 3,000 in English. Nobody means 3 by either.
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([., \u00a0])\d{3}(\1\d{3})*")
+
+
+class Field(forms.BoundField):
+    @property
+    def data(self) -> Any:
+        typed = super().data
+        if type(self.field) is forms.IntegerField and _THOUSANDS.fullmatch(str(typed).strip()):
+            return re.sub(r"\D", "", typed)
+        return typed
+
+    def seen(self) -> str:
+        """The hidden input that reveals a stale edit. Put it beside a field that a template draws by hand."""
+        if self.name not in self.form.initial:
+            return ""
+        seen = self.form.data.get(seen_name(self)) or value_hash(self, self.initial)
+        return format_html('<input type="hidden" name="{}" value="{}">', seen_name(self), seen)
 
 
 class Renderer(TemplatesSetting):
+    bound_field_class = Field
     form_template_name = "forms/form.html"
     field_template_name = "forms/field.html"
 
@@ -21,15 +44,21 @@ def posted(request: HttpRequest) -> QueryDict | None:
 
 
 class Form(forms.Form):
+    """Give a form that edits something its stored values as `initial`, also when it is posted: see stale_edits."""
+
+    def full_clean(self) -> None:
+        merge_edits(self)
+        super().full_clean()
+
     @classmethod
     def of(cls, request: HttpRequest, **options: Any) -> Self:
         """Bound if the request sends a form. For a form that is drawn again with its errors."""
         return cls(data=posted(request), files=request.FILES or None, **options)
 
     @classmethod
-    def read(cls, request: HttpRequest) -> dict[str, Any]:
+    def read(cls, request: HttpRequest, **options: Any) -> dict[str, Any]:
         """The cleaned values, or a refusal. For a button or a small form that has no page of its own."""
-        form = cls(request.POST)
+        form = cls(request.POST, **options)
         for field, errors in form.errors.items():
             raise Refusal(" ".join(map(str, errors)), field=field)
         return form.cleaned_data

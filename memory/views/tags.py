@@ -4,6 +4,7 @@ import json
 from datetime import datetime, timedelta
 
 from django import template
+from django.http import HttpRequest
 from django.template.defaultfilters import date, floatformat
 from django.templatetags.static import static
 from django.utils import timezone
@@ -13,19 +14,25 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
 from memory.engine.values import Json
-from memory.views import navigation, readable, wording
+from memory.views import navigation, readable, sentences, wording
 
 register = template.Library()
 register.filter(navigation.main_links)
 register.filter(navigation.settings_links)
 register.filter(readable.readable)
 register.filter(readable.with_ids)
+register.filter("translated", sentences.sentence_html)
 register.filter(wording.call_tone)
 register.filter(wording.call_outcome)
 register.filter(wording.intent_name)
 register.filter(wording.origin_name)
 register.filter(wording.turn_state)
 register.simple_tag(wording.export_formats)
+
+
+@register.filter
+def is_refresh(request: HttpRequest) -> bool:
+    return "Page-Version" in request.headers
 
 
 @register.simple_tag

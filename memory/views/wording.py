@@ -16,6 +16,20 @@ INTENTS = {
     "may_need_tool": gettext_noop("May need a tool"),
     "no_tools": gettext_noop("Asks for no tools"),
 }
+# A name and a description for each preset. The recommended one is first.
+PRESET_WORDS = {
+    "productionBalanced": (
+        gettext_noop("Smart memory (recommended)"),
+        gettext_noop("Sends recent messages, the actions taken, the ids in use and recent tool results. Short "
+                     "conversations use only the space that they need, and long ones are trimmed by what matters "
+                     "least."),
+    ),
+    "productionNano": (gettext_noop("Nano"), gettext_noop("The last exchange, actions and ids. For small models.")),
+    "productionEconomy": (gettext_noop("Economy"), gettext_noop("Adds the most useful parts of tool results.")),
+    "productionFast": (gettext_noop("Fast"), gettext_noop("Room for several turns and most tool results.")),
+    "diagnostic": (gettext_noop("Diagnostic"), gettext_noop("Cuts little. For tracking down a fault.")),
+    "audit": (gettext_noop("Audit"), gettext_noop("The largest, and the most costly for each turn.")),
+}  # fmt: skip
 _TURN_STATES = {
     "failed": gettext_noop("The agent failed"),
     "refused": gettext_noop("Save refused"),

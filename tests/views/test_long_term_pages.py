@@ -65,7 +65,7 @@ def test_the_panel_shows_how_a_summary_was_made_as_text(api, owner, model):
         api.turn(words, "Fine")
         run_jobs()
     base = f"/p/salon/threads/{Thread.objects.get().pk}/summary"
-    page = owner.get(f"{base}/turn/2").text
+    page = owner.get(f"{Thread.objects.get().get_absolute_url()}?turn=2&panel=slm").text
     for wanted in ("Customer: I want a haircut", "junk", "Took the JSON out", "2 attempts", "300 tokens", "pay_7731"):
         assert wanted in page
     assert SCRIPT not in page and "Earlier versions" in page
@@ -78,15 +78,15 @@ def test_the_panels_buttons_edit_undo_regenerate_and_close(api, owner, project):
     base = f"/p/salon/threads/{Thread.objects.get().pk}"
     owner.post(f"{base}/summary", {"text": "Wants a perm\r\n"})
     assert api.context()["activeSummary"] == ["Wants a perm"]
-    assert "Regenerate" not in sign_in(project, "viewer").get(f"{base}/summary/turn/1").text
+    assert "Regenerate" not in sign_in(project, "viewer").get(f"{base}?turn=1&panel=slm").text
     owner.post(f"{base}/summary/{Summary.objects.get(source='operator').pk}/undo")
-    assert "undone by owner@salon" in owner.get(f"{base}/summary/turn/1").text
+    assert "undone by owner@salon" in owner.get(f"{base}?turn=1&panel=slm").text
     owner.post(f"{base}/summary/regenerate")
     run_jobs()
     assert Summary.objects.filter(source="extractive").count() == 2
     owner.post(f"{base}/close", {"stage": "won"})
     run_jobs()
-    assert "Summary of this conversation" in owner.get(f"{base}/summary/turn/1").text
+    assert "Summary of this conversation" in owner.get(f"{base}?turn=1&panel=slm").text
     assert owner.post(f"{base}/summary", {"text": "late"}).status_code == 409
 
 

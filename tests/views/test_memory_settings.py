@@ -3,6 +3,7 @@ import pytest
 from memory.engine.context.registry import BLOCKS
 from memory.engine.prompts import RECOMMENDED_PROMPTS
 from memory.models.audit import AuditEvent
+from memory.services.export.audit_log import describe
 from tests.support.clients import sign_in
 
 URL = "/p/salon/settings"
@@ -30,7 +31,9 @@ def test_choosing_a_preset_changes_the_next_load_and_is_audited(owner, api, proj
 
     assert stored(project) == {"preset": "productionNano"}
     assert api.load()["visual"]["sentToAgent"]["maxChars"] == 2_000
-    assert AuditEvent.objects.get(area="settings").details == {"names": "preset, maxChars"}
+    assert "preset: productionBalanced → productionNano; maxChars: 20000 → 2000" in describe(
+        AuditEvent.objects.get(area="settings")
+    )
 
 
 def test_only_what_differs_is_stored_and_reset_clears_it(owner, project):

@@ -84,27 +84,37 @@ def test_a_long_result_is_whole_in_the_dashboard(api, owner, monkeypatch):
     assert "THE END" in owner.get(re.search(r'hx-get="([^"]+/calls/0)"', page)[1]).text
 
 
-def test_a_long_thread_loads_a_window_and_the_rest_on_demand(api, owner, monkeypatch):
+def test_a_long_thread_lists_a_window_that_grows_to_a_limit_and_slides(api, owner, monkeypatch):
     monkeypatch.setattr(timeline, "WINDOW", 4)
-    saves = [api.save(input=f"m{number}", output="ok", toolCalls=[]) for number in range(12)]
-    seen, waiting = [], [path_of(saves[5])]
-    while waiting:
-        html = owner.get(waiting.pop()).text
-        seen += map(int, re.findall(r'id="turn-(\d+)"', html))
-        waiting += map(unescape, re.findall(r'hx-get="([^"]+)" hx-trigger="intersect', html))
-    assert sorted(seen) == list(range(1, 13))
+    monkeypatch.setattr(timeline, "MOST_LISTED", 8)
+    turn = [path_of(api.save(input=f"m{number}", output="ok", toolCalls=[])) for number in range(16)][5]
+
+    def windows(end):
+        html = owner.get(turn).text
+        yield [int(number) for number in re.findall(r'id="turn-(\d+)"', html)]
+        while more := re.search(rf'id="{end}-turns"[^>]+data-from="(\d+)" data-to="(\d*)"', html):
+            html = owner.get(f"{turn}&from={more[1]}&to={more[2]}").text
+            yield [int(number) for number in re.findall(r'id="turn-(\d+)"', html)]
+
+    assert list(windows("earlier")) == [[*range(5, 9)], [*range(1, 9)]]
+    assert list(windows("later")) == [[*range(5, 9)], [*range(5, 13)], [*range(9, 17)]]
 
 
-def test_polling_brings_new_turns_and_the_save_of_a_waiting_one(api, owner):
-    loaded = api.load(input="Oi")
-    poll = unescape(re.search(r'hx-get="([^"]+)" hx-trigger="every', owner.get(path_of(loaded)).text)[1])
-    assert owner.get(poll, headers=HTMX).status_code == 204
-
-    api.save(id=loaded["id"], output="Primeira resposta")
-    api.save(input="Segunda pergunta", output="ok")
-    response = owner.get(poll, headers=HTMX)
-    assert "Primeira resposta" in response.text and "Segunda pergunta" in response.text
-    assert "turn-1-changed" in response["HX-Trigger"]
+def test_a_refresh_is_empty_until_anything_on_the_page_changes(api, owner):
+    loaded, seen = api.load(input="Oi"), {"Page-Version": "none"}
+    changes = {
+        "Not saved yet": lambda: None,
+        "Save refused": lambda: api.post("save", {"threadId": "t1", "id": loaded["id"], "at": "soon"}),
+        "Primeira resposta": lambda: api.save(id=loaded["id"], output="Primeira resposta"),
+        "Rated bad": lambda: api.post("feedback", {"id": loaded["id"], "rating": -1}),
+        "Segunda pergunta": lambda: api.save(input="Segunda pergunta", output="ok"),
+    }
+    for words, change in changes.items():
+        change()
+        response = owner.get(path_of(loaded), headers=seen)
+        assert words in response.text
+        seen = {"Page-Version": response["Page-Version"]}
+        assert owner.get(path_of(loaded), headers=seen).status_code == 204
 
 
 def test_a_filtered_list_opens_the_turn_that_matched(api, owner):
@@ -164,8 +174,8 @@ def test_times_are_in_the_viewers_zone(api, owner):
         ("/p/salon/threads", 8),
         ("/p/salon/threads/refused", 4),
         ("/p/salon/search?q=bk_1", 15),
-        ("", 11),
-        ("&panel=tools", 11),
+        ("", 12),
+        ("&panel=tools", 12),
     ],
 )
 def test_a_page_takes_the_same_queries_however_much_is_stored(api, owner, page, queries):

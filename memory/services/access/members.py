@@ -48,6 +48,12 @@ def find_invitation(token: str) -> Invitation | None:
     return invitation
 
 
+def already_has_access(*, invitation: Invitation, user: User) -> bool:
+    """Such a person, usually the owner trying the link, must not use it up."""
+    member = Member.objects.filter(project=invitation.project, user=user).first() if invitation.project else None
+    return user.is_superuser or (member is not None and Role(member.role).covers(Role(invitation.role)))
+
+
 def accept_invitation(*, invitation: Invitation, user: User) -> None:
     """Uses up the link. A `user` that is not yet stored is created with it, or not at all."""
     project = invitation.project

@@ -69,10 +69,10 @@ class PastLoad:
         return build_context(self.snapshot(settings), settings)
 
 
-def replay(*, execution: Execution, settings: Mapping[str, Json]) -> JsonObject:
-    """`settings` overrides the settings that the load had."""
+def replay(*, execution: Execution, settings: Mapping[str, Json], replace: bool = False) -> JsonObject:
+    """`settings` overrides the settings that the load had, or with `replace` the defaults."""
     past = PastLoad(execution)
-    effective, warnings = resolve_settings(past.settings.as_json(), settings)
+    effective, warnings = resolve_settings({} if replace else past.settings.as_json(), settings)
     context = past.rebuild(effective)
     identical = context.text == past.context and not past.is_blanked
     causes = [] if identical else _causes(past, effective)

@@ -14,6 +14,7 @@ from memory.models.executions import Execution
 from memory.models.jobs import Job
 from memory.models.projects import Project
 from memory.models.threads import Thread
+from memory.services.access.sent_forms import forget_answers
 from memory.services.erasure.compacting import Compaction, compact_after_erasure
 from memory.services.erasure.deleting import BATCH, delete_unused_contacts
 from memory.services.erasure.traces import blank_profile_copies, clear_group, delete_refusals
@@ -111,6 +112,7 @@ def erase(*, target: Target, actor: str) -> Erased:
         Thread.objects.filter(contact__in=contact_pks, is_group=True).update(contact=None)
         job_id = enqueue("erase", project=target.project, payload=plan, delay=_TAKE_OVER_SECONDS)
         _audit(target.project, actor, plan, erased)
+        forget_answers()
     _carry_out(plan)
     compaction = compact_after_erasure()
     with write_transaction():

@@ -7,7 +7,7 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext, gettext_noop
 
 from memory.engine.errors import Refusal
-from memory.engine.values import JsonObject, iso
+from memory.engine.values import Json, JsonObject, iso
 from memory.formats.export import signed_lines
 from memory.formats.spreadsheet import csv_lines
 from memory.models.audit import AuditEvent
@@ -18,13 +18,34 @@ from memory.services.projects.audit import Area, audit
 from memory.services.store.crypto import signing_key
 
 _COLUMNS = ("at", "actor", "area", "action")
+_WORDS = {
+    "open": gettext_noop("open"),
+    "resolved": gettext_noop("resolved"),
+    "dismissed": gettext_noop("dismissed"),
+    "muted": gettext_noop("muted"),
+    "read": gettext_noop("reads"),
+    "side_effect": gettext_noop("changes something"),
+    "auto": gettext_noop("automatic"),
+}
 
 
 def describe(event: AuditEvent) -> str:
     details = event.details
     if event.area == Area.MEMBER and "role" in details:
         details = details | {"role": Role(details["role"]).label.lower()}
-    return str(gettext(event.action) % details)
+    for name in details.keys() & {"status", "kind"}:
+        details = details | {name: gettext(_WORDS.get(details[name], details[name]))}
+    # Any event may have `changes`: a list of a setting's name, its value before and its value after.
+    changes = [f"{name}: {_value(old)} → {_value(new)}" for name, old, new in details.get("changes", ())]
+    if "names" in details and changes:
+        details, changes = details | {"names": "; ".join(changes)}, []
+    return str(gettext(event.action) % details) + (f" ({'; '.join(changes)})" if changes else "")
+
+
+def _value(value: Json) -> str:
+    if isinstance(value, bool):
+        return gettext("on") if value else gettext("off")
+    return gettext("none") if value is None else str(value)
 
 
 def export_audit_log(*, project: Project, events: QuerySet[AuditEvent], file_format: str, actor: str) -> Export:

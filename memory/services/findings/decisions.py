@@ -37,12 +37,21 @@ def decide(finding: Finding, status: str, *, actor: str) -> None:
         audit(finding.project, actor, Area.FINDING, action, code=finding.code, status=status)
 
 
-def decide_group(project: Project, code: str, tool: str, *, was: str, status: str, actor: str) -> bool:
-    """Moves a group's findings from one status to another. Says whether all are done, or a job has the rest."""
+def newest_finding() -> int:
+    return Finding.objects.aggregate(last=Max("pk"))["last"] or 0
+
+
+def decide_group(
+    project: Project, code: str, tool: str, *, was: str, status: str, actor: str, up_to: int | None = None
+) -> bool:
+    """Moves a group's findings from one status to another. Says whether all are done, or a job has the rest.
+
+    `up_to` is `newest_finding()` as of when the group was shown. Findings that came since are left alone.
+    """
     with write_transaction():
         action = gettext_noop("Marked a group of findings (%(code)s) as %(status)s")
         audit(project, actor, Area.FINDING, action, code=f"{code} {tool}".strip(), status=status)
-        last_pk = Finding.objects.aggregate(last=Max("pk"))["last"] or 0
+        last_pk = newest_finding() if up_to is None else up_to
         decision = GroupDecision(code, tool, was, status, actor, last_pk)
         if finished := _apply_batch(project.pk, decision) < _BATCH:
             return finished

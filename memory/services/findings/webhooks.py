@@ -39,13 +39,23 @@ Outcome = WebhookDelivery.Outcome
 
 
 def queue_delivery(project: Project) -> None:
-    enqueue(JOB, key=project.pk, project=project)
+    job_id = enqueue(JOB, key=project.pk, project=project)
+    # A new finding does not wait out the pause that older ones have earned.
+    Job.objects.filter(pk=job_id, attempts__gt=0).update(due_at=timezone.now())
+
+
+def alerts_state(project: Project) -> str:
+    """By the latest request to the address: working, failing or untested. Empty while there is no address."""
+    if not project.webhook_url:
+        return ""
+    outcome = recent_deliveries(project).exclude(outcome=Outcome.SENDING).values_list("outcome", flat=True).first()
+    return "untested" if outcome is None else "working" if outcome == Outcome.DELIVERED else "failing"
 
 
 def set_webhook(project: Project, url: str, *, actor: str, new_secret: bool = False) -> str:
     """Sets the address, or turns the webhook off with "". Returns the secret if one was made."""
     secret = f"whsec_{secrets.token_urlsafe(32)}" if url and (new_secret or not project.webhook_url) else ""
-    project.webhook_url = url
+    has_moved, project.webhook_url = url != project.webhook_url, url
     if secret or not url:
         project.webhook_secret_encrypted = encrypt(secret)
     if not url:
@@ -58,7 +68,9 @@ def set_webhook(project: Project, url: str, *, actor: str, new_secret: bool = Fa
         project.save(update_fields=["webhook_url", "webhook_secret_encrypted"])
         if not url:
             _waiting(project).update(awaits_webhook=False)
-        # What failed at the old address need not wait out its pause.
+        if has_moved:
+            recent_deliveries(project).delete()
+        # What failed before this change need not wait out its pause.
         recent_deliveries(project).filter(outcome=Outcome.RETRYING).update(outcome=Outcome.FAILED)
         Job.objects.filter(kind=JOB, project=project, status=Job.Status.PENDING).update(due_at=timezone.now())
         audit(project, actor, Area.SETTINGS, action)
@@ -75,12 +87,14 @@ def sample_payload(project: Project) -> JsonObject:
     return {"event": "test", "project": project.slug, "findings": [entry], "notListed": {}}
 
 
-def send_test(project: Project) -> WebhookDelivery:
+def send_test(project: Project, url: str) -> WebhookDelivery:
+    """Only a test of the saved address goes in the log."""
     delivery = WebhookDelivery(project=project, at=timezone.now(), findings=0)
-    _post(project, delivery, sample_payload(project))
-    with write_transaction():
-        delivery.outcome = Outcome.FAILED if delivery.error else Outcome.DELIVERED
-        _log(delivery)
+    _post(project, url, delivery, sample_payload(project))
+    delivery.outcome = Outcome.FAILED if delivery.error else Outcome.DELIVERED
+    if url == project.webhook_url:
+        with write_transaction():
+            _log(delivery)
     return delivery
 
 
@@ -101,8 +115,8 @@ def send_findings(job: Job) -> None:
         due = dict(_waiting(project).order_by("pk").values_list("pk", "code")[:_COUNTED_PER_REQUEST])
         if not due:
             return
-        delivery = _take_turn(project, len(due))
-    _post(project, delivery, _payload(project, due))
+        delivery = _take_turn(project, len(due), newest=max(due))
+    _post(project, project.webhook_url, delivery, _payload(project, due))
     if delivery.outcome == Outcome.RETRYING and delivery.attempt > len(RETRY_SECONDS):
         delivery.outcome = Outcome.FAILED
     with write_transaction():
@@ -117,13 +131,17 @@ def _waiting(project: Project) -> QuerySet[Finding]:
     return Finding.objects.filter(project=project, awaits_webhook=True)
 
 
-def _take_turn(project: Project, count: int) -> WebhookDelivery:
+def _take_turn(project: Project, count: int, *, newest: int) -> WebhookDelivery:
     """The log is what paces requests, so the pace holds across jobs, workers and restarts."""
     now, last = timezone.now(), recent_deliveries(project).filter(findings__gt=0).first()
-    if last and (wait := last.at + timedelta(seconds=_pause_after(last)) - now) > timedelta():
+    retried = last if last and last.outcome == Outcome.RETRYING and newest <= last.newest_finding else None
+    pause = timedelta(seconds=_pause_after(retried) if retried else SECONDS_BETWEEN_REQUESTS)
+    if last and (wait := last.at + pause - now) > timedelta():
         raise RetryLater(wait.total_seconds())
-    attempt = last.attempt + 1 if last and last.outcome == Outcome.RETRYING else 1
-    return WebhookDelivery.objects.create(project=project, at=now, findings=count, attempt=attempt)
+    attempt = retried.attempt + 1 if retried else 1
+    return WebhookDelivery.objects.create(
+        project=project, at=now, findings=count, newest_finding=newest, attempt=attempt
+    )
 
 
 def _pause_after(delivery: WebhookDelivery) -> int:
@@ -163,10 +181,10 @@ def _site() -> str:
     return str(settings.SITE_URL)
 
 
-def _post(project: Project, delivery: WebhookDelivery, payload: JsonObject) -> None:
+def _post(project: Project, url: str, delivery: WebhookDelivery, payload: JsonObject) -> None:
     """Sends the payload, and sets the delivery's outcome and error."""
     try:
-        status = _send(project, compact(payload).encode())
+        status = _send(project, url, compact(payload).encode())
         if not 200 <= status < 300:
             # n8n answers 404 while a workflow is inactive, which someone may yet mend.
             retryable = status >= 500 or status in (404, 408, 429)
@@ -178,12 +196,12 @@ def _post(project: Project, delivery: WebhookDelivery, payload: JsonObject) -> N
         delivery.outcome = Outcome.DELIVERED
 
 
-def _send(project: Project, body: bytes) -> int:
+def _send(project: Project, url: str, body: bytes) -> int:
     try:
         secret = decrypt(project.webhook_secret_encrypted)
     except Refusal:
         raise OutgoingError(gettext_noop("The server's secret has changed. Make a new signing secret.")) from None
-    timestamp, url = str(int(timezone.now().timestamp())), project.webhook_url
+    timestamp = str(int(timezone.now().timestamp()))
     headers = {
         "Content-Type": "application/json",
         "X-Tembory-Timestamp": timestamp,

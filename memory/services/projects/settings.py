@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from django.utils.translation import gettext_noop
 
-from memory.engine.settings import overrides, resolve_settings
-from memory.engine.values import Json
+from memory.engine.settings import Settings, overrides, resolve_settings
+from memory.engine.values import Json, JsonObject
 from memory.models.projects import Project
 from memory.services.projects.audit import Area, audit
 from memory.services.store.transactions import write_transaction
@@ -21,14 +21,26 @@ def apply_settings(*, project: Project, changes: Mapping[str, Json], actor: str,
         after, _ = resolve_settings({} if replace else stored, changes)
         project.settings = overrides(after)
         project.save(update_fields=["settings"])
-        old = before.as_json()
-        if changed := [name for name, value in after.as_json().items() if value != old[name]]:
-            audit(project, actor, Area.SETTINGS, _CHANGED, names=", ".join(changed))
+        _audit_changes(project, actor, _flat(before), _flat(after))
 
 
 def set_idle_close(*, project: Project, seconds: int | None, actor: str) -> None:
     if seconds != project.idle_close_seconds:
         with write_transaction():
+            _audit_changes(
+                project, actor, {"idleCloseSeconds": project.idle_close_seconds}, {"idleCloseSeconds": seconds}
+            )
             project.idle_close_seconds = seconds
             project.save(update_fields=["idle_close_seconds"])
-            audit(project, actor, Area.SETTINGS, _CHANGED, names="idleCloseSeconds")
+
+
+def _flat(settings: Settings) -> JsonObject:
+    """With each block as a setting of its own."""
+    values = settings.as_json()
+    blocks = values.pop("blocks")
+    return values | dict(blocks)
+
+
+def _audit_changes(project: Project, actor: str, before: JsonObject, after: JsonObject) -> None:
+    if changes := [[name, before[name], value] for name, value in after.items() if value != before[name]]:
+        audit(project, actor, Area.SETTINGS, _CHANGED, names=", ".join(name for name, _, _ in changes), changes=changes)

@@ -16,18 +16,29 @@ from memory.services.threads.snapshots import span_now
 MAX_SUMMARY_CHARS = LIMITS["active_summary_chars"][1]
 
 
-def edit_summary(*, thread_pk: int, text: str, actor: str) -> Summary:
-    """Later versions continue from this text, and one that was already being written is dropped."""
+def edit_summary(*, thread_pk: int, text: str, actor: str, covers_turn: int | None = None) -> Summary:
+    """Later versions continue from this text, and one that was already being written is dropped.
+
+    `covers_turn` is the last turn that the author's text accounts for. Later ones are then added to it.
+    """
     text = clean_text("\n".join(line.strip() for line in text.splitlines() if line.strip()))
     if len(text) > MAX_SUMMARY_CHARS:
         raise Refusal(gettext_noop("A summary takes up to 20,000 characters."), field="text")
     with lock_thread_by_id(thread_pk) as writer:
         thread = writer.thread
         _require_open(thread)
+        covered = min(covers_turn or thread.last_turn, thread.last_turn)
+        if covered < span_now(thread, thread.last_turn + 1).first_turn:
+            detail = gettext_noop("The conversation that you were summarizing has ended, and a new one has begun.")
+            raise Refusal(detail, code="closed", status=409)
         thread.summary_error = ""
         _audit(thread, actor, gettext_noop("Edited the summary of thread %(thread)s"))
-        edit = Summary(covers_turn=thread.last_turn, source=Summary.Source.OPERATOR, text=text, trace={"by": actor})
-        return writer.add_summary(edit)
+        edit = writer.add_summary(
+            Summary(covers_turn=covered, source=Summary.Source.OPERATOR, text=text, trace={"by": actor})
+        )
+        if covered < thread.last_turn:
+            queue_summary(writer)
+        return edit
 
 
 def undo_edit(*, thread_pk: int, summary_pk: int, actor: str) -> None:

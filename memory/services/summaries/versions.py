@@ -58,6 +58,10 @@ def store_version(
     error = "" if reading or not attempts else attempts[-1].error_text or UNUSABLE
     # A model may rightly find nothing to say. That is no reason to lose what was known.
     has_text = bool(reading and reading.text)
+    if error and assignment.forced and assignment.kind == "active" and _has_written_summary(thread):
+        # Writing it again from the start failed, and an extract would be worse than what there is.
+        thread.summary_error = error
+        return None
     trace: JsonObject = {**assignment.notes, "quotes": () if has_text else assignment.extract.turns}
     if attempts:
         trace |= {
@@ -83,6 +87,13 @@ def store_version(
     return version
 
 
+def _has_written_summary(thread: Thread) -> bool:
+    latest = latest_version(thread)
+    if latest is None or latest.covers_turn < thread.conversation_start:
+        return False
+    return latest.source != Summary.Source.EXTRACTIVE or bool(latest.trace.get("continues"))
+
+
 def _is_outdated(thread: Thread, assignment: Assignment, *, by_model: bool) -> bool:
     # Retention may have deleted the turns, or their conversation, while the model was at work.
     if not thread.executions.filter(turn=assignment.covers_turn).exists():
@@ -95,7 +106,8 @@ def _is_outdated(thread: Thread, assignment: Assignment, *, by_model: bool) -> b
         return True
     if rival is None or rival.read_revision < assignment.read_revision:
         return False
-    return rival.read_revision > assignment.read_revision or not (by_model or assignment.forced)
+    is_better = by_model or assignment.forced or assignment.covers_turn > rival.covers_turn
+    return rival.read_revision > assignment.read_revision or not is_better
 
 
 def _findings(attempts: Sequence[Attempt], error: str) -> dict[str, JsonObject]:

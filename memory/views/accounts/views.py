@@ -16,10 +16,14 @@ from django.views.decorators.cache import never_cache
 
 from memory.engine.errors import Refusal
 from memory.services.access.accounts import audit_account, audit_failed_sign_in, set_password
-from memory.services.access.members import accept_invitation, find_invitation
+from memory.services.access.members import accept_invitation, already_has_access, find_invitation
+from memory.services.store.crypto import token_digest
 from memory.views.accounts.forms import NewAccountForm, PasswordForm, SignInForm
 from memory.views.errors import error_page
 from memory.views.forms import posted
+
+# In the session: the link that it joined by, so that Back does not say that the link is dead.
+_JOINED = "joined_by"
 
 
 class SignIn(LoginView):
@@ -44,7 +48,10 @@ class SignIn(LoginView):
 def join(request: HttpRequest, token: str) -> HttpResponse:
     invitation = find_invitation(token)
     if invitation is None:
-        return _dead_link(request)
+        return redirect("home") if request.session.get(_JOINED) == token_digest(token) else _dead_link(request)
+    if request.user.is_authenticated and already_has_access(invitation=invitation, user=request.user):
+        advice = _("This link is still unused. Send it to the person whom it is for.")
+        return error_page(request, 200, _("You already have this access"), advice)
     form = None if request.user.is_authenticated else NewAccountForm(posted(request))
     if request.method != "POST" or (form and not form.is_valid()):
         return render(request, "accounts/join.html", {"invitation": invitation, "form": form})
@@ -55,6 +62,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         return error_page(request, refusal.status, _("That did not work"), _(refusal.detail))
     if form:
         login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+    request.session[_JOINED] = token_digest(token)
     return redirect("threads", invitation.project.slug) if invitation.project else redirect("home")
 
 

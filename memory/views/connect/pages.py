@@ -2,22 +2,24 @@
 
 import re
 
-from django.db.models import Max
 from django.http import Http404, HttpResponse, JsonResponse
 from django.utils.translation import gettext_lazy as _
 
 from memory.engine.values import JsonObject
 from memory.models.executions import Execution
 from memory.models.projects import Role
+from memory.services.access.key_use import write_key_use
 from memory.services.access.keys import create_key
 from memory.services.projects.connect import WORKFLOWS, workflow_for
 from memory.views.access import ProjectRequest, own_address, page, project_view, query
+from memory.views.threads.refusals import advice_for
 
 # Nothing that a shell or an n8n expression would act on.
 _ADDRESS = re.compile(
     r"https?://(\[[0-9a-f:]+\]|[\w.-]{1,200})(:\d{1,5})?(/[\w./~-]{0,200})?", re.ASCII | re.IGNORECASE
 )
 _LOOPBACK = re.compile(r"//(localhost|127\.0\.0\.1|\[::1\])(?![\w.-])")
+_RECENT_TURNS = 20
 _OFFERS = {
     "chat-agent": (_("Chat agent"), _("Loads memory, answers, and saves the turn with its tool calls. Start here.")),
     "chat-agent-with-history": (
@@ -66,11 +68,21 @@ def workflow(request: ProjectRequest, name: str) -> JsonResponse:
 
 def _status(request: ProjectRequest) -> JsonObject:
     project = request.project
-    used_at = project.keys.aggregate(latest=Max("last_used_at"))["latest"]
-    latest = Execution.objects.filter(project=project).select_related("thread__project").order_by("-at").first()
+    write_key_use()
+    keys = [key for key in project.keys.exclude(last_used_at=None) if key.is_active and "memory" in key.permissions]
+    recent = Execution.objects.filter(project=project).select_related("thread__project").order_by("-at")
+    turns = list(recent.only("thread", "turn", "at", "loaded_at", "saved_at")[:_RECENT_TURNS]) if keys else []
+    # An import saves turns too. Only a workflow both loads and saves one.
+    whole = next((turn for turn in turns if turn.loaded_at and turn.saved_at), None)
+    latest = whole or next(iter(turns), None)
     refused = project.refused_requests.order_by("-at").first()
-    is_news = refused is not None and (latest is None or refused.at > latest.at)
-    return {"used_at": used_at, "latest": latest, "refused": refused if is_news else None}
+    is_news = refused is not None and (latest is None or refused.at > (latest.saved_at or latest.at))
+    return {
+        "is_connected": whole is not None,
+        "key_works": bool(keys),
+        "latest": latest,
+        "refused": (refused, *advice_for(refused.code)) if refused and is_news else None,
+    }
 
 
 def _address(request: ProjectRequest) -> tuple[str, bool]:

@@ -4,17 +4,19 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from memory.engine.errors import Refusal
 from memory.models.contacts import Contact
 from memory.services.contacts import editing as contacts
-from memory.views.access import ProjectRequest, done, project_view
+from memory.views.access import ProjectRequest, back, done, project_view
 from memory.views.forms import Form, TextField
+from memory.views.read_back import report_if_sent
 
 
 class NotesForm(Form):
-    notes = TextField()
+    notes = TextField(label=gettext_lazy("Notes"), widget=forms.Textarea)
 
 
 class ValueForm(Form):
@@ -35,7 +37,8 @@ class LinkForm(Form):
 @require_POST
 def save_notes(request: ProjectRequest, pk: int) -> HttpResponse:
     contact = _contact(request, pk)
-    contacts.update_contact(contact=contact, actor=request.actor, **NotesForm.read(request))
+    given = NotesForm.read(request, initial={"notes": contact.notes})
+    contacts.update_contact(contact=contact, actor=request.actor, **given)
     return done(request, _("Notes saved."), contact.get_absolute_url())
 
 
@@ -54,7 +57,11 @@ def save_profile_value(request: ProjectRequest, pk: int) -> HttpResponse:
     contact, given = _contact(request, pk), ValueForm.read(request)
     profile = {given["held"] or given["name"]: given["value"]}
     contacts.update_contact(contact=contact, actor=request.actor, profile=profile)
-    return done(request, _("Profile saved. The agent gets it at the next load."), contact.get_absolute_url())
+    threads = request.project.threads.filter(contact__in=contact.same_person(), is_group=False)
+    if not given["value"] or not (thread := threads.order_by("-last_active_at").first()):
+        return done(request, _("Profile saved."), contact.get_absolute_url())
+    report_if_sent(request, thread, [given["value"]], block="profileFacts")
+    return back(request, contact.get_absolute_url())
 
 
 @project_view()

@@ -13,6 +13,7 @@ from memory.services.contacts.editing import profile_with_sources
 from memory.services.store.paging import newest_page
 from memory.services.summaries.versions import conversation_summaries
 from memory.views.access import ProjectRequest, page, project_view, query
+from memory.views.contacts.editing import NotesForm
 
 PAGE_SIZE = 40
 _SHOWN = 50
@@ -47,6 +48,7 @@ def contact_page(request: ProjectRequest, pk: int) -> HttpResponse:
     }
     context = {
         "contact": contact,
+        "notes_form": NotesForm(initial={"notes": contact.notes}),
         # Imported history is older than the contact's row.
         "first_seen": min(contact.created_at, own.aggregate(first=Min("started_at"))["first"] or contact.created_at),
         "name": next((as_text(fact.value) for fact in profile if fact.key == "name"), ""),

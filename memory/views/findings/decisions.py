@@ -1,5 +1,6 @@
 """Resolving, dismissing, reopening and muting."""
 
+from django import forms
 from django.http import Http404, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -30,6 +31,7 @@ class DecisionForm(Form):
     # For a group: its tool, and the status of the findings to move.
     tool = TextField(strip=False)
     was = TextField()
+    up_to = forms.IntegerField(required=False, min_value=0, max_value=2**62)
 
 
 @project_view()
@@ -40,7 +42,7 @@ def decide(request: ProjectRequest, pk: int) -> HttpResponse:
         return HttpResponseRedirect(finding.execution.get_absolute_url())
     given = DecisionForm.read(request)
     if given["status"] in ("muted", "unmuted"):
-        return _decide_group(request, finding.code, **given | {"tool": finding.tool})
+        return _decide_group(request, finding.code, tool=finding.tool, was="", status=given["status"], up_to=None)
     finding_decisions.decide(finding, given["status"], actor=request.actor)
     return done(request, _(_DONE[given["status"]]), finding.execution.get_absolute_url())
 
@@ -54,14 +56,16 @@ def decide_group(request: ProjectRequest, code: str) -> HttpResponse:
     return _decide_group(request, code, **DecisionForm.read(request))
 
 
-def _decide_group(request: ProjectRequest, code: str, *, tool: str, was: str, status: str) -> HttpResponse:
+def _decide_group(
+    request: ProjectRequest, code: str, *, tool: str, was: str, status: str, up_to: int | None
+) -> HttpResponse:
     project, actor, was = request.project, request.actor, was or Status.OPEN.value
     if len(tool) > _MAX_TOOL_CHARS:
         raise Http404
     if status in ("muted", "unmuted"):
         finished = finding_decisions.set_muted(project, code, tool, muted=status == "muted", actor=actor)
     elif was in Status.values and was != status:
-        finished = finding_decisions.decide_group(project, code, tool, was=was, status=status, actor=actor)
+        finished = finding_decisions.decide_group(project, code, tool, was=was, status=status, actor=actor, up_to=up_to)
     else:
         raise Refusal(str(_CHOOSE), field="status")
     rest = "" if finished else _("There are many, so the rest will follow in a moment.")

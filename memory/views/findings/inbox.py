@@ -14,6 +14,8 @@ from memory.engine.findings.catalog import FIXES, MEANINGS
 from memory.engine.values import JsonObject
 from memory.models.findings import Finding
 from memory.models.projects import Project
+from memory.services.findings.decisions import newest_finding
+from memory.services.findings.webhooks import alerts_state
 from memory.services.reports.statistics import Group, last_days, read_groups
 from memory.services.store.paging import newest_page
 from memory.services.threads import totals
@@ -32,7 +34,7 @@ Status = Finding.Status
 @project_view()
 def inbox(request: ProjectRequest) -> HttpResponse:
     project, status = request.project, _chosen_status(request)
-    is_whole = totals.catch_up()
+    up_to, is_whole = newest_finding(), totals.catch_up()
     groups = read_groups(project, last_days(2 * _WEEK))
     listed = [group for group in groups if _is_listed(project, group, status)]
     shown = Paginator(listed, _GROUPS_PER_PAGE).get_page(request.GET.get("page"))
@@ -41,7 +43,11 @@ def inbox(request: ProjectRequest) -> HttpResponse:
         _heading(project, group, status) | _trend(group) | latest.get((group.code, group.tool), {}) for group in shown
     ]
     context = {"rows": rows, "pages": shown, "status": status, "tabs": _tabs(groups, status), "has_any": bool(groups)}
-    return page(request, "findings/inbox.html", context | {"is_counting": not is_whole})
+    return page(
+        request,
+        "findings/inbox.html",
+        context | {"is_counting": not is_whole, "up_to": up_to, "alerts": alerts_state(project)},
+    )
 
 
 @project_view()
@@ -49,7 +55,7 @@ def group(request: ProjectRequest, code: str) -> HttpResponse:
     if code not in SEVERITY:
         raise Http404
     project, status, given = request.project, _chosen_status(request), query(request)
-    tool, period = given.get("tool", ""), last_days(_CHART_DAYS)
+    tool, period, up_to = given.get("tool", ""), last_days(_CHART_DAYS), newest_finding()
     findings = _members(project, code, tool, status).select_related("execution", "thread")
     findings = findings.defer(*(f"execution__{name}" for name in ("memo", "output", "message_list", "extras")))
     found, cursor = newest_page(findings, "at", cursor=given.get("cursor", ""), limit=_FINDINGS_PER_PAGE)
@@ -61,6 +67,7 @@ def group(request: ProjectRequest, code: str) -> HttpResponse:
     context = {
         "group": heading | {"fix": _(FIXES[code])},
         "status": status,
+        "up_to": up_to,
         "tabs": _tabs([shown], status, tool=tool),
         "chart": bar_chart(project, period, [Layer("", heading["colour"], shown.daily)], filters=filters),
         "cards": [finding_card(project, finding) for finding in found],

@@ -37,29 +37,38 @@ class WebhookForm(Form):
 @owners_only
 def webhook_settings(request: ProjectRequest) -> HttpResponse:
     project, action, secret = request.project, ActionForm.read(request)["action"], ""
-    is_saving = request.method == "POST" and action not in ("test", "off", "new_secret")
-    form = WebhookForm(posted(request) if is_saving else None, initial={"url": project.webhook_url})
-    if form.is_valid():
+    reads_address = action not in ("off", "new_secret")
+    form = WebhookForm(posted(request) if reads_address else None, initial={"url": project.webhook_url})
+    is_unsaved = False
+    if form.is_valid() and action == "test" and project.webhook_url:
+        _send_test(request, form.cleaned_data["url"])
+        is_unsaved = form.has_changed()
+    elif form.is_valid():
         secret = webhooks.set_webhook(project, form.cleaned_data["url"], actor=request.actor)
-        messages.success(request, _("New findings will be sent to this address."))
+        messages.success(request, _("The address was saved. Send a test to check that it works."))
     elif action == "new_secret" and project.webhook_url:
         secret = webhooks.set_webhook(project, project.webhook_url, actor=request.actor, new_secret=True)
     elif action == "off":
         webhooks.set_webhook(project, "", actor=request.actor)
         messages.success(request, _("Alerts are off."))
-    elif action == "test" and project.webhook_url:
-        _send_test(request)
-    # A new secret is shown in this answer and never again, so that answer cannot be a redirect.
-    if request.method == "POST" and not secret and not form.errors:
+    # A redirect would lose a new secret, or an address that was tested and is not saved yet.
+    if request.method == "POST" and not (secret or is_unsaved or form.errors):
         return HttpResponseRedirect(request.path)
     deliveries = [_delivery_row(delivery) for delivery in webhooks.recent_deliveries(project)[:_SHOWN_DELIVERIES]]
     context = {"form": form, "secret": secret, "deliveries": deliveries, "example": webhooks.sample_payload(project)}
-    return page(request, "findings/webhook.html", context, status=400 if form.errors else 200)
+    return page(
+        request,
+        "findings/webhook.html",
+        context | {"alerts": webhooks.alerts_state(project)},
+        status=400 if form.errors else 200,
+    )
 
 
-def _send_test(request: ProjectRequest) -> None:
-    if error := _delivery_row(webhooks.send_test(request.project))["error"]:
+def _send_test(request: ProjectRequest, url: str) -> None:
+    if error := _delivery_row(webhooks.send_test(request.project, url))["error"]:
         messages.error(request, error)
+    elif url != request.project.webhook_url:
+        messages.warning(request, _("This address accepted the test, but it is not saved yet."))
     else:
         messages.success(request, _("The webhook accepted the test."))
 

@@ -1,5 +1,6 @@
 """The members page."""
 
+from django import forms
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import HttpResponse
@@ -12,7 +13,7 @@ from django.views.decorators.http import require_POST
 from memory.models.projects import Member, Role
 from memory.services.access.members import INVITATION_DAYS, change_role, invite, remove_member, withdraw_invitation
 from memory.views.access import ProjectRequest, own_address, owners_only, page
-from memory.views.forms import Form, choice
+from memory.views.forms import Form
 
 _RIGHTS = {
     Role.VIEWER: gettext_lazy("Reads threads, findings and the overview. Changes nothing."),
@@ -22,7 +23,11 @@ _RIGHTS = {
 
 
 class RoleForm(Form):
-    role = choice(Role.values, gettext_lazy("Choose a role."))
+    role = forms.ChoiceField(
+        label=gettext_lazy("Role"),
+        choices=Role.choices,
+        error_messages=dict.fromkeys(("required", "invalid_choice"), gettext_lazy("Choose a role.")),
+    )
 
 
 @owners_only
@@ -30,9 +35,10 @@ def members(request: ProjectRequest) -> HttpResponse:
     project, link = request.project, ""
     if request.method == "POST":
         link = own_address(request) + invite(project=project, role=_chosen_role(request), actor=request.actor)
+    listed = project.members.filter(user__is_superuser=False).select_related("user").order_by("user__username")
     context = {
         "administrators": User.objects.filter(is_superuser=True).order_by("username"),
-        "members": project.members.filter(user__is_superuser=False).select_related("user").order_by("user__username"),
+        "members": [(member, RoleForm(initial={"role": member.role})) for member in listed],
         "invitations": project.invitations.filter(expires_at__gt=timezone.now()).order_by("-pk"),
         "roles": [(role.value, role.label, rights) for role, rights in _RIGHTS.items()],
         "link": link,
@@ -45,7 +51,7 @@ def members(request: ProjectRequest) -> HttpResponse:
 @require_POST
 def set_role(request: ProjectRequest, pk: int) -> HttpResponse:
     member = get_object_or_404(request.project.members, pk=pk)
-    change_role(member=member, role=_chosen_role(request), actor=request.actor)
+    change_role(member=member, role=_chosen_role(request, role=member.role), actor=request.actor)
     messages.success(request, _("The role was changed."))
     return _onwards(request, member)
 
@@ -67,8 +73,8 @@ def withdraw(request: ProjectRequest, pk: int) -> HttpResponse:
     return redirect("members", request.project.slug)
 
 
-def _chosen_role(request: ProjectRequest) -> Role:
-    return Role(RoleForm.read(request)["role"])
+def _chosen_role(request: ProjectRequest, **stored: str) -> Role:
+    return Role(RoleForm.read(request, initial=stored)["role"])
 
 
 def _onwards(request: ProjectRequest, changed: Member) -> HttpResponse:

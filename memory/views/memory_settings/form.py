@@ -11,6 +11,8 @@ from memory.engine.context.registry import BLOCKS
 from memory.engine.settings import LIMITS, PRESETS, PUBLIC_NAMES, resolve_settings, time_zones
 from memory.engine.values import JsonObject
 from memory.models.projects import Project
+from memory.views.forms import Form
+from memory.views.wording import PRESET_WORDS
 
 _YEAR = 365 * 86_400
 _CONTEXT_NUMBERS = {
@@ -46,14 +48,18 @@ _SUMMARY_NUMBERS = {
 }
 
 
-class MemorySettingsForm(forms.Form):
+class MemorySettingsForm(Form):
     def __init__(self, project: Project, data: QueryDict | None = None) -> None:
         self.in_effect, _ = resolve_settings(project.settings)
         values = self.in_effect.as_json()
         extras = {"blocks": sorted(self.in_effect.blocks), "idleCloseSeconds": project.idle_close_seconds}
         super().__init__(data, initial=values | extras)
-        self.fields["preset"] = forms.ChoiceField(choices=[(name, name) for name in PRESETS])
-        self.fields["blocks"] = forms.MultipleChoiceField(choices=[(name, name) for name in BLOCKS], required=False)
+        self.fields["preset"] = forms.ChoiceField(
+            label=gettext("Preset"), choices=[(name, gettext(PRESET_WORDS[name][0])) for name in PRESETS]
+        )
+        self.fields["blocks"] = forms.MultipleChoiceField(
+            label=gettext("Blocks"), choices=[(name, name) for name in BLOCKS], required=False
+        )
         for name, (label, hint) in (_CONTEXT_NUMBERS | _SUMMARY_NUMBERS).items():
             self._add_number(
                 PUBLIC_NAMES[name], gettext(label), f"{gettext(hint)} ({PUBLIC_NAMES[name]})", *LIMITS[name]

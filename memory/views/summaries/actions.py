@@ -10,27 +10,15 @@ from memory.engine.values import clip
 from memory.models.threads import Thread
 from memory.services.summaries import editing
 from memory.services.turns.closing import close_by_operator
-from memory.views.access import ProjectRequest, done, page, project_view, query
+from memory.views.access import ProjectRequest, back, done, page, project_view
 from memory.views.forms import Form, TextField
-from memory.views.summaries.panel import described, panel_context, state_of
-
-
-class SummaryForm(Form):
-    text = TextField()
+from memory.views.read_back import report_if_sent
+from memory.views.summaries.panel import SummaryForm, current_summary, described
 
 
 class CloseForm(Form):
     stage = TextField()
     tags = TextField()
-
-
-@project_view()
-def panel(request: ProjectRequest, pk: int, turn: int) -> HttpResponse:
-    """While a summary is on its way, the panel asks for itself, and is replaced only when something has changed."""
-    thread = _thread(request, pk)
-    if query(request).get("state") == state_of(thread):
-        return HttpResponse(status=204)
-    return page(request, "summaries/panel.html", panel_context(get_object_or_404(thread.executions, turn=turn)))
 
 
 @project_view()
@@ -43,8 +31,16 @@ def version(request: ProjectRequest, pk: int, summary_pk: int) -> HttpResponse:
 @require_POST
 def edit(request: ProjectRequest, pk: int) -> HttpResponse:
     thread = _thread(request, pk)
-    editing.edit_summary(thread_pk=thread.pk, text=SummaryForm.read(request)["text"], actor=request.actor)
-    return _done(request, thread, _("Summary saved. The agent gets it at the next load."))
+    current = current_summary(thread)
+    given = SummaryForm.read(request, initial={"text": current["text"] if current else ""})
+    saved = editing.edit_summary(
+        thread_pk=thread.pk, text=given["text"], covers_turn=given["seen_turn"], actor=request.actor
+    )
+    if not saved.text:
+        return _done(request, thread, _("The summary is now empty."))
+    lines = [line.lstrip("-•* ") for line in saved.text.splitlines()]
+    report_if_sent(request, thread, [line for line in lines if line], block="activeSummary")
+    return back(request, thread.get_absolute_url())
 
 
 @project_view()

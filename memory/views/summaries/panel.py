@@ -1,11 +1,13 @@
 """The slm panel: the summary that a turn was sent, the one that stands now, and how each was made."""
 
 import msgspec
+from django import forms
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
-from memory.engine.summaries.assignments import Attempt, digest
+from memory.engine.summaries.assignments import Attempt
 from memory.engine.values import JsonObject, read_time
 from memory.models.executions import Execution, Load
 from memory.models.jobs import Job
@@ -17,15 +19,30 @@ from memory.services.summaries.asking import failed_calls
 from memory.services.summaries.versions import CALLER, active_versions
 from memory.services.threads.corrected_text import corrected_summary
 from memory.services.threads.snapshots import span_as_of, span_now
+from memory.views.forms import Form, TextField
+from memory.views.sentences import translated
 
 _VERSIONS = 12
+
+
+class SummaryForm(Form):
+    text = TextField(label=gettext_lazy("Summary"), widget=forms.Textarea)
+    # The last turn that the text on screen covered. Later ones are added to the edit, not taken as covered by it.
+    seen_turn = forms.IntegerField(required=False, min_value=0)
+
+
+def current_summary(thread: Thread) -> JsonObject | None:
+    span = span_now(thread, thread.last_turn + 1)
+    version = active_versions(thread).filter(covers_turn__gte=span.first_turn).first()
+    return described(version) | {"text": corrected_summary(span, version.text)} if version else None
 
 
 def panel_context(execution: Execution) -> JsonObject:
     """Everything is under `slm`, so that it can be merged into any page's context."""
     thread = execution.thread
     span = span_now(thread, thread.last_turn + 1)
-    current = active_versions(thread).filter(covers_turn__gte=span.first_turn).first()
+    shown = current_summary(thread)
+    current = shown["row"] if shown else None
     conversation = thread.conversations.filter(first_turn__lte=execution.turn).order_by("-first_turn").first()
     finished = conversation.summaries.order_by("-revision").first() if conversation else None
     job = (
@@ -39,9 +56,10 @@ def panel_context(execution: Execution) -> JsonObject:
             "execution": execution,
             "thread": thread,
             "next": f"{execution.get_absolute_url()}&panel=slm",
-            "state": state_of(thread),
+            "form": SummaryForm(initial={"text": shown["text"] if shown else ""}),
+            "error": translated(thread.summary_error),
             "sent": _sent(execution, current),
-            "current": current and described(current) | {"text": corrected_summary(span, current.text)},
+            "current": shown,
             "is_open": span.first_turn <= thread.last_turn,
             "has_model": has_model(thread.project_id, Purpose.SUMMARIES),
             "waiting": job and _waiting(job),
@@ -49,10 +67,6 @@ def panel_context(execution: Execution) -> JsonObject:
             "earlier": [described(version) for version in earlier[:_VERSIONS]],
         }
     }
-
-
-def state_of(thread: Thread) -> str:
-    return digest([thread.revision, thread.summary_pending, thread.summary_error])
 
 
 def described(version: Summary) -> JsonObject:
@@ -70,7 +84,7 @@ def described(version: Summary) -> JsonObject:
         "label": labels[version.source],
         "tone": "warning" if trace.get("error") else {"model": "ok", "operator": "accent"}.get(version.source, ""),
         "model": _("your workflow's own model") if trace.get("model") == CALLER else trace.get("model", ""),
-        "error": _error(last) if last and last.error else _(trace["error"]) if trace.get("error") else "",
+        "error": _error(last) if last and last.error else translated(trace.get("error", "")),
         "prompt": trace.get("prompt", []),
         "attempts": [_attempt(attempt) for attempt in attempts],
         "dropped": last.reading.dropped if last and last.reading else [],
@@ -95,7 +109,7 @@ def _sent(execution: Execution, current: Summary | None) -> JsonObject | None:
     versions = execution.thread.summaries.filter(standing, conversation=None, revision__lte=load.revision)
     version = versions.filter(covers_turn__gte=span.first_turn).order_by("-revision").first()
     slm = load.visual["slm"]
-    sent: JsonObject = {"was_pending": slm["pending"], "error": _(slm["error"]) if slm["error"] else ""}
+    sent: JsonObject = {"was_pending": slm["pending"], "error": translated(slm["error"] or "")}
     if version and execution.loaded_at:
         sent |= {
             "version": described(version) | {"text": corrected_summary(span, version.text)},
@@ -113,7 +127,7 @@ def _waiting(job: Job) -> JsonObject:
     return {
         "error": _error(failures[-1]) if failures else "",
         "failures": len(failures),
-        "reason": _(job.error) if job.error and not failures and job.status == Job.Status.PENDING else "",
+        "reason": translated(job.error) if job.error and not failures and job.status == Job.Status.PENDING else "",
         "for_caller": job.key.endswith(CALLER),
         "due_at": job.due_at if is_later else None,
     }
@@ -125,7 +139,7 @@ def _attempt(attempt: Attempt) -> JsonObject:
         "answer": attempt.answer,
         "answered": reading is not None,
         "is_usable": attempt.is_usable,
-        "errors": reading.errors if reading else [_error(attempt)],
+        "errors": list(map(translated, reading.errors)) if reading else [_error(attempt)],
         "repairs": [_(repair) for repair in reading.repairs] if reading else [],
         "ms": attempt.ms,
     }

@@ -9,5 +9,4 @@ urlpatterns = [
     path("threads/<int:pk>/summary/regenerate", actions.regenerate, name="regenerate_summary"),
     path("threads/<int:pk>/summary/<int:summary_pk>", actions.version, name="summary_version"),
     path("threads/<int:pk>/summary/<int:summary_pk>/undo", actions.undo, name="undo_summary"),
-    path("threads/<int:pk>/summary/turn/<int:turn>", actions.panel, name="summary_panel"),
 ]

@@ -66,7 +66,9 @@ def changed_settings(diff: JsonObject) -> Iterator[tuple[str, str, str]]:
     for setting in diff["settings"]:
         name, before, after = setting["name"], setting["before"], setting["after"]
         old, new = (before or {}, after) if name == "blocks" else ({name: before}, {name: after})
-        yield from ((key, _setting(old.get(key)), _setting(new[key])) for key in new if old.get(key) != new[key])
+        yield from (
+            (key, setting_value(old.get(key)), setting_value(new[key])) for key in new if old.get(key) != new[key]
+        )
 
 
 def _worded(item: JsonObject) -> JsonObject:
@@ -95,7 +97,7 @@ def _plain(value: Json) -> str:
     return as_text(value)
 
 
-def _setting(value: Json) -> str:
+def setting_value(value: Json) -> str:
     if isinstance(value, bool):
         return gettext("on") if value else gettext("off")
     return gettext("none") if value is None else as_text(value)

@@ -1,7 +1,5 @@
 """The forms that change what a thread remembers."""
 
-from typing import Any
-
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse, HttpResponseRedirect
@@ -10,12 +8,15 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from memory.engine.settings import resolve_settings
+from memory.models.corrections import Correction
 from memory.models.projects import Role
 from memory.services.projects.settings import apply_settings
 from memory.services.turns.corrections import Change, fix_tool_kind, make_correction, undo_correction
 from memory.views.access import ProjectRequest, done, page, project_view, query
 from memory.views.forms import Form, TextField
-from memory.views.threads.sent import REPLAY_SETTINGS
+from memory.views.read_back import report_if_gone, report_if_sent
+from memory.views.threads.replay import ReplayForm, replay_layer
 from memory.views.threads.timeline import get_thread, number
 
 
@@ -36,12 +37,6 @@ class ToolKindForm(Form):
     kind = TextField()
 
 
-class ReplayForm(Form):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.fields |= {name: TextField() for name in REPLAY_SETTINGS}
-
-
 @project_view(read=Role.OPERATOR)
 def correct(request: ProjectRequest, pk: int) -> HttpResponse:
     thread = get_thread(request, pk)
@@ -51,8 +46,13 @@ def correct(request: ProjectRequest, pk: int) -> HttpResponse:
             execution = get_object_or_404(thread.executions, turn=number(given.get("turn")))
             given["value"] = "\n".join(message.text for message in execution.messages if message.role == given["role"])
         return page(request, "threads/correct.html", {"thread": thread, "given": given})
-    make_correction(thread=thread, change=Change(**ChangeForm.read(request)), actor=request.actor)
-    messages.success(request, _("Done. This is what the agent will get at its next load."))
+    made = make_correction(thread=thread, change=Change(**ChangeForm.read(request)), actor=request.actor)
+    if made.action == Correction.Action.RESET:
+        messages.success(request, _("Done. This is what the agent will get at its next load."))
+    elif made.action == Correction.Action.FORGET:
+        report_if_gone(request, thread, made.value)
+    else:
+        report_if_sent(request, thread, [made.replacement or made.value])
     return HttpResponseRedirect(f"{thread.get_absolute_url()}?turn=next")
 
 
@@ -76,6 +76,7 @@ def tool_kind(request: ProjectRequest) -> HttpResponse:
 @project_view()
 @require_POST
 def apply_replay(request: ProjectRequest) -> HttpResponse:
-    apply_settings(project=request.project, changes=ReplayForm.read(request), actor=request.actor)
+    changes = replay_layer(resolve_settings(request.project.settings)[0], ReplayForm.read(request))
+    apply_settings(project=request.project, changes=changes, actor=request.actor, replace=True)
     message = _("The project now uses these settings. A load that sends its own still overrides them.")
     return done(request, message, reverse("threads", args=[request.project.slug]))

@@ -17,9 +17,10 @@ from memory.views.access import ProjectRequest, page, project_view, query
 from memory.views.findings.cards import finding_card
 from memory.views.threads.listing import filter_values
 from memory.views.threads.panels import PANELS, tabs
-from memory.views.threads.sent import REPLAY_SETTINGS, preview_context
+from memory.views.threads.replay import REPLAY_SETTINGS, replay_query
+from memory.views.threads.sent import preview_context
 from memory.views.threads.shown import Shown
-from memory.views.threads.timeline import get_thread, number, window_around
+from memory.views.threads.timeline import get_thread, number, timeline_context
 
 # What the address keeps when an id is explained.
 _PLACE = ("view", *REPLAY_SETTINGS)
@@ -35,10 +36,8 @@ def thread_page(request: ProjectRequest, pk: int) -> HttpResponse:
     else:
         pane, context = "threads/execution.html", _execution_context(execution, given)
     context |= {"thread": thread, "thread_url": thread.get_absolute_url(), "pane": pane}
-    if request.htmx and request.htmx.target == "execution":
-        return page(request, pane, context)
-    window = window_around(thread, execution.turn if execution else thread.last_turn)
-    return page(request, "threads/page.html", context | window)
+    timeline = timeline_context(thread, execution.turn if execution else thread.last_turn, given)
+    return page(request, "threads/page.html", context | timeline)
 
 
 @project_view()
@@ -91,5 +90,4 @@ def _explanation(execution: Execution, value: str) -> JsonObject:
         explanation = explain(execution=execution, value=value)
     except Refusal as refusal:
         return {"explanation": {"value": value[:100], "message": refusal.detail}}
-    wider = {name: setting for name, setting in (explanation["keptBy"] or {}).items() if name in _PLACE}
-    return {"explanation": explanation, "replay_query": urlencode(wider)}
+    return {"explanation": explanation, "replay_query": replay_query(explanation["keptBy"] or {})}

@@ -61,9 +61,14 @@ _ADVICE = {
 }
 
 
+def advice_for(code: str) -> tuple[str, str]:
+    cause, mend = _ADVICE.get(code, _BAD_FIELD)
+    return gettext(cause), gettext(mend)
+
+
 @project_view()
 def refusals(request: ProjectRequest) -> HttpResponse:
     rows = request.project.refused_requests.all()
     found, cursor = newest_page(rows, "at", cursor=query(request).get("cursor", ""), limit=40)
-    listed = [(refused, *map(gettext, _ADVICE.get(refused.code, _BAD_FIELD))) for refused in found]
-    return page(request, "threads/refusals.html", {"rows": listed, "cursor": cursor, "kept": KEPT_PER_PROJECT})
+    listed = [(refused, *advice_for(refused.code)) for refused in found]
+    return page(request, "threads/refusals.html", {"rows": listed, "cursor": cursor, "most": KEPT_PER_PROJECT})

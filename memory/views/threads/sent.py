@@ -6,17 +6,15 @@ from django.utils.translation import gettext as _
 
 from memory.engine.context.registry import BLOCKS
 from memory.engine.debugger.diff import blocks_of
-from memory.engine.errors import Refusal
-from memory.engine.settings import PRESETS, resolve_settings
+from memory.engine.settings import resolve_settings
 from memory.engine.values import JsonObject, compact
 from memory.models.threads import Thread
 from memory.services.debugger.explain import diff, left_out
-from memory.services.debugger.replay import replay
 from memory.services.turns.load import preview_load
 from memory.views.threads.changes import STATE_BLOCKS, changed_blocks, changed_settings, field_name
+from memory.views.threads.replay import replay_context
 from memory.views.threads.shown import Shown
 
-REPLAY_SETTINGS = ("preset", "maxChars", "lastTurns", "lastTools", "toolTtlSeconds")
 _COLOURS = {
     "conversationFrame": "c1",
     "toolEvidence": "c2",
@@ -52,7 +50,9 @@ def sent_context(shown: Shown) -> JsonObject:
             "changes": changed_blocks(since),
         }
     if view == "replay":
-        context |= _replay_context(shown)
+        context |= replay_context(shown)
+        if result := context.get("replay"):
+            context["replayed"] = by_block(result["context"], resolve_settings(result["settings"])[0].budget)
     return context
 
 
@@ -90,19 +90,4 @@ def by_block(context: str, budget: int) -> JsonObject:
         "budget": budget,
         "percent": round(100 * len(context) / budget),
         "tokens": -(-len(context) // 4),
-    }
-
-
-def _replay_context(shown: Shown) -> JsonObject:
-    chosen = {name: shown.given[name] for name in REPLAY_SETTINGS if shown.given.get(name)}
-    context: JsonObject = {"presets": PRESETS, "chosen": chosen}
-    try:
-        result = replay(execution=shown.execution, settings=chosen)
-    except Refusal as refusal:
-        return context | {"replay_error": refusal.detail}
-    budget = resolve_settings(result["settings"])[0].budget
-    return context | {
-        "replay": result,
-        "replayed": by_block(result["context"], budget),
-        "changes": changed_blocks(result["diff"]),
     }

@@ -1,25 +1,27 @@
-"""A thread's turns, a window at a time, and the ones that arrive while the page is open."""
+"""A thread's turns, a window at a time."""
 
 from collections import Counter, defaultdict
-from urllib.parse import urlencode
 
-from django.db.models import Q
+from django.db.models import QuerySet
 from django.db.models.functions import Left
-from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
-from django_htmx.http import trigger_client_event
 
-from memory.engine.values import JsonObject, whole_number
-from memory.models.executions import SaveStatus
+from memory.engine.values import JsonObject, clip, whole_number
+from memory.models.executions import Execution
 from memory.models.findings import Finding
 from memory.models.threads import Thread
 from memory.models.tool_events import ToolEvent
-from memory.views.access import ProjectRequest, page, project_view
+from memory.views.access import ProjectRequest
+from memory.views.replies import spoken
 
 WINDOW = 20
+# The timeline grows as it is scrolled. Past this, the turns at its other end are dropped.
+MOST_LISTED = 100
+_LINE_CHARS = 240
+# A structured reply must be whole to be read.
+_REPLY_CHARS = 8000
 _CHIPS = 5
-_ROW_FIELDS = ("pk", "turn", "at", "save_status", "saved_revision", "merged_revision", "rating")
+_ROW_FIELDS = ("pk", "turn", "at", "save_status", "saved_revision", "rating", "message_list")
 
 
 def get_thread(request: ProjectRequest, pk: int) -> Thread:
@@ -31,59 +33,37 @@ def number(text: str | None) -> int:
     return whole_number(text or "") or 0
 
 
-def window_around(thread: Thread, turn: int) -> JsonObject:
-    last = min(turn + WINDOW // 2, thread.last_turn)
-    rows = _rows(thread, Q(turn__lte=last), newest=True)
-    return {"rows": rows, **_earlier(thread, rows), **_later(thread, last, _pending(rows))}
+def timeline_context(thread: Thread, turn: int, given: dict[str, str]) -> JsonObject:
+    """The turns around `turn`. A page that is already open asks for its own, with `from` and perhaps `to`."""
+    newest_first, rows = thread.executions.order_by("-turn"), []
+    if start := number(given.get("from")):
+        listed = newest_first.filter(turn__gte=start)
+        listed = listed.filter(turn__lte=end) if (end := number(given.get("to"))) else listed
+        rows = _rows(thread, listed.reverse()[:MOST_LISTED])
+    rows = rows or _rows(thread, newest_first.filter(turn__lte=turn + WINDOW // 2)[:WINDOW])
+    if not rows:
+        return {}
+    first, last, numbers = rows[0]["turn"], rows[-1]["turn"], newest_first.values_list("turn", flat=True)
+    before = list(numbers.filter(turn__lt=first)[:WINDOW])
+    after = list(numbers.filter(turn__gt=last).reverse()[:WINDOW]) if last < thread.last_turn else []
+    staying = rows[-(MOST_LISTED - WINDOW) :]
+    return {
+        "rows": rows,
+        "last_listed": last,
+        "earlier": before and {"turn": before[0], "from": before[-1], "to": last if after else ""},
+        "later": after and {"turn": after[0], "from": staying[0]["turn"], "to": after[-1]},
+    }
 
 
-@project_view()
-def turns(request: ProjectRequest, pk: int) -> HttpResponse:
-    thread = get_thread(request, pk)
-    if before := number(request.GET.get("before")):
-        rows = _rows(thread, Q(turn__lt=before), newest=True)
-        return page(request, "threads/timeline.html", {"thread": thread, "rows": rows, **_earlier(thread, rows)})
-
-    after, revision = number(request.GET.get("after")), number(request.GET.get("revision"))
-    waiting = {number(turn) for turn in request.GET.get("waiting", "").split(",")[:WINDOW]}
-    rows = _rows(thread, Q(turn__gt=after), newest=False)
-    settled = Q(turn__in=waiting) & ~Q(save_status=SaveStatus.PENDING)
-    saved_since = Q(saved_revision__gt=revision) | Q(merged_revision__gt=revision)
-    changed = _rows(thread, Q(turn__lte=after, turn__gt=after - WINDOW) & (settled | saved_since), newest=True)
-    if not rows and not changed and after >= thread.last_turn:
-        return HttpResponse(status=204)
-    waiting = (waiting - {row["turn"] for row in changed}) | _pending(rows)
-    later = _later(thread, rows[-1]["turn"] if len(rows) == WINDOW else thread.last_turn, waiting)
-    response = page(request, "threads/timeline.html", {"thread": thread, "rows": rows, "changed": changed, **later})
-    for row in changed:
-        trigger_client_event(response, f"turn-{row['turn']}-changed")
-    return response
-
-
-def _earlier(thread: Thread, rows: list[JsonObject]) -> JsonObject:
-    has_more = len(rows) == WINDOW and rows[0]["turn"] > 1
-    return {"earlier_url": f"{_url(thread)}?before={rows[0]['turn']}"} if has_more else {}
-
-
-def _later(thread: Thread, last_shown: int, waiting: set[int]) -> JsonObject:
-    watched = ",".join(str(turn) for turn in sorted(waiting) if turn > max(last_shown - WINDOW, 0))
-    seen = urlencode({"after": last_shown, "revision": thread.revision, "waiting": watched})
-    return {"later_url": f"{_url(thread)}?{seen}", "at_end": last_shown >= thread.last_turn}
-
-
-def _url(thread: Thread) -> str:
-    return reverse("thread_turns", args=[thread.project.slug, thread.pk])
-
-
-def _pending(rows: list[JsonObject]) -> set[int]:
-    return {row["turn"] for row in rows if row["save_status"] == SaveStatus.PENDING}
-
-
-def _rows(thread: Thread, which: Q, *, newest: bool) -> list[JsonObject]:
-    """Up to a window of turns, oldest first."""
-    words = {"said": Left("input", 240), "reply": Left("output", 240), "failure": Left("error", 240)}
-    found = thread.executions.filter(which).order_by("-turn" if newest else "turn").values(*_ROW_FIELDS, **words)
-    rows: list[JsonObject] = sorted((dict(row) for row in found[:WINDOW]), key=lambda row: row["turn"])
+def _rows(thread: Thread, executions: QuerySet[Execution]) -> list[JsonObject]:
+    """Oldest first."""
+    words = {
+        "said": Left("input", _LINE_CHARS),
+        "reply": Left("output", _REPLY_CHARS),
+        "failure": Left("error", _LINE_CHARS),
+    }
+    found = executions.values(*_ROW_FIELDS, **words)
+    rows: list[JsonObject] = sorted((dict(row) for row in found), key=lambda row: row["turn"])
     if not rows:
         return rows
     ids = [row["pk"] for row in rows]
@@ -102,6 +82,8 @@ def _rows(thread: Thread, which: Q, *, newest: bool) -> list[JsonObject]:
         # When not all fit, failures are the ones to show.
         shown = chips if len(chips) <= _CHIPS else sorted(chips, key=lambda chip: chip[1] == "success")[:_CHIPS]
         row |= {
+            "reply": clip(spoken(row["reply"]), _LINE_CHARS),
+            "attendant": clip(" ".join(text for role, text in row["message_list"] if role == "attendant"), _LINE_CHARS),
             "chips": shown,
             "more_chips": len(chips) - len(shown),
             "findings": len(severities[row["pk"]]),

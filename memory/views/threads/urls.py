@@ -1,12 +1,11 @@
 from django.urls import path
 
-from memory.views.threads import correcting, listing, page, refusals, search, timeline
+from memory.views.threads import correcting, listing, page, refusals, search
 
 urlpatterns = [
     path("threads", listing.thread_list, name="threads"),
     path("threads/refused", refusals.refusals, name="refusals"),
     path("threads/<int:pk>", page.thread_page, name="thread"),
-    path("threads/<int:pk>/turns", timeline.turns, name="thread_turns"),
     path("threads/<int:pk>/turns/<int:turn>/calls/<int:position>", page.raw_result, name="raw_result"),
     path("threads/<int:pk>/corrections", correcting.correct, name="correct"),
     path("threads/<int:pk>/corrections/<int:correction_pk>/undo", correcting.undo, name="undo_correction"),

@@ -79,6 +79,32 @@ def test_it_gives_up_in_the_end_and_the_page_says_why(api, hook, owner, status, 
     assert ("redirect" if status == 302 else f"status {status}") in owner.get(PAGE).text
 
 
+def test_a_new_finding_gets_all_its_attempts_whatever_older_ones_spent(api, hook):
+    hook.status = 500
+    api.turn("Book", "Sorry.", FAILS)
+    for _ in range(6):
+        after(3600)
+    api.turn("Book", "Sorry.", FAILS, threadId="newer")
+    after(10)
+    hook.status = 200
+    after(10)
+    assert len(hook.received) == 8 and "newer" in [found["threadId"] for found in hook.payloads()[-1]["findings"]]
+
+
+def test_the_pages_say_whether_alerts_arrive(api, hook, owner):
+    assert "not yet tested" in owner.get(PAGE).text
+    for hook.status, words in ((401, "Alerts are not arriving"), (200, "Alerts are on")):
+        api.turn("Book", "Sorry.", FAILS, threadId=words)
+        after(60)
+        assert words in owner.get(PAGE).text and words in owner.get("/p/salon/findings").text
+
+
+def test_a_test_goes_to_the_address_on_screen(hook, owner, project):
+    webhooks.set_webhook(project, "http://127.0.0.1:9/old", actor="ana")
+    page = owner.post(PAGE, {"action": "test", "url": hook.url}).text
+    assert len(hook.received) == 1 and "not saved yet" in page and hook.url in page
+
+
 def test_muted_findings_are_not_sent_and_masking_applies(api, hook, project):
     project.mask_personal_data = True
     project.save()
@@ -91,7 +117,7 @@ def test_muted_findings_are_not_sent_and_masking_applies(api, hook, project):
 
 
 def test_an_owner_tests_the_webhook_replaces_its_secret_and_turns_it_off(api, hook, owner, project):
-    assert "accepted the test" in owner.post(PAGE, {"action": "test"}, follow=True).text
+    assert "accepted the test" in owner.post(PAGE, {"action": "test", "url": hook.url}, follow=True).text
     assert hook.payloads()[0]["event"] == "test"
     shown = owner.post(PAGE, {"action": "new_secret"}).text
     assert "whsec_" in shown
@@ -107,6 +133,6 @@ def test_an_address_that_is_not_allowed_is_refused_before_any_request(hook, owne
     settings.PRIVATE_HOSTS = []
     for url in ("not an address", f"{hook.url}/other"):
         assert owner.post(PAGE, {"url": url}).status_code == 400
-    owner.post(PAGE, {"action": "test"})
+    owner.post(PAGE, {"action": "test", "url": hook.url})
     project.refresh_from_db()
     assert (project.webhook_url, hook.received) == (hook.url, [])

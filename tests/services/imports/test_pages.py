@@ -38,13 +38,15 @@ def test_a_viewer_can_neither_import_nor_make_a_key(project):
     assert [answer.status_code for answer in answers] == [403, 403, 403, 200]
 
 
-def test_the_connect_page_makes_a_key_and_turns_green_on_its_first_request(owner):
+def test_the_connect_page_makes_a_key_and_turns_green_on_its_first_whole_turn(owner):
     text = owner.post(CONNECT).text
     assert "Waiting for the first request" in text
     api, status = Api(re.search(r"Bearer (tmb_\w+)", text)[1]), reverse("connect_status", args=["salon"])
     api.post("load", {"threadId": "undefined"})
     assert "it was refused" in owner.get(status).text
-    url = api.save(input="Oi", output="Olá")["url"]
+    api.save(input="Oi", output="Olá")
+    assert "none has loaded its memory yet" in owner.get(status).text
+    url = api.turn("Oi", "Olá")["url"]
     green = owner.get(status).text
     assert "notice ok" in green and url.removeprefix("http://testserver") in green and "hx-get" not in green
 

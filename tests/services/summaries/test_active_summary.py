@@ -156,7 +156,7 @@ def test_while_the_model_is_down_the_old_summary_stays_and_the_panel_says_why(ap
     job = Job.objects.get(status="pending")
     assert (job.due_at - job.created_at).total_seconds() >= 40
     assert (slm(api)["coversTurn"], slm(api)["pending"]) == (1, True) and "429" in slm(api)["error"]
-    page = owner.get(f"/p/salon/threads/{job.thread_id}/summary/turn/3").text
+    page = owner.get(f"/p/salon/threads/{job.thread_id}?turn=3&panel=slm").text
     assert "out of date because the model is failing" in page and "limiting requests" in page
     model.script(SUMMARY)
     run_jobs()
