@@ -8,6 +8,8 @@ from memory.engine.snapshot import Fact, Kind, Message, Status
 from memory.engine.values import Json, JsonObject
 
 Severity: TypeAlias = Literal["error", "warning", "info"]
+# Why a call's kind or status was judged so, surest first. `model` marks what only the model itself wrote.
+Basis: TypeAlias = Literal["operator", "caller", "node", "payload", "name", "model", "guess"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,15 @@ class ToolCall:
     duration_ms: int | None = None
     input_stripped: bool = False
     from_run_data: bool = False
+    # Who stated `status`.
+    status_basis: Basis = "caller"
+    # What n8n knows of the tool.
+    node_type: str = ""
+    operation: str = ""
+    description: str = ""
+    # A report nests the calls that a sub-agent made. In a turn's flat list each has its parent's position instead.
+    calls: tuple["ToolCall", ...] = ()
+    parent: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +61,8 @@ class JudgedCall:
     parsed: Json
     kind: Kind
     status: Status
+    kind_basis: Basis
+    status_basis: Basis
     input_hash: str
     facts: tuple[Fact, ...]
     error: str = ""

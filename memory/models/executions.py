@@ -54,6 +54,8 @@ class Execution(models.Model):
     duration_ms = models.PositiveBigIntegerField(null=True)
 
     tools_captured = models.BooleanField(default=False)
+    # The zone that the save named for itself. Empty means the project's.
+    time_zone = models.CharField(max_length=64, default="")
     tools_via = models.CharField(max_length=100, default="")
     has_facts = models.BooleanField(default=False)
     rating = models.SmallIntegerField(null=True)

@@ -29,6 +29,13 @@ class ToolEvent(models.Model):
     # What the caller said, as opposed to what was judged.
     stated_kind = models.CharField(max_length=12, default="")
     stated_status = models.CharField(max_length=10, default="")
+    kind_basis = models.CharField(max_length=10, default="guess")
+    status_basis = models.CharField(max_length=10, default="guess")
+    # The position of the sub-agent or sub-workflow that made this call.
+    parent = models.PositiveIntegerField(null=True)
+    node_type = models.CharField(max_length=200, default="")
+    operation = models.CharField(max_length=200, default="")
+    description = models.TextField(default="")
     input_hash = models.CharField(max_length=64)
     input_stripped = models.BooleanField(default=False)
     from_run_data = models.BooleanField(default=False)
@@ -74,6 +81,11 @@ class ToolEvent(models.Model):
             duration_ms=self.duration_ms,
             input_stripped=self.input_stripped,
             from_run_data=self.from_run_data,
+            status_basis="model" if self.status_basis == "model" else "caller",
+            node_type=self.node_type,
+            operation=self.operation,
+            description=self.description,
+            parent=self.parent,
         )
 
 

@@ -18,6 +18,7 @@ EXPORT = gzip.decompress((FILES / "export.jsonl.gz").read_bytes())
 SECOND = Path(__file__).parent / "second"
 THIRD = Path(__file__).parent / "third"
 THIRD_EXPORT = gzip.decompress((THIRD / "export.jsonl.gz").read_bytes())
+THIRD_RECORDS = records(THIRD_EXPORT)
 
 
 def executions(exported):
@@ -29,6 +30,15 @@ def exported_by(deployment, read=executions):
     deployment.run("migrate")
     deployment.run("export", "--project", "salon", "--output", "now.jsonl")
     return read((deployment.folder / "now.jsonl").read_bytes())
+
+
+def as_released(now, then):
+    """Today's records without the fields that were added since. All the rest must be as it was."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: as_released(value, then[key]) for key, value in now.items() if key in then}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(as_released, now, then))
+    return now
 
 
 def copy_rows(store, deployment, migration="0002"):
@@ -55,7 +65,8 @@ def test_the_first_store_opens_whole_and_goes_on(deployment):
     store = zipfile.ZipFile(FILES / "backup.zip").extract("tembory.sqlite3", deployment.data_dir)
     if deployment.postgres:
         copy_rows(store, deployment)
-    assert len(executions(EXPORT)) == 7 and exported_by(deployment) == executions(EXPORT)
+    assert len(executions(EXPORT)) == 7
+    assert as_released(exported_by(deployment), executions(EXPORT)) == executions(EXPORT)
     server, key = deployment.serve(with_worker=False), deployment.key()
 
     tagged = "SELECT name, external_id FROM memory_tag JOIN memory_thread t ON t.id=thread_id"
@@ -83,7 +94,7 @@ def test_the_tags_that_the_first_closed_a_conversation_with_are_found_by_the_lis
 def test_the_first_backup_is_restored():
     with embedded_deployment(SECRET="the secret of a store that only tests open") as deployment:
         deployment.run("restore", FILES / "backup.zip")
-        assert exported_by(deployment) == executions(EXPORT)
+        assert as_released(exported_by(deployment), executions(EXPORT)) == executions(EXPORT)
 
 
 def test_the_first_export_is_imported(deployment):
@@ -91,7 +102,7 @@ def test_the_first_export_is_imported(deployment):
     (deployment.folder / "old.jsonl").write_bytes(EXPORT)
     deployment.run("import", "old.jsonl", "--project", "salon")
     for now, then in zip(exported_by(deployment), executions(EXPORT), strict=True):
-        assert now | {"restore": None} == then | {"restore": None}
+        assert as_released(now, then) | {"restore": None} == then | {"restore": None}
 
 
 def test_the_second_store_opens_whole_and_its_chain_of_contexts_goes_on(deployment):
@@ -99,7 +110,7 @@ def test_the_second_store_opens_whole_and_its_chain_of_contexts_goes_on(deployme
     if deployment.postgres:
         copy_rows(store, deployment, "0003")
     then = executions(gzip.decompress((SECOND / "export.jsonl.gz").read_bytes()))
-    assert len(then) == 5 and exported_by(deployment) == then
+    assert len(then) == 5 and as_released(exported_by(deployment), then) == then
     server, key = deployment.serve(with_worker=False), deployment.key()
     assert server.post(f"/api/v1/executions/{then[-1]['id']}/replay", {}, key=key)[1]["identical"]
 
@@ -118,7 +129,8 @@ def test_the_third_store_opens_whole_and_goes_on(deployment):
     store = zipfile.ZipFile(THIRD / "backup.zip").extract("tembory.sqlite3", deployment.data_dir)
     if deployment.postgres:
         copy_rows(store, deployment, "0004")
-    assert len(executions(THIRD_EXPORT)) == 7 and exported_by(deployment, records) == records(THIRD_EXPORT)
+    assert len(executions(THIRD_EXPORT)) == 7
+    assert as_released(exported_by(deployment, records), THIRD_RECORDS) == THIRD_RECORDS
 
     server, key = deployment.serve(with_worker=False), deployment.key()
     for old in executions(THIRD_EXPORT):
@@ -132,7 +144,7 @@ def test_the_third_store_opens_whole_and_goes_on(deployment):
 def test_the_third_backup_is_restored_with_its_account_and_key():
     with embedded_deployment(SECRET="the secret of a store that only tests open") as deployment:
         deployment.run("restore", THIRD / "backup.zip")
-        assert exported_by(deployment, records) == records(THIRD_EXPORT)
+        assert as_released(exported_by(deployment, records), THIRD_RECORDS) == THIRD_RECORDS
         assert deployment.rows("SELECT username FROM auth_user") == [("ana",)]
         assert "active" in deployment.run("key", "list", "--project", "salon").stdout
 
@@ -142,4 +154,4 @@ def test_the_third_export_is_imported(api, project):
     for now, then in zip(records(export(api)), records(THIRD_EXPORT), strict=True):
         for finding in (*now.get("findings", ()), *then.get("findings", ())):
             del finding["id"]  # A row number, which the new store gives.
-        assert now | {"restore": None} == then | {"restore": None}
+        assert as_released(now, then) | {"restore": None} == then | {"restore": None}

@@ -1,11 +1,12 @@
 """One reported tool call, from `toolCalls`, an Agent's step, or a model's request."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from memory.engine.errors import Refusal
 from memory.engine.payloads.content import message_fields
-from memory.engine.payloads.fields import pick, read_error, read_label, read_object, unpack
+from memory.engine.payloads.fields import pick, read_error, read_label, read_list, read_object, unpack
 from memory.engine.records import ToolCall
 from memory.engine.snapshot import Kind, Status
 from memory.engine.values import Cleaner, Json, JsonObject, as_text, clip, read_time
@@ -13,6 +14,8 @@ from memory.engine.values import Cleaner, Json, JsonObject, as_text, clip, read_
 Choice = TypeVar("Choice")
 
 _MAX_DURATION_MS = 2**31 - 1
+_MAX_DESCRIPTION = 1_000
+_MAX_NESTING = 10
 _KINDS: dict[str, Kind] = {"read": "read", "sideeffect": "side_effect", "write": "side_effect"}
 _STATUSES: dict[str, Status] = {
     "success": "success",
@@ -33,7 +36,7 @@ _STATUSES: dict[str, Status] = {
 }
 
 
-def read_call(item: Json, field: str, cleaner: Cleaner) -> ToolCall:
+def read_call(item: Json, field: str, cleaner: Cleaner, depth: int = 0) -> ToolCall:
     """An item of any list of calls. Users mix up the lists, so the item's own shape decides how it is read."""
     if isinstance(item, list) and len(item) == 2 and isinstance(item[0], dict):
         item = {"action": item[0], "observation": item[1]}  # LangChain for Python writes a step as a pair.
@@ -43,6 +46,9 @@ def read_call(item: Json, field: str, cleaner: Cleaner) -> ToolCall:
         call = _read_action(action, f"{field}.action", cleaner)
     else:
         call = read_request(report, field, cleaner)
+    nested = read_list(report.get("calls"), f"{field}.calls", cleaner) or ()
+    if nested and depth == _MAX_NESTING:
+        raise Refusal(f"Calls may be nested at most {_MAX_NESTING} deep.", field=f"{field}.calls")
     stated_ok = pick(report, "ok", "success")
     status = _choice(report.get("status"), _STATUSES, f"{field}.status")
     if status is None and (stated_ok in (False, "false") or pick(report, "isError") in (True, "true")):
@@ -56,7 +62,19 @@ def read_call(item: Json, field: str, cleaner: Cleaner) -> ToolCall:
         started_at=read_time(pick(report, "startedAt", "startTime", "at", "timestamp")),
         duration_ms=_duration(pick(report, "durationMs", "executionTime")),
         from_run_data=report.get("source") in ("runData", "run_data"),
+        node_type=read_label(pick(report, "nodeType")),
+        operation=read_label(pick(report, "operation")),
+        description=clip(as_text(pick(report, "description") or "").strip(), _MAX_DESCRIPTION),
+        calls=tuple(read_call(inner, f"{field}.calls[{at}]", cleaner, depth + 1) for at, inner in enumerate(nested)),
     )
+
+
+def flatten(calls: Sequence[ToolCall], into: list[ToolCall], parent: int | None = None) -> list[ToolCall]:
+    """Each call, followed by the calls that it made."""
+    for call in calls:
+        into.append(replace(call, calls=(), parent=parent) if call.calls or parent is not None else call)
+        flatten(call.calls, into, len(into) - 1)
+    return into
 
 
 def read_request(request: JsonObject, field: str, cleaner: Cleaner) -> ToolCall:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memory.engine.payloads.calls import check_count, read_call
+from memory.engine.payloads.calls import check_count, flatten, read_call
 from memory.engine.payloads.fields import pick, read_error, read_list
 from memory.engine.payloads.messages import Transcript
 from memory.engine.records import Exchange, ToolCall
@@ -98,10 +98,13 @@ def _gather_calls(body: JsonObject, transcript: Transcript) -> tuple[tuple[ToolC
         items = read_list(body.get(name), name, transcript.cleaner)
         if items is not None:
             check_count(len(items), transcript.max_calls, name)
-            ways[name] = [read_call(item, f"{name}[{index}]", transcript.cleaner) for index, item in enumerate(items)]
+            reports = [read_call(item, f"{name}[{index}]", transcript.cleaner) for index, item in enumerate(items)]
+            ways[name] = flatten(reports, [])
+            check_count(len(ways[name]), transcript.max_calls, name)
     if transcript.reports_calls:
         ways["messages"] = transcript.calls
-    if transcript.used_tools:
+    # Models imitate the prefix, so any real report of the calls, even an empty one, overrules it.
+    if transcript.used_tools and not ways:
         ways["usedTools"] = transcript.used_tools
     if not ways:
         return None, ""

@@ -54,4 +54,4 @@ def _read_entry(entry: str, cleaner: Cleaner) -> ToolCall | None:
     name = read_label(label.removeprefix("Tool:"))
     if not name or not label.startswith("Tool:"):
         return None
-    return ToolCall(name, unpack(arguments.strip(), cleaner), result.strip(), status="unknown")
+    return ToolCall(name, unpack(arguments.strip(), cleaner), result.strip(), status="unknown", status_basis="model")

@@ -24,13 +24,17 @@ from memory.engine.values import Json, JsonObject, as_text
 _LONGEST_TURN_MS = 30 * 24 * 3600 * 1000
 _INPUT_NAMES = ("input", "chatInput", "query")
 _INPUT = shape(input=member(str, "The user's message. Also `chatInput` or `query`."))
+_CALL = shape(
+    **shape(name=member(str, required=True), input=Any, output=Any, id=str, kind=str, status=str),
+    nodeType=member(str, "The tool's node in n8n, such as `n8n-nodes-base.googleCalendarTool`."),
+    operation=member(str, "That node's operation or HTTP method, such as `delete`."),
+    description=member(str, "What the agent is told that the tool does."),
+    calls=member(list[JsonObject], "The calls that a sub-agent or sub-workflow made, in this same shape."),
+)
 _EXCHANGE = shape(
     **_INPUT,
     output=member(Any, "The reply: text, or a list of content blocks."),
-    toolCalls=member(
-        [shape(name=member(str, required=True), input=Any, output=Any, id=str, kind=str, status=str)],
-        "Empty means that none were made; absent, not captured.",
-    ),
+    toolCalls=member([_CALL], "Empty means that none were made; absent, not captured."),
     intermediateSteps=member(list[JsonObject], "The Agent node's steps, as they are."),
     messages=member(list[JsonObject], "In OpenAI or LangChain form. The role `attendant` is a human who took over."),
     error=member(Any, "Why the agent failed."),
@@ -109,7 +113,9 @@ class SaveRequest:
     usage: Annotated[Object, "The agent's token counts."]
     recorded_prompt: Annotated[Json, Field(lambda value, _: value), "The prompt that the model really got."]
     caller_summarizes: Annotated[bool, Field(_is_caller, name="summarizer", kind=str, enum=["server", "caller"])]
-    settings: Annotated[JsonObject, Field(read_object, kind=SETTINGS), "They shape only the summary."]
+    settings: Annotated[
+        JsonObject, Field(read_object, kind=SETTINGS), "They shape the summary, and `timeZone` the findings."
+    ]
     warnings: tuple[str, ...]
 
     @property

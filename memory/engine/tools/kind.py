@@ -3,11 +3,13 @@
 import re
 from functools import lru_cache
 
+from memory.engine.languages import WORD, plain, says
+from memory.engine.languages.verbs import ANY, noun_action, verbs
+from memory.engine.records import Basis, ToolCall
 from memory.engine.snapshot import Kind
-from memory.engine.tools import verbs
-from memory.engine.tools.names import name_words, plain_key
+from memory.engine.tools.names import name_words, plain_fields
 from memory.engine.tools.output import Result
-from memory.engine.values import Json, JsonObject, fold, word_set
+from memory.engine.values import Json, JsonObject, word_set
 
 _SQL_COMMENT = r"(?:\s|--[^\n]*+|/\*[^*]*+\*/)*+"
 _SQL_WRITE = re.compile(
@@ -15,122 +17,143 @@ _SQL_WRITE = re.compile(
     r"|(?:create|alter|drop|truncate)\s+(?:table|index|view|schema|database))\b|^mutation\b"
 )
 _SQL_READ = re.compile(rf"{_SQL_COMMENT}\(*+(?:select|with|show|explain)\s")
-_STATEMENT_KEYS = word_set("sql query statement sqlquery input command")
-_OPERATION_KEYS = word_set("method httpmethod operation action op acao operacao accion operacion azione operazione")
+_READING_NODES = re.compile("vectorstore|think|calculator|wikipedia|serpapi|searxng|wolfram", re.IGNORECASE)
+# Operations that say only that something is run. Searches are often sent by POST.
+_SILENT_OPERATIONS = word_set("execute run call query")
 _COMMIT_KEYS = word_set("confirm dryrun idempotencykey confirmar conferma")
-_RECIPIENT_KEYS = word_set("to recipient sendto chatid channel phone number para destinatario telefone telefono")
-_MESSAGE_KEYS = word_set("message text body subject html mensagem texto assunto mensaje asunto messaggio testo")
-_TITLE_KEYS = word_set("summary title attendees titulo titolo")
-_START_KEYS = word_set("start starttime startdate inicio inizio")
 _RECEIPT_KEYS = word_set("affectedrows rowsaffected insertid insertedid insertedcount modifiedcount updatedrows")
-_DONE_FLAGS = word_set("created updated deleted sent saved cancelled canceled booked criado enviado creado inviato")
-_DONE_TEXT = re.compile(
-    r"\b(?:created|updated|deleted|sent|saved|booked|scheduled|cancell?ed|added"
-    r"|(?:cri|cre|envi|atualiz|actualiz|agend|cancel|registr|cadastr|guard)ad[oa]|(?:cre|invi|aggiorn|prenot)at[oa])\b"
-)
-_MAX_STATEMENT = 1000
-_MAX_RECEIPT = 80
+_INFINITIVE = re.compile(r"(?!calendar|similar|regular|celular|popular|software|hardware)\w{3,}(?:[ai]r|[ai]re)")
+_READ_CHARS = 1000
 
 
-def judge_kind(name: str, arguments: Json, result: Result) -> Kind:
-    """A clear verb in the name decides. Without one, the input does, then the name's nouns, then the result."""
-    fields = _plain_fields(arguments)
-    verb, hint = _kind_of_name(name)
-    if statement := _kind_of_statement(fields):
-        return statement if statement == "side_effect" else verb or statement
-    return verb or _kind_of_input(fields) or hint or _kind_of_payload(fields, result)
+def judge_kind(call: ToolCall, result: Result) -> tuple[Kind, Basis]:
+    """The first evidence that gives an answer decides."""
+    fields = plain_fields(call.input) if isinstance(call.input, dict) else {"input": call.input}
+    texts = [value[:_READ_CHARS] for value in fields.values() if isinstance(value, str)]
+    statement, (verb, hint) = _of_statement(texts), _of_name(call.name)
+    evidence: tuple[tuple[Kind | None, Basis], ...] = (
+        (_of_node(call), "node"),
+        (statement if statement == "side_effect" else None, "payload"),
+        (verb, "name"),
+        (statement or _of_arguments(fields), "payload"),
+        (_of_request(call.description), "node"),
+        ("read" if isinstance(result.value, list) and len(result.value) > 1 else None, "payload"),
+        (hint, "name"),
+        ("side_effect" if call.operation.upper() == "POST" else None, "node"),
+    )
+    if decided := next(((kind, basis) for kind, basis in evidence if kind), None):
+        return decided
+    # A sub-agent takes one sentence, which says what it is to do.
+    kind = _of_request(texts[0]) if len(fields) == len(texts) == 1 and " " in texts[0] else None
+    kind = kind or _of_payloads(fields, result)
+    return (kind, "payload") if kind else ("read", "guess")
 
 
 @lru_cache(maxsize=2048)
-def _kind_of_name(name: str) -> tuple[Kind | None, Kind | None]:
-    """What the name's verb says, and what its other words suggest."""
+def tool_action(name: str) -> str:
+    """What a tool's name says that it does: "cancel" for `cancel_booking`, and "book" for `criar_reserva`."""
     words = name_words(name)
-    return _kind_of_verb(words), _kind_of_nouns(words)
+    action = next((verb.action for word in words if (verb := verbs().get(word)) and verb.form == "ask"), ANY)
+    thing = noun_action(" ".join(words))
+    return thing if action in (ANY, "create") and thing in ("book", "cancel", "refund", "send", "transfer") else action
 
 
-def _kind_of_verb(words: tuple[str, ...]) -> Kind | None:
-    if not words:
+def _of_node(call: ToolCall) -> Kind | None:
+    if _READING_NODES.search(call.node_type) and call.operation != "insert":
+        return "read"
+    words = name_words(call.operation.rpartition(":")[2])
+    if not words or words[0] in _SILENT_OPERATIONS or (words == ("post",) and "http" in call.node_type.lower()):
         return None
-    if words[:2] in (("check", "in"), ("check", "out")) and not verbs.READ_NOUNS.intersection(words):
+    return next(filter(None, map(_of_word, words)), "side_effect")
+
+
+@lru_cache(maxsize=2048)
+def _of_name(name: str) -> tuple[Kind | None, Kind | None]:
+    """What the name's verb says, and what its other words suggest. Reading verbs are few; any other verb writes."""
+    # n8n writes Lançar as Lan_ar.
+    words = name_words(re.sub(r"(?<=[a-z])_(?=ar(?:_|$))", "c", re.sub("(?i)http.?request", "", name)))
+    text = " ".join(words)
+    if re.match("check (?:in|out)", text) and not says("nouns.read", text):
+        return "side_effect", None
+    kinds = [_of_word(word) for word in words]
+    if any(
+        kind == "side_effect" and word in ("and", "or", "e", "y") for word, kind in zip(words, kinds[1:], strict=False)
+    ):
+        return "side_effect", None
+    # `refund_order` acts. In `refund_policy` and `order_search` the same word is a noun.
+    sure = [kind for word, kind in zip(words, kinds, strict=True) if kind and not says("grammar.noun_too", word)]
+    if sure:
+        return sure[0], None
+    first = next((at for at, kind in enumerate(kinds) if kind), None)
+    if first is not None and kinds[first] == "side_effect" and first < len(words) - 1:
+        is_object = noun_action(words[-1].removesuffix("s")) in ("book", "pay")
+        reads = not is_object and (says("nouns.read", words[-1]) or kinds[-1] == "read")
+        return None, "read" if reads else "side_effect"
+    if ("read" in kinds or says("nouns.read", text)) and words[-1] != "log":
+        return None, "read"
+    return None, "side_effect" if kinds == ["side_effect"] or says("nouns.write", text) else None
+
+
+def _of_word(word: str) -> Kind | None:
+    verb = verbs().get(word)
+    if verb and (verb.form == "ask" or word in ("set", "put", "reset")):
+        return "read" if verb.action == "read" else "side_effect"
+    # `Updatebooking` and `getorders` have no joint.
+    if not verb and (joined := re.match(r"(get|search)|creat|update(?!s$)|delet|send|reinsert", word)):
+        return "read" if joined[1] else "side_effect"
+    return "side_effect" if _INFINITIVE.fullmatch(word) else None
+
+
+def _of_request(sentence: str) -> Kind | None:
+    return next(filter(None, map(_of_word, WORD.findall(plain(sentence[:_READ_CHARS]))[:4])), None)
+
+
+def _of_statement(texts: list[str]) -> Kind | None:
+    statements = [re.sub("'[^']*+'", "''", text.lower()) for text in texts[:5]]
+    if any(map(_SQL_WRITE.search, statements)):
         return "side_effect"
-    for previous, word in zip(words, words[1:], strict=False):
-        if previous in verbs.CONJUNCTIONS and (word in verbs.WRITE_VERBS or word in verbs.PLAIN_ACTIONS):
-            return "side_effect"
-    if words[0] in verbs.NOUN_LIKE_READS and words[-1] not in verbs.WRITE_VERBS:
-        return "read"
-    if words[0] in ("preview", "estimate", "quote"):
-        return "read"
-    for word in words:
-        if word in verbs.READ_VERBS:
-            return "read"
-        if word in verbs.WRITE_VERBS:
-            return "side_effect"
-    return None
+    return "read" if any(_SQL_READ.match(text) and " from " in text for text in statements) else None
 
 
-def _kind_of_nouns(words: tuple[str, ...]) -> Kind | None:
-    if not words:
-        return None
-    leads_with_action = words[0] in verbs.NOUN_LIKE_WRITES
-    nouns = set(words) - verbs.OBJECT_NOUNS if leads_with_action else set(words)
-    if nouns & verbs.READ_NOUNS or nouns & verbs.NOUN_LIKE_READS:
-        return "read"
-    if words[0] in verbs.NEUTRAL_VERBS:
-        return "side_effect" if words[0] == "request" or _names_an_action(words[1:]) else None
-    if words[0] in verbs.WRITE_NOUNS and len(words) > 1:
-        return "side_effect"
-    return "side_effect" if leads_with_action or words[-1] in verbs.PLAIN_ACTIONS else None
-
-
-def _names_an_action(words: tuple[str, ...]) -> bool:
-    return any(word in verbs.WRITE_NOUNS or word in verbs.NOUN_LIKE_WRITES for word in words if word != "report")
-
-
-def _plain_fields(value: Json) -> JsonObject:
-    if isinstance(value, dict):
-        return {plain_key(key): child for key, child in value.items()}
-    return {"input": value}
-
-
-def _kind_of_statement(fields: JsonObject) -> Kind | None:
-    for key in _STATEMENT_KEYS.intersection(fields):
-        if isinstance(fields[key], str):
-            statement = re.sub("'[^']*+'", "''", fields[key][:_MAX_STATEMENT].lower())
-            if _SQL_WRITE.search(statement):
-                return "side_effect"
-            if _SQL_READ.match(statement):
-                return "read"
-    return None
-
-
-def _kind_of_input(fields: JsonObject) -> Kind | None:
+def _of_arguments(fields: JsonObject) -> Kind | None:
     for key, value in fields.items():
-        if key in _OPERATION_KEYS and isinstance(value, str):
-            words = name_words(value)
-            if kind := _kind_of_verb(words) or _kind_of_nouns(words):
-                return kind
-    return "side_effect" if _COMMIT_KEYS.intersection(fields) else None
+        if isinstance(value, str) and says("keys.operation", key) and any(kinds := _of_name(value[:60])):
+            return kinds[0] or kinds[1]
+    return None if _COMMIT_KEYS.isdisjoint(fields) else "side_effect"
 
 
-def _kind_of_payload(fields: JsonObject, result: Result) -> Kind:
-    sends = _RECIPIENT_KEYS.intersection(fields) and _MESSAGE_KEYS.intersection(fields)
-    schedules = _TITLE_KEYS.intersection(fields) and _START_KEYS.intersection(fields)
-    is_receipt = any(_is_receipt(layer) for layer in (*result.envelopes, result.value))
-    return "side_effect" if sends or schedules or is_receipt else "read"
+def _of_payloads(fields: JsonObject, result: Result) -> Kind | None:
+    """A write is given content, or answers with a receipt or with the row that it was given."""
+    row = plain_fields(result.value) if isinstance(result.value, dict) else {}
+    echoes = len(fields) > 1 and "rownumber" not in row and all(row.get(key) == value for key, value in fields.items())
+    has_content = len(fields) > 1 and any(says("keys.content", key) or says("keys.main_amount", key) for key in fields)
+    if has_content or (echoes and len(fields) > 2) or any(map(_is_receipt, (*result.envelopes, result.value))):
+        return "side_effect"
+    return "read" if "rownumber" in row else None
 
 
 def _is_receipt(value: Json) -> bool:
-    """Whether a result reports a change rather than data."""
     if isinstance(value, str):
-        return len(value) <= _MAX_RECEIPT and bool(_DONE_TEXT.search(fold(value)))
-    if not isinstance(value, dict):
-        return False
-    fields = _plain_fields(value)
+        return len(value) < 100 and any(map(_tells_of_a_write, WORD.findall(plain(value))[:3]))
+    fields = plain_fields(value) if isinstance(value, dict) else {}
     return (
         fields.get("statuscode") in (201, 202, 204)
         or fields.get("labelids") == ["SENT"]
         or fields.get("status") in ("created", "sent", "queued", "updated", "deleted")
+        or (isinstance(fields.get("key"), dict) and fields["key"].get("fromMe") is True)
         or not _RECEIPT_KEYS.isdisjoint(fields)
-        or any(fields[key] is True for key in _DONE_FLAGS.intersection(fields))
-        or (isinstance(message := fields.get("message"), str) and _is_receipt(message))
+        or (len(fields) == 1 and any(flag is True and says("keys.ok", key) for key, flag in fields.items()))
+        or (len(fields) < 4 and any(flag is True and _tells_of_a_write(key) for key, flag in fields.items()))
+        or any(
+            isinstance(words, str) and _is_receipt(words)
+            for key, words in fields.items()
+            if key in ("message", "output")
+        )
+    )
+
+
+def _tells_of_a_write(word: str) -> bool:
+    verb = verbs().get(word)
+    return (
+        verb is not None and verb.form in ("participle", "own") and verb.action not in ("read", "pay", "confirm", ANY)
     )

@@ -42,10 +42,12 @@ def merge_calls(stored: Sequence[ToolCall], incoming: Sequence[ToolCall], *, sam
     if not stored or not incoming:
         return [*stored, *incoming]
     twins = _twins(stored, incoming, same_save)
-    merged = list(stored)
-    for position, twin in twins.items():
-        merged[twin] = _improved(stored[twin], incoming[position])
-    return merged + [call for position, call in enumerate(incoming) if position not in twins]
+    merged, places = list(stored), dict[int | None, int]()
+    for position, call in enumerate(incoming):
+        places[position] = place = twins.get(position, len(merged))
+        moved = replace(call, parent=places.get(call.parent))
+        merged[place : place + 1] = [_improved(stored[place], moved) if position in twins else moved]
+    return merged
 
 
 def running_order(stored: Sequence[ToolCall], incoming: Sequence[ToolCall]) -> list[int]:
@@ -125,11 +127,23 @@ def _improved(stored: ToolCall, incoming: ToolCall) -> ToolCall:
         call_id=stored.call_id or incoming.call_id,
         kind=best.kind or rest.kind,
         status=best.status or (rest.status if adds_verdict else None),
+        status_basis=best.status_basis if best.status else "caller",
+        node_type=best.node_type or rest.node_type,
+        operation=best.operation or rest.operation,
+        description=best.description or rest.description,
+        parent=incoming.parent if stored.parent is None else stored.parent,
         error=best.error or (rest.error if adds_verdict else ""),
         started_at=best.started_at or rest.started_at,
         duration_ms=rest.duration_ms if best.duration_ms is None else best.duration_ms,
     )
 
 
-def _authority(call: ToolCall) -> tuple[bool, bool, bool, bool]:
-    return call.from_run_data, call.status != "unknown", not is_blank(call.output), call.status != "pending"
+def _authority(call: ToolCall) -> tuple[bool, ...]:
+    is_corrected = call.status_basis == "operator"
+    return (
+        is_corrected,
+        call.from_run_data,
+        call.status != "unknown",
+        not is_blank(call.output),
+        call.status != "pending",
+    )

@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,6 +16,8 @@ from memory.engine.values import Json, JsonObject
 
 _MAX_NODES = 1_500
 _MAX_PROSE_CHARS = 6_000
+# UTC is the zone of a project that has set none. Its customers may be anywhere in the Americas or western Europe.
+_USUAL_OFFSETS = (-3, -4, -5, -6, -7, -8, 1, 2)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]{0,13}(?:Z| ?[+-]\d\d(?::?\d\d)?)?")
 _NUMBER = re.compile(r"\d{1,9}(?:[.,]\d{1,3}){0,4}")
 _WORTH_READING = re.compile(r"\d[/:h ]|\d-\d\d-\d|[$€£]| \d")
@@ -73,13 +75,18 @@ def _role(key: str) -> str:
 def _moment(text: str, now: datetime) -> list[Value]:
     try:
         moment = datetime.fromisoformat(text)
-        local = moment.astimezone(now.tzinfo) if moment.tzinfo else moment
+        local = [moment.astimezone(now.tzinfo) if moment.tzinfo else moment]
+        if moment.tzinfo and now.tzname() == "UTC":
+            local += [moment] if moment.utcoffset() else [moment + timedelta(hours=hours) for hours in _USUAL_OFFSETS]
     except (ValueError, OverflowError):
         return []
     # Midnight is also how many services write a day that has no hour.
-    days = dict.fromkeys((local.date(), moment.date()) if moment.time() == time(0) else (local.date(),))
-    hours = [Value("hour", (time(local.hour, local.minute),), text)] if local.time() != time(0) else []
-    return [Value("day", tuple(days), text), *hours]
+    days = dict.fromkeys(one.date() for one in ([*local, moment] if moment.time() == time(0) else local))
+    hours = dict.fromkeys(time(one.hour, one.minute) for one in local)
+    return [
+        Value("day", tuple(days), text),
+        *([Value("hour", tuple(hours), text)] if local[0].time() != time(0) else []),
+    ]
 
 
 def _number(leaf: Leaf, role: str, text: str) -> list[Value]:

@@ -6,6 +6,7 @@ from typing import Any, get_args
 from django.db.models import Prefetch, QuerySet
 
 from memory.engine.errors import Refusal
+from memory.engine.records import Basis
 from memory.engine.requests.readers import read_uuid
 from memory.engine.requests.shapes import Member, member, render, shape
 from memory.engine.snapshot import Status
@@ -48,21 +49,21 @@ VISUAL = shape(
     schema=str, **dict.fromkeys(("sentToAgent", "slm", "memory", "conversation", "tools", "io", "save"), JsonObject)
 )
 FINDING = shape(code=str, severity=str, message=str, evidence=list[JsonObject], fix=str)
+_BASIS = shape(**{name: member(str, source=f"{name}_basis", enum=list(get_args(Basis))) for name in ("kind", "status")})
 TOOL_CALL = shape(
     name=str,
     callId=str | None,
     input=Any,
     kind=member(str, enum=["read", "side_effect"]),
     status=member(str, enum=list(get_args(Status))),
+    basis=member(_BASIS, "Why the kind and the status were judged so.", source=lambda event: event),
+    parent=member(int | None, "For a call made by a sub-agent or sub-workflow, that call's position in this list."),
+    **dict.fromkeys(("nodeType", "operation", "description"), str | None),
     error=str | None,
     inputHash=str,
     facts=member([shape(key=str, value=str, path=str, origin=str)], source=lambda event: event.memo["facts"]),
     capturedAt=datetime,
-    toolTimestamp=member(
-        datetime | None,
-        "The time that the result states, or else when n8n started the call.",
-        source=lambda event: event.tool_timestamp or event.started_at,
-    ),
+    toolTimestamp=member(datetime | None, "The time that the result itself states."),
     startedAt=datetime | None,
     durationMs=int | None,
 )

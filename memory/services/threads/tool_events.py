@@ -5,13 +5,13 @@ from dataclasses import replace
 from datetime import datetime
 
 import msgspec
-from django.db.models import Case, F, When
+from django.db.models import Case, F, Q, When
 
 from memory.engine.precompute import call_evidence, call_memo
 from memory.engine.privacy import redact
 from memory.engine.records import JudgedCall, ToolCall
 from memory.engine.snapshot import Fact
-from memory.engine.tools.judge import judge_call
+from memory.engine.tools import judge
 from memory.engine.tools.merge import merge_calls, running_order
 from memory.models.executions import Execution
 from memory.models.projects import Project
@@ -19,12 +19,14 @@ from memory.models.storage import live
 from memory.models.tool_events import FactEntry, ToolEvent
 from memory.services.threads.writer import ThreadWriter
 
+_MAY_HOLD_SECRETS = ("input", "output", "error", "description")
+
 
 def judge_calls(project: Project, calls: Sequence[ToolCall]) -> list[JudgedCall]:
     """The slow part of a save. It needs no lock."""
     if project.redact_secrets:
-        calls = [replace(c, input=redact(c.input), output=redact(c.output), error=redact(c.error)) for c in calls]
-    return [judge_call(call, project.tool_kinds) for call in calls]
+        calls = [replace(call, **{name: redact(getattr(call, name)) for name in _MAY_HOLD_SECRETS}) for call in calls]
+    return judge.judge_calls(calls, project.tool_kinds)
 
 
 def stored_events(execution: Execution) -> list[ToolEvent]:
@@ -37,11 +39,11 @@ def changed_calls(project: Project, stored: list[ToolEvent], incoming: list[Judg
         return dict(enumerate(incoming))
     before = [event.as_call() for event in stored]
     merged = merge_calls(before, [judged.call for judged in incoming])
-    return {
-        position: judge_call(call, project.tool_kinds)
-        for position, call in enumerate(merged)
-        if position >= len(before) or call != before[position]
-    }
+    changed = {position for position, call in enumerate(merged) if position >= len(before) or call != before[position]}
+    # A parent's verdict follows from the calls that it made.
+    changed |= {call.parent for call in merged if changed and call.parent is not None}
+    judged = judge.judge_calls(merged, project.tool_kinds) if changed else []
+    return {position: judged[position] for position in sorted(changed)}
 
 
 def write_events(
@@ -71,9 +73,12 @@ def put_in_order(execution: Execution, events: list[ToolEvent], order: list[int]
         rows = ToolEvent.objects.filter(execution=execution)
         rows.filter(position__in=moves).update(position=F("position") + aside)
         rows.filter(position__gte=aside).update(position=_moved(moves, aside))
+        rows.filter(parent__in=moves).update(parent=_moved(moves, 0, "parent"))
         FactEntry.objects.filter(execution=execution, position__in=moves).update(position=_moved(moves, 0))
         for old, new in moves.items():
             events[old].position = new
+        for event in events:
+            event.parent = None if event.parent is None else moves.get(event.parent, event.parent)
     return [events[old] for old in order]
 
 
@@ -81,8 +86,8 @@ def order_of_calls(stored: list[ToolEvent], incoming: list[JudgedCall]) -> list[
     return running_order([event.as_call() for event in stored], [judged.call for judged in incoming])
 
 
-def _moved(moves: dict[int, int], offset: int) -> Case:
-    return Case(*(When(position=old + offset, then=new) for old, new in moves.items()))
+def _moved(moves: dict[int, int], offset: int, column: str = "position") -> Case:
+    return Case(*(When(Q(**{column: old + offset}), then=new) for old, new in moves.items()))
 
 
 def index_facts(execution: Execution, facts: dict[int | None, Sequence[Fact]], *, replace_existing: bool) -> None:
@@ -105,6 +110,8 @@ def _describe(event: ToolEvent, judged: JudgedCall) -> None:
     event.input_stripped, event.from_run_data = call.input_stripped, call.from_run_data
     event.started_at, event.duration_ms, event.tool_timestamp = call.started_at, call.duration_ms, judged.tool_timestamp
     event.kind, event.status, event.error = judged.kind, judged.status, judged.error
-    event.input_hash = judged.input_hash
+    event.kind_basis, event.status_basis, event.input_hash = judged.kind_basis, judged.status_basis, judged.input_hash
+    event.node_type, event.operation, event.description = call.node_type, call.operation, call.description
+    event.parent = call.parent
     event.memo = msgspec.to_builtins(call_memo(call.input, judged.facts, judged.error, judged.parsed))
     event.evidence = call_evidence(judged.parsed, judged.call.input)

@@ -11,6 +11,7 @@ from memory.engine.precompute import turn_memo
 from memory.engine.privacy import redact
 from memory.engine.records import Exchange
 from memory.engine.requests.turns import SaveRequest
+from memory.engine.settings import resolve_settings
 from memory.engine.snapshot import Fact, Message, TurnMemo
 from memory.engine.values import JsonObject
 from memory.models.executions import Execution, SaveStatus
@@ -66,7 +67,7 @@ def save_turn(
 ) -> Saved:
     """An `imported` turn is history: it joins no load by guesswork, announces nothing and calls no model.
 
-    `settings` override the project's for the summary.
+    `settings` override the project's for the summary, and for the time zone in which the turn is judged.
     """
     address = request.address
     incoming = judge_calls(project, request.exchange.calls or ())
@@ -92,6 +93,8 @@ def save_turn(
             return Saved(execution, matched_by, stored, findings, warnings, load_visual=visual)
 
         identify(execution, address)
+        if settings and settings.get("timeZone"):
+            execution.time_zone = resolve_settings(project.settings, settings)[0].time_zone
         execution.contact_id = execution.contact_id or (contact.pk if contact else None)
         memo = turn_memo(execution.messages)
         _describe_save(execution, request, memo, matched_by, now, warnings)
