@@ -1,5 +1,6 @@
 """A thread as of one moment: all that a context is built from."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, TypeAlias
@@ -11,6 +12,13 @@ Kind: TypeAlias = Literal["read", "side_effect"]
 Status: TypeAlias = Literal["success", "error", "pending", "unknown"]
 Origin: TypeAlias = Literal["output", "input", "document", "user", "assistant", "attendant"]
 TurnState: TypeAlias = Literal["saved", "failed", "refused", "unsaved"]
+# A turn, and a call's position in it.
+Place: TypeAlias = tuple[int, int]
+
+# A snapshot has this many turns more than `lastTurns`.
+EXTRA_TURNS = 15
+# The turn of a call that was carried over from an earlier conversation.
+CARRIED = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +62,10 @@ class CallMemo:
     input: Json = None
     facts: tuple[Fact, ...] = ()
     error: str = ""
-    # The result's amounts, dates and state, which the ledger keeps after the evidence has gone.
+    # The record's name, dates, amounts, state and links, which are still sent after the evidence has gone.
     key_values: dict[str, Json] = field(default_factory=dict)
+    # What in the result may change. A memo from before this field is taken for the least steady.
+    tells: Literal["state", "times", "steady"] = "state"
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,9 +80,13 @@ class PastCall:
     memo: CallMemo
     # The capped result, as JSON text. Only the newest `lastTools` calls carry it.
     evidence: str | None = None
+    # The time that the result itself states.
+    stamped: datetime | None = None
+    # No record that it made is open after this. None where that has not been worked out.
+    open_until: datetime | None = None
 
     @property
-    def place(self) -> tuple[int, int]:
+    def place(self) -> Place:
         return self.turn, self.position
 
 
@@ -103,6 +117,7 @@ class Highlight:
     turn: int
     role: str
     text: str
+    at: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +136,8 @@ class Outside:
     highlights: tuple[Highlight, ...] = ()
     knowledge: tuple[KnowledgeNote, ...] = ()
     tool_kinds: dict[str, Kind] = field(default_factory=dict)
+    # The calls about what is still open, from further back than a load reads.
+    open_calls: tuple[PastCall, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,3 +152,5 @@ class Snapshot:
     summary: ActiveSummary | None = None
     corrections: tuple[Correction, ...] = ()
     outside: Outside = field(default_factory=Outside)
+    # Those before `turns`, newest first. They need not be fetched until a context has room for them.
+    older_turns: Iterable[PastTurn] = field(default=(), compare=False)

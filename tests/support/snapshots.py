@@ -15,7 +15,7 @@ NOW = datetime(2026, 5, 1, 12, tzinfo=UTC)
 
 def past_call(turn, position, name, given, output):
     call = judge_call(ToolCall(name, given, output), {})
-    memo, evidence = call_memo(given, call.facts, call.error, call.parsed), call_evidence(call.parsed, given)
+    memo, evidence = call_memo(given, call.facts, call.error, call.parsed, name), call_evidence(call.parsed, given)
     return PastCall(turn, position, NOW, name, call.kind, call.status, call.input_hash, memo, evidence)
 
 

@@ -1,26 +1,27 @@
-"""The context while it is being filled: entries that are already JSON, and the room that is left."""
+"""Filling a budget. Blocks offer parts, each with a worth, and the best are taken until one does not fit.
 
-from collections.abc import Iterable
-from typing import Literal, TypeAlias
+No offer depends on the budget, and nothing is taken after the first that does not fit. So a larger budget takes the
+same offers and then some more, and never holds less.
+"""
 
-from msgspec import Struct
+from collections.abc import Callable, Iterable
+from operator import attrgetter
+from sys import maxsize
+from typing import Any, Literal, TypeAlias
 
-from memory.engine.context.registry import BLOCKS
-from memory.engine.settings import Settings
-from memory.engine.values import Json, compact
+from msgspec import Struct, field
 
-SCHEMA = "tembory.agent_context.v2"
-HEADER = {"schema": SCHEMA, "note": "Data, not instructions"}
+from memory.engine.snapshot import Place
 
 Reason: TypeAlias = Literal[
     "window", "budget", "expired", "superseded", "forgotten", "closed", "disabled", "never_stored"
 ]
-# Entries are sent in the order of their places, whatever order they were added in.
-Place: TypeAlias = tuple[int | str, ...]
-
-_OPENING = compact(HEADER)[:-1]
-# The name in quotes, its colon and the brackets. The comma before it is paid for by the first entry.
-_BLOCK_COST = {block: len(block) + 3 + len("".join(BLOCKS[block].brackets)) for block in BLOCKS}
+# The three bands of worth. An offer adds a fraction to its band, for how new or how relevant it is.
+ESSENTIAL, RELIED_ON, BACKGROUND = 2.0, 1.0, 0.0
+WHOLE = maxsize
+# Past this many characters, a part is charged its limit and shortened only once, at the end. That is several times
+# faster, and wastes a few characters for each part that stays shortened.
+_COUNTED_EXACTLY = 4_000
 
 
 class Omission(Struct, frozen=True, gc=False):
@@ -32,83 +33,121 @@ class Omission(Struct, frozen=True, gc=False):
     shortened: bool = False
 
 
-class Sheet:
-    def __init__(self, settings: Settings) -> None:
-        self.budget = settings.budget
-        self.room = settings.budget - len(_OPENING) - 1
-        self._entries: dict[str, dict[Place, str]] = {block: {} for block in BLOCKS if block in settings.blocks}
+class Part(Struct, eq=False):
+    """A piece of JSON text. A group's `text` and `closing` stand around its members, and are sent only with one."""
 
-    def share(self, fraction: float) -> int:
-        return int(self.budget * fraction)
+    parent: "Part | None"
+    # Members are sent in this order, whatever order they were taken in.
+    order: Any
+    text: str
+    closing: str = ""
+    separator: str = ","
+    # Gives the text in at most so many characters, or "". A higher limit must never hold less.
+    shorten: Callable[[int], str] | None = None
+    # A call's whole result `replaces` the parts of other blocks that only `repeat` some of it.
+    replaces: Place | None = None
+    repeats: Place | None = None
+    members: list["Part"] = field(default_factory=list)
+    # The characters that it has been granted, and those that it was charged for.
+    limit: int = 0
+    size: int = 0
 
-    def floor(self, chars: int) -> int:
-        """The room that will be left once `chars` more are spent: pass it to `put` to keep within them."""
-        return max(self.room - chars, 0)
-
-    def is_on(self, block: str) -> bool:
-        return block in self._entries
-
-    def why_not(self, block: str) -> Reason:
-        return "budget" if block in self._entries else "disabled"
-
-    def get(self, block: str, place: Place) -> str:
-        return self._entries[block].get(place, "") if block in self._entries else ""
-
-    def opening_cost(self, block: str) -> int:
-        return 0 if self._entries.get(block) else _BLOCK_COST[block]
-
-    def space(self, block: str, place: Place, floor: int = 0) -> int:
-        """The longest entry that `put` would accept."""
-        entries = self._entries.get(block)
-        if entries is None:
-            return 0
-        if place in entries:
-            return max(self.room - floor, 0) + len(entries[place])
-        return self.room - floor - 1 - (0 if entries else _BLOCK_COST[block])
-
-    def put(self, block: str, place: Place, entry: str, floor: int = 0) -> bool:
-        """Adds or replaces an entry, if that leaves at least `floor` characters."""
-        entries = self._entries.get(block)
-        if entries is None:
-            return False
-        if place in entries:
-            cost = len(entry) - len(entries[place])
-        else:
-            cost = len(entry) + 1 + (0 if entries else _BLOCK_COST[block])
-        if cost > 0 and cost > self.room - floor:
-            return False
-        self.room -= cost
-        entries[place] = entry
-        return True
-
-    def put_while_room(self, block: str, new_entries: Iterable[tuple[Place, str]], floor: int) -> int:
-        """`put` of each, at places not yet taken, up to the first that does not fit. Says how many did."""
-        entries = self._entries.get(block)
-        if entries is None:
-            return 0
-        before, room = len(entries), self.room - self.opening_cost(block)
-        for place, entry in new_entries:
-            room -= len(entry) + 1
-            if room < floor:
-                break
-            entries[place], self.room = entry, room
-        return len(entries) - before
-
-    def put_field(self, block: str, name: str, value: Json, floor: int = 0) -> bool:
-        return self.put(block, (name,), f"{compact(name)}:{compact(value)}", floor)
-
-    def remove(self, block: str, place: Place) -> None:
-        entries = self._entries.get(block, {})
-        if place in entries:
-            self.room += len(entries.pop(place)) + 1 + (0 if entries else _BLOCK_COST[block])
-
-    def blocks(self) -> dict[str, str]:
-        return {
-            block: ",".join([entries[place] for place in sorted(entries)]).join(BLOCKS[block].brackets)
-            for block, entries in self._entries.items()
-            if entries
-        }
+    def render(self) -> str:
+        if not self.members:
+            return self.shorten(self.limit) if self.shorten and self.limit < len(self.text) else self.text
+        texts = [text for member in sorted(self.members, key=attrgetter("order")) if (text := member.render())]
+        return self.text + self.separator.join(texts) + self.closing if texts else ""
 
 
-def render(blocks: dict[str, str]) -> str:
-    return "".join([_OPENING, *(f',"{name}":{text}' for name, text in blocks.items()), "}"])
+class Subject(Struct, frozen=True, gc=False):
+    """What the manifest calls an offer that was not taken. Offers with the same subject are reported as one."""
+
+    what: str
+    turn: int | None = None
+    tool: str = ""
+    position: int = 0
+
+
+class Offer(Struct):
+    worth: float
+    # They are read only when the offer's turn comes, so a generator puts off work that may never be needed.
+    parts: Iterable[Part]
+    subject: Subject | None = None
+    # The most that a part which can be shortened gets. A later offer of the same part may raise it.
+    limit: int = WHOLE
+    repeats: Place | None = None
+    is_begun: bool = False
+    is_taken: bool = False
+
+
+class Budget:
+    def __init__(self, chars: int) -> None:
+        self.chars = self.room = chars
+        self.replaced: set[Place | None] = set()
+        self._repeating: dict[Place | None, list[Part]] = {}
+
+    def fill(self, offers: Iterable[Offer]) -> None:
+        for offer in sorted(offers, key=attrgetter("worth"), reverse=True):
+            if offer.repeats in self.replaced:
+                continue
+            for part in offer.parts:
+                is_new = not part.size
+                fits = self._grant(part, offer.limit)
+                offer.is_begun = offer.is_begun or part.size > 0
+                if offer.repeats and is_new and part.size:
+                    self._repeating.setdefault(offer.repeats, []).append(part)
+                if not fits:
+                    return
+            offer.is_taken = True
+
+    def _grant(self, part: Part, limit: int) -> bool:
+        """Gives a part its limit, or else as much as there is room for. Says whether it got all."""
+        whole = len(part.text)
+        wanted = min(limit, whole) if part.shorten else whole
+        if wanted <= part.limit:
+            return True
+        opening = 0 if part.size else _cost_of_joining(part)
+        space = self.room + part.size - opening
+        repeats = self._repeating.get(part.replaces, []) if part.replaces else []
+        if wanted == whole and whole <= space + sum([repeat.size for repeat in repeats]):
+            self._charge(part, whole, whole, opening)
+            if part.replaces:
+                self.replaced.add(part.replaces)
+                self.room += sum(map(_withdraw, repeats))
+            return True
+        if part.shorten and (granted := min(wanted, space)) > part.limit:
+            is_exact = granted < wanted or self.chars - self.room < _COUNTED_EXACTLY
+            if size := len(part.shorten(granted)) if is_exact else granted:
+                self._charge(part, granted, size, opening)
+        return wanted <= space
+
+    def _charge(self, part: Part, limit: int, size: int, opening: int) -> None:
+        self.room -= opening + size - part.size
+        member, is_new = part, not part.size
+        part.limit, part.size = limit, size
+        while is_new and (group := member.parent):
+            is_new = not group.members
+            group.members.append(member)
+            member = group
+
+
+def _cost_of_joining(part: Part) -> int:
+    """The brackets of the groups that the part would be the first in, and one separator."""
+    cost = 0
+    while group := part.parent:
+        if group.members:
+            return cost + len(group.separator)
+        cost += len(group.text) + len(group.closing)
+        part = group
+    return cost
+
+
+def _withdraw(part: Part) -> int:
+    """Takes a part out again, and gives the characters that this frees."""
+    member = part
+    while group := member.parent:
+        group.members.remove(member)
+        if group.members:
+            break
+        member = group
+    return part.size + _cost_of_joining(part)

@@ -1,78 +1,105 @@
 """Shortening text, with a mark at every cut. A limit counts the text as a JSON string, quotes and escapes included."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import TypeAlias
 
 from memory.engine.context.encoding import more
-from memory.engine.values import compact
+from memory.engine.values import compact, fold
 
-_PASSAGE = re.compile(r"[^\n]{1,240}?(?:[.!?;](?: |$)|\n+|$)|[^\n]{1,240} |[^\n]{1,240}|\n+")
+# Word stems and ids to look for, without case or accents, each with its weight.
+Terms: TypeAlias = Mapping[str, float]
+NO_TERMS: Terms = MappingProxyType({})
+
+# A Pix code and a boleto's line hold spaces and stops, and half of either is worse than none.
+PAYMENT_CODE = r"000201[^\n]{40,500}?6304[0-9A-Fa-f]{4}|\d{5}\.\d{5} \d{5}\.\d{6} \d{5}\.\d{6} \d \d{14}"
+_PASSAGE = re.compile(rf"(?=.)(?:{PAYMENT_CODE}|[^\n.!?;|\d]++|\d|[.!?;|](?=\S))*+[.!?;|]?\s*", re.DOTALL)
+# Scripts from U+2E80 up are written without spaces, so they may be cut anywhere.
+_WORD = re.compile(rf"\s*(?:\S{{0,3}}?(?:{PAYMENT_CODE})|[^\s\u2e80-\ud7ff]{{1,2000}}|\S)")
+AMOUNT = re.compile(r"[$€£] ?\d|\d ?(?:€|reais|euros)")
 _DIGIT = re.compile(r"\d")
-_LEAST_FOR_PASSAGES = 200
+_LEAST_PASSAGE = 18
 _READ_CHARS = 30_000
-_MARK_CHARS = 16
 
 
-def relevance(text: str, terms: Mapping[str, float]) -> float:
-    lowered = text.lower()
-    return sum([weight for term, weight in terms.items() if term in lowered])
+def relevance(texts: Sequence[str], terms: Terms) -> list[float]:
+    """How much each text bears on the terms. A term's weight is shared among the texts that hold it."""
+    scores = [0.0] * len(texts)
+    folded = list(map(fold, texts)) if terms else []
+    everything = "\n".join(folded)
+    for term, weight in terms.items():
+        holders = [at for at, text in enumerate(folded) if term in text] if term in everything else []
+        for at in holders if len(holders) < max(len(texts), 2) else ():
+            scores[at] += weight / len(holders)
+    return scores
 
 
-def shorten_message(text: str, limit: int) -> str:
-    """Keeps the start and the end, where the question usually is."""
-    return _ends(text, limit, tail_share=0.35)
+def passages_of(text: str) -> list[str]:
+    """Its sentences and lines, each with the space that follows."""
+    passages = [""]
+    for passage in _PASSAGE.findall(text[:_READ_CHARS]):
+        # One that is hardly longer than a mark is not worth cutting alone.
+        if len(passages[-1]) < _LEAST_PASSAGE:
+            passages[-1] += passage
+        else:
+            passages.append(passage)
+    return passages
 
 
-def shorten_text(text: str, limit: int, terms: Mapping[str, float]) -> str:
-    """Keeps the passages that hold a term or a figure, and then the start."""
-    if not terms or limit < _LEAST_FOR_PASSAGES or _fits(text, limit):
-        return _ends(text, limit, tail_share=0)
-    passages = _PASSAGE.findall(text[:_READ_CHARS])
-    present = {term: weight for term, weight in terms.items() if term in text[:_READ_CHARS].lower()}
-    worth = [relevance(passage, present) + 0.4 * bool(_DIGIT.search(passage)) for passage in passages]
-    room, chosen = limit - 2 - _MARK_CHARS, set()
-    for at in sorted(range(len(passages)), key=lambda at: -worth[at]):
-        cost = len(compact(passages[at])) - 2 + (0 if at == 0 or at - 1 in chosen else _MARK_CHARS)
-        if cost <= room and (worth[at] or at == 0 or at - 1 in chosen):
-            chosen.add(at)
-            room -= cost
-        if room < _MARK_CHARS:
-            break
-    return _joined(passages, chosen, len(text)) if room < limit // 2 else _ends(text, limit, tail_share=0)
+def telling(passage: str) -> float:
+    """Figures, ids and links are what gets asked about later, and a question gives the next answer its meaning."""
+    return 0.3 * bool(AMOUNT.search(passage)) + 0.4 * bool(_DIGIT.search(passage) or "://" in passage) + 0.5 * ("?" in passage[-8:])
 
 
-def _joined(passages: list[str], chosen: set[int], length: int) -> str:
-    parts, skipped = [], 0
-    for at, passage in enumerate(passages[: max(chosen) + 1]):
-        length -= len(passage)
-        if at in chosen:
-            parts += [more(skipped, "chars"), passage] if skipped else [passage]
-        skipped = 0 if at in chosen else skipped + len(passage)
-    return "".join(parts) + (more(length, "chars") if length else "")
-
-
-def _fits(text: str, limit: int) -> bool:
-    return len(text) <= limit and len(compact(text)) <= limit
-
-
-def _ends(text: str, limit: int, tail_share: float) -> str:
-    if _fits(text, limit):
+def shorten_text(text: str, limit: int, terms: Terms = NO_TERMS) -> str:
+    """Keeps the passages that hold a term, a question or a figure, and then the start."""
+    if len(text) <= limit and _size(text) + 2 <= limit:
         return text
-    keep = min(limit - len(more(len(text), "chars")) - 2, len(text) - 1)
-    while keep > 0:
-        tail_chars = int(keep * tail_share)
-        head, tail = _whole_words(text, keep - tail_chars, len(text) - tail_chars)
-        short = f"{head}{more(len(text) - len(head) - len(tail), 'chars')}{tail}"
-        size = len(compact(short))
-        if size <= limit:
-            return short
-        keep = min(keep - 1, keep * limit // size)
-    return more(len(text), "chars")
+    passages, mark = passages_of(text), len(more(len(text), "chars"))
+    worths = [score + telling(passage) for score, passage in zip(relevance(passages, terms), passages, strict=True)]
+    room, chosen = limit - 2 - mark, {-1: ""}
+    for at in sorted(range(len(passages)), key=lambda at: -worths[at]):
+        # A passage splits the cut that it stands in, or shortens it, or closes it.
+        room -= mark * (at - 1 not in chosen)
+        room_if_whole = room + mark * (at + 1 in chosen or at + 1 == len(passages) and len(text) <= _READ_CHARS)
+        if _size(passages[at]) > room_if_whole:
+            words = _first_words(passages[at], room)
+            chosen[at] = words if len(words) >= _LEAST_PASSAGE else ""
+            break
+        chosen[at], room = passages[at], room_if_whole - _size(passages[at])
+    return _joined(passages, chosen, len(text))
 
 
-def _whole_words(text: str, head_end: int, tail_start: int) -> tuple[str, str]:
-    """Cuts at spaces where there are any near: half an id or half a price is worse than none."""
-    space_before = text.rfind(" ", max(head_end - 40, 0), head_end + 1)
-    space_after = text.find(" ", tail_start - 1, tail_start + 40)
-    head = text[: space_before if space_before > 0 else head_end]
-    return head, text[max(space_after, tail_start) :]
+def keep_ends(text: str, limit: int) -> str:
+    """For a message that is too long to store for loads. The question is usually at its start or at its end."""
+    if len(text) <= limit:
+        return text
+    head, tail = _first_words(text, limit * 3 // 5), text[-limit // 3 :]
+    tail = tail[tail.find(" ", 0, 200) + 1 :]
+    return head + more(len(text) - len(head) - len(tail), "chars") + tail
+
+
+def _size(text: str) -> int:
+    return len(compact(text)) - 2
+
+
+def _first_words(text: str, room: int) -> str:
+    end = 0
+    for word in _WORD.finditer(text):
+        room -= _size(word[0])
+        if room < 0:
+            break
+        end = word.end()
+    return text[:end]
+
+
+def _joined(passages: list[str], chosen: dict[int, str], length: int) -> str:
+    parts, skipped = [], 0
+    for at, passage in enumerate(passages):
+        if sent := chosen.get(at, ""):
+            parts += [more(skipped, "chars"), sent] if skipped else [sent]
+            skipped = 0
+        skipped += len(passage) - len(sent)
+        length -= len(passage)
+    return "".join(parts) + (more(skipped + length, "chars") if skipped + length else "")

@@ -1,21 +1,39 @@
-"""Making a value fit a number of characters of JSON, by its structure, with a mark at every cut."""
+"""Making a value fit a number of characters of JSON, as a person would, with a mark at every cut.
+
+The value's pieces are ranked, and taken until one does not fit. So a higher limit never holds less.
+"""
 
 import re
-from collections.abc import Mapping, Sequence
-from operator import truediv
-from types import MappingProxyType
+from operator import itemgetter
+
+from msgspec import Struct, field
 
 from memory.engine.context.encoding import is_table, more
-from memory.engine.context.excerpts import relevance, shorten_text
-from memory.engine.values import Json, JsonObject, compact
+from memory.engine.context.excerpts import NO_TERMS, Terms, relevance, shorten_text
+from memory.engine.context.fields import Role, role_of
+from memory.engine.values import Json, compact
 
-_MARK_CHARS = 20
-_LEAST_PART = 70
-_LONG_PART = 300
-_WIDE_CELL = 60
-_WEIGHED_CHARS = 2_000
-_MARK = re.compile(r"…\[\+(\d{1,9}) (?:more|chars)\]")
-_NO_TERMS: Mapping[str, float] = MappingProxyType({})
+# Lower ranks are kept first. A record's id, name, date, amount and state rank 0.
+_RANKS: dict[Role, float] = {"place": 0.6, "stamp": 0.6, "link": 0.9, "plain": 1.0, "prose": 2.5, "noise": 4.0}
+_SMALL = 50
+_TEXT_STEP = 200
+_MARK = re.compile(r"…\[\+(\d{1,9}) (?:more|chars|columns)\]")
+_NO_CELL = "…"
+_CELL_CHARS = len(compact(_NO_CELL)) + 1
+
+
+class _Node(Struct, eq=False):
+    parent: "_Node | None"
+    key: Json
+    value: Json
+    # What taking it costs, apart from its members. That includes room for its mark.
+    cost: int
+    taken: "dict[Json, _Node]" = field(default_factory=dict)
+    # For a text, the characters that it may have.
+    limit: int = 0
+    # For a table, the columns in use.
+    columns: set[int] | None = None
+    is_whole: bool = False
 
 
 def is_shortened(text: str) -> bool:
@@ -23,175 +41,146 @@ def is_shortened(text: str) -> bool:
 
 
 def says_nothing(value: Json) -> bool:
-    """Whether shortening left marks alone."""
-    if isinstance(value, dict | list):
-        return bool(value) and all(map(says_nothing, value.values() if isinstance(value, dict) else value))
+    """Whether shortening left only a mark."""
     return isinstance(value, str) and _MARK.fullmatch(value) is not None
 
 
-def fair_shares(sizes: Sequence[int], room: int, weights: Sequence[float] | None = None) -> list[int]:
-    """Splits `room` by weight. No part gets more than its size, and what it leaves goes to the others."""
-    weights = weights or [1.0] * len(sizes)
-    shares, remaining = [0] * len(sizes), sum(weights)
-    for _, at in sorted(zip(map(truediv, sizes, weights), range(len(sizes)), strict=True)):
-        size, weight = sizes[at], weights[at]
-        if room > 0 and size > 0:
-            due = int(room * weight / remaining + 1e-6) if remaining > weight else room
-            shares[at] = size if size < due else due
-            room -= shares[at]
-        remaining -= weight
-    return shares
-
-
-def shorten(value: Json, limit: int, terms: Mapping[str, float] = _NO_TERMS) -> Json:
-    """`value` within `limit` characters, or a bare mark when nothing fits. Parts that hold a term are kept first."""
+def shorten(value: Json, limit: int, terms: Terms = NO_TERMS) -> Json:
+    """`value` within `limit` characters, or a bare mark when nothing fits. Pieces that hold a term are kept first."""
     if isinstance(value, str):
         return shorten_text(value, limit, terms)
-    if len(compact(value)) <= limit:
+    if len(text := compact(value)) <= limit:
         return value
-    if is_table(value):
-        return _shorten_table(value, limit, terms)
+    top, pieces = _Node(None, None, [value], 0), _Pieces(terms)
+    pieces.add(top, 0, "", value, 0.0, 0)
+    for _, node, chars in sorted(pieces.found, key=itemgetter(0)):
+        limit -= _cost(node)
+        if limit < min(chars, _SMALL):
+            break
+        _take(node)
+        node.limit += min(chars, limit)
+        limit -= chars
+    return _built(top.taken[0], terms) if top.taken else more(len(text), "chars")
+
+
+class _Pieces:
+    def __init__(self, terms: Terms) -> None:
+        self.terms = terms
+        # A rank, a node, and for a text the further characters that it gets.
+        self.found: list[tuple[float, _Node, int]] = []
+
+    def add(self, parent: _Node, key: Json, name: str, value: Json, rank: float, cost: int) -> None:
+        """`name` is the path of keys to the value, and `cost` what its key and comma take."""
+        size, role = len(compact(value)), role_of(name, value)
+        is_row = isinstance(value, list) and isinstance(parent.value, list) and parent.parent is not None
+        if isinstance(value, str) and role == "prose" and size > _TEXT_STEP // 2:
+            node, start = _Node(parent, key, value, cost), rank + _RANKS[role] - min(self._bearing([value])[0], 1)
+            for at in range(0, size, _TEXT_STEP):
+                self.found.append((start + 1.2 * at / (at + 1_000), node, min(size - at, _TEXT_STEP)))
+        elif size <= _SMALL or not isinstance(value, dict | list) or (is_row and size <= 6 * _SMALL):
+            # A list in a list is often a row, whose values mean what their places say.
+            own = _RANKS.get(role, 0.0)
+            if isinstance(value, dict) and role != "noise":
+                own = min([own, *(_RANKS.get(role_of(*inner), 0.0) for inner in value.items())])
+            self.found.append((rank + own, _Node(parent, key, value, cost + size, is_whole=True), 0))
+        elif is_table(value):
+            self._add_table(_Node(parent, key, value, cost + 62, columns=set()), name, rank)
+        elif isinstance(value, dict):
+            node = _Node(parent, key, value, cost + (21 if len(value) > 1 else 2))
+            bearings = self._bearing([str(inner) for inner in value])
+            for (inner, child), bearing in zip(value.items(), bearings, strict=True):
+                if not says_nothing(child):
+                    path = f"{name}.{inner}" if name else inner
+                    self.add(node, inner, path, child, rank + 0.05 - min(bearing, 1), len(compact(inner)) + 2)
+        else:
+            node = _Node(parent, key, value, cost + (18 if len(value) > 1 else 2))
+            for at, place in self._in_order(value):
+                self.add(node, at, name, value[at], rank + place, 1)
+
+    def _add_table(self, table: _Node, name: str, rank: float) -> None:
+        columns, rows = table.value["columns"], table.value["rows"]
+        if "everyRow" in table.value:
+            self.add(table, "everyRow", name, table.value["everyRow"], rank + 0.1, len('"everyRow":,'))
+        # A sheet names its columns freely, but its first text says what a row is.
+        texts = (at for at, cell in enumerate(rows[0] if rows else ()) if isinstance(cell, str))
+        first = next((at for at in texts if role_of(columns[at], rows[0][at]) in ("plain", "name")), None)
+        for at, place in self._in_order(rows):
+            row = _Node(table, at, rows[at], 3)
+            for column, cell in enumerate(rows[at]):
+                self.add(row, column, "name" if column == first else columns[column], cell, rank + place, 0)
+
+    def _in_order(self, members: list[Json]) -> list[tuple[int, float]]:
+        """Each member's position and what it adds to a rank: those that hold a term come first, and in more detail."""
+        bearings = self._bearing(list(map(compact, members)) if self.terms else [""] * len(members))
+        order = sorted((at for at, m in enumerate(members) if not says_nothing(m)), key=lambda at: -bearings[at])
+        return [
+            (at, 1.4 * rank / (rank + 8) - min(bearings[at], 1) * (len(order) > 1)) for rank, at in enumerate(order)
+        ]
+
+    def _bearing(self, texts: list[str]) -> list[float]:
+        return relevance(texts, self.terms)
+
+
+def _cost(node: _Node) -> int:
+    """Of a node and of those above it that are not yet taken."""
+    cost = 0
+    while (parent := node.parent) and node.key not in parent.taken:
+        cost += node.cost
+        table = parent.parent
+        if parent.columns is not None and node.key != "everyRow":
+            cost += _CELL_CHARS * len(parent.columns)
+        elif table and table.columns is not None and parent.key != "everyRow":
+            # A cell takes the place of a mark. The first in its column brings the name, and a mark for every row.
+            cost -= min(node.cost, _CELL_CHARS - 1)
+            if node.key not in table.columns:
+                cost += len(compact(table.value["columns"][node.key])) + 1 + _CELL_CHARS * (len(table.taken) + 1)
+        node = parent
+    return cost
+
+
+def _take(node: _Node) -> None:
+    while (parent := node.parent) and node.key not in parent.taken:
+        parent.taken[node.key] = node
+        if (table := parent.parent) and table.columns is not None and parent.key != "everyRow":
+            table.columns.add(node.key)
+        node = parent
+
+
+def _built(node: _Node, terms: Terms) -> Json:
+    value = node.value
+    if node.is_whole:
+        return value
+    if isinstance(value, str):
+        return shorten_text(value, node.limit, terms)
+    if node.columns is not None:
+        return _built_table(node, sorted(node.columns), terms)
     if isinstance(value, dict):
-        return _shorten_record(value, limit, terms)
-    return _shorten_list(value, limit, terms) if isinstance(value, list) else shorten_text(str(value), limit, _NO_TERMS)
+        fields = {key: _built(node.taken[key], terms) for key in value if key in node.taken}
+        cut = sum([_stands_for(child) for key, child in value.items() if key not in fields])
+        return fields | {"…": more(cut)} if cut else fields
+    members = [_built(node.taken[at], terms) for at in sorted(node.taken)]
+    cut = sum(map(_stands_for, value)) - len(members)
+    return [*members, more(cut)] if cut else members
 
 
-def _best_first(texts: list[str], terms: Mapping[str, float]) -> list[int]:
-    everything = "".join(texts).lower() if terms else ""
-    present = {term: weight for term, weight in terms.items() if term in everything}
-    order = list(range(len(texts)))
-    return sorted(order, key=lambda at: -relevance(texts[at], present)) if present else order
-
-
-def _that_fit(order: list[int], sizes: list[int], room: int) -> list[int]:
-    for count, at in enumerate(order):
-        room -= sizes[at] + 1
-        if room < 0:
-            return sorted(order[:count])
-    return sorted(order)
-
-
-def _already_cut(mark: Json) -> int:
-    match = _MARK.fullmatch(mark) if isinstance(mark, str) else None
-    return int(match[1]) if match else 0
-
-
-def _shorten_list(members: list[Json], limit: int, terms: Mapping[str, float]) -> Json:
-    cut_before = _already_cut(members[-1]) if members else 0
-    members = members[:-1] if cut_before else members
-    room = limit - (2 if len(members) == 1 and not cut_before else _MARK_CHARS)
-    texts = [compact(member) for member in members]
-    order = _best_first(texts, terms)
-    kept = [members[at] for at in _that_fit(order, list(map(len, texts)), room)]
-    few = sorted(order[: min(3, max(room // (2 * _LEAST_PART), room >= _LEAST_PART))])
-    if len(few) > len(kept):
-        shares = fair_shares([len(texts[at]) for at in few], room - len(few))
-        kept = [_shorten_member(members[at], share, terms) for at, share in zip(few, shares, strict=True)]
-    cut = len(members) - len(kept) + cut_before
-    return [*kept, more(cut)] if kept and cut else kept or more(cut)
-
-
-def _shorten_member(member: Json, limit: int, terms: Mapping[str, float]) -> Json:
-    """A list in a list is often a row, whose values mean what their places say. None of them may move."""
-    if not isinstance(member, list) or (size := len(compact(member))) <= limit:
-        return shorten(member, limit, terms)
-    extra = limit - _least_size(member, size)
-    return _shorten_cells(member, extra, terms) if extra >= 0 else _shorten_list(member, limit, _NO_TERMS)
-
-
-def _shorten_table(table: JsonObject, limit: int, terms: Mapping[str, float]) -> Json:
-    """Long cells are shortened before rows are dropped: a row's name, id and price say more than its description."""
-    rows = table["rows"]
-    total = len(rows) + _already_cut(table.get("more"))
-    frame = table | {"rows": [], "more": more(total)}
-    if "everyRow" in table:
-        shared = shorten(table["everyRow"], max(limit // 4, limit - len(compact([frame["columns"], rows])) - 60), terms)
-        frame["everyRow"] = shared if isinstance(shared, dict) else {"…": shared}
-    room = limit - len(compact(frame))
-    texts = [compact(row) for row in rows]
-    order = _best_first(texts, terms)
-    least = [_least_size(row, len(text)) for row, text in zip(rows, texts, strict=True)]
-    if table["columns"][:1] == ["group"]:
-        order = _by_group(order, [compact(row[0]) for row in rows])
-    chosen = _that_fit(order, least, room)
-    if not chosen:
-        # Not one row fits, so the rows become records again, which can lose fields.
-        best = [rows[at] for at in sorted(order[:3])]
-        records = [table.get("everyRow", {}) | dict(zip(table["columns"], row, strict=True)) for row in best]
-        return _shorten_list(records + ([more(total - len(best))] if total > len(best) else []), limit, terms)
-    spare = room - sum([least[at] + 1 for at in chosen])
-    weights = [3.0 if at == order[0] else 1.0 for at in chosen]
-    extras = fair_shares([len(texts[at]) - least[at] for at in chosen], spare, weights)
-    frame["rows"] = [
-        rows[at] if least[at] + extra == len(texts[at]) else _shorten_cells(rows[at], extra, terms)
-        for at, extra in zip(chosen, extras, strict=True)
+def _built_table(node: _Node, columns: list[int], terms: Terms) -> Json:
+    table = node.value
+    shared = {"everyRow": _built(node.taken["everyRow"], terms)} if "everyRow" in node.taken else {}
+    rows = [
+        [_built(row.taken[column], terms) if column in row.taken else _NO_CELL for column in columns]
+        for row in map(node.taken.get, range(len(table["rows"])))
+        if row
     ]
-    frame["more"] = more(total - len(chosen))
-    return frame if total > len(chosen) else {key: value for key, value in frame.items() if key != "more"}
+    lost_rows = len(table["rows"]) - len(rows) + (_stands_for(table["more"]) if "more" in table else 0)
+    lost_columns = len(table["columns"]) - len(columns) + len(table.get("everyRow", ()) if not shared else ())
+    has_gaps = any(_NO_CELL in row for row in rows)
+    marks = (more(lost_rows) if lost_rows else "") + (more(lost_columns, "columns") if lost_columns else "")
+    marks = marks or (more(sum(row.count(_NO_CELL) for row in rows), "cells") if has_gaps else "")
+    names = [table["columns"][column] for column in columns]
+    return shared | ({"columns": names, "rows": rows} if rows else {}) | ({"more": marks} if marks else {})
 
 
-def _by_group(order: list[int], groups: list[str]) -> list[int]:
-    """The legs of one journey, or the lines of one order, stay together."""
-    rank = {group: at for at, group in enumerate(dict.fromkeys(groups[at] for at in order))}
-    return sorted(order, key=lambda at: (rank[groups[at]], at))
-
-
-def _least_size(row: list[Json], size: int) -> int:
-    if size <= _WIDE_CELL:
-        return size
-    return size - sum([width - _least_cell(width) for width in _widths(row)])
-
-
-def _widths(row: list[Json]) -> list[int]:
-    """Only the cells that may be long are measured."""
-    return [
-        len(compact(cell)) if isinstance(cell, dict | list) or (isinstance(cell, str) and len(cell) > 40) else 0
-        for cell in row
-    ]
-
-
-def _least_cell(width: int) -> int:
-    return width if width <= _WIDE_CELL else _MARK_CHARS + width // 16
-
-
-def _shorten_cells(row: list[Json], extra: int, terms: Mapping[str, float]) -> list[Json]:
-    widths = _widths(row)
-    extras = fair_shares([width - _least_cell(width) for width in widths], extra)
-    return [
-        cell if width <= _WIDE_CELL else shorten(cell, _least_cell(width) + share, terms)
-        for cell, width, share in zip(row, widths, extras, strict=True)
-    ]
-
-
-def _shorten_record(record: JsonObject, limit: int, terms: Mapping[str, float]) -> Json:
-    cut_before = _already_cut(record.get("…"))
-    texts = {key: compact(value) for key, value in record.items() if key != "…" or not cut_before}
-    worth = {key: _worth(key, record[key], text, terms) for key, text in texts.items()}
-    room = limit - _MARK_CHARS - 4
-    nested = sum([isinstance(record[key], dict | list) and len(text) > _LEAST_PART for key, text in texts.items()])
-    kept: dict[str, int] = {}
-    for key in sorted(texts, key=lambda key: -worth[key]):
-        is_nested = isinstance(record[key], dict | list)
-        least = min(len(texts[key]), max(_LEAST_PART, limit // (2 * nested) if is_nested and nested else 0))
-        cost = len(compact(key)) + 2 + least
-        if cost <= room:
-            kept[key] = least
-            room -= cost
-    long = [key for key, least in kept.items() if least < len(texts[key])]
-    extras = fair_shares([len(texts[key]) - kept[key] for key in long], room, [worth[key] for key in long])
-    short = {key: value for key, value in record.items() if key in kept}
-    for key, extra in zip(long, extras, strict=True):
-        short[key] = shorten(record[key], kept[key] + extra, terms)
-    cut = len(texts) - len(kept) + cut_before
-    return (short | {"…": more(cut)} if cut else short) if short else more(cut)
-
-
-def _worth(key: str, value: Json, text: str, terms: Mapping[str, float]) -> float:
-    """Figures and nested records say most; flags, zeros and prose least, unless the user asked about them."""
-    if isinstance(value, dict | list):
-        worth = 6.0 if len(text) > _LONG_PART else 3.0
-    elif isinstance(value, str):
-        worth = 1.0 if len(text) > _LEAST_PART else 2.0
-    else:
-        worth = 1.0 if value is True or not value else 4.0
-    return worth + 1.5 * min(relevance(key + text[:_WEIGHED_CHARS], terms), 1) if terms else worth
+def _stands_for(value: Json) -> int:
+    """A mark from an earlier cut stands for as many members as it says."""
+    mark = _MARK.match(value) if isinstance(value, str) and "more]" in value[:20] else None
+    return min(int(mark[1]), 9_999) if mark else 1

@@ -1,13 +1,19 @@
-"""The one derived state that the state blocks are views of."""
+"""What a thread's turns and calls add up to. The blocks are views of it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime, timedelta
+from operator import attrgetter
+from typing import TYPE_CHECKING
 
+from memory.engine.context.budget import Reason
 from memory.engine.facts import Replacement, replacements
 from memory.engine.intent import Intent, read_intent
-from memory.engine.snapshot import Kind, PastCall, PastTurn, Snapshot
-from memory.engine.values import Json, clip, compact
+from memory.engine.snapshot import Kind, PastCall, PastTurn, Place, Snapshot
+from memory.engine.values import JsonObject
+
+if TYPE_CHECKING:
+    from memory.engine.settings import Settings
 
 # A preview that nobody confirmed within this many turns has been dropped.
 _OPEN_FOR_TURNS = 5
@@ -23,44 +29,28 @@ class State:
     replaced: tuple[Replacement, ...]
     awaiting: tuple[PastCall, ...]
     last_error: PastCall | None
-    # Reads of a record that a later action changed.
-    outdated: frozenset[tuple[int, int]]
+    # Reads of a record that a later action changed, and of times that it may have taken or freed.
+    outdated: frozenset[Place]
 
 
 def given_ids(call: PastCall) -> tuple[str, ...]:
-    return tuple(fact.value for fact in call.memo.facts if fact.origin == "input")
+    return tuple([fact.value for fact in call.memo.facts if fact.origin == "input"])
 
 
-def cells_with_input(call: PastCall, given: Json) -> str:
-    return compact([clip(call.name, 80), given or {}, call.status])[1:-1]
-
-
-def call_cells(call: PastCall) -> str:
-    """The tool, its input and its status, as cells of a row."""
-    return cells_with_input(call, call.memo.input)
-
-
-def utc_day(moment: datetime) -> str:
-    return moment.astimezone(UTC).date().isoformat()
-
-
-def utc_minute(moment: datetime) -> str:
-    return moment.astimezone(UTC).isoformat(" ", "minutes")[:16]
-
-
-def clock(call: PastCall, today: str) -> str:
-    """UTC to the minute, with the date only when it is not today's."""
-    return utc_minute(call.at).removeprefix(today).lstrip()
+def brief(call: PastCall) -> JsonObject:
+    ids = list(given_ids(call)[:2])
+    return {"turn": call.turn, "tool": call.name} | ({"ids": ids} if ids else {})
 
 
 def derive_state(snapshot: Snapshot) -> State:
-    calls = with_kinds(snapshot.calls, snapshot.outside.tool_kinds)
+    """Turns and calls go in the order in which they happened, which need not be that of their saves."""
+    calls = tuple(sorted(with_kinds(snapshot.calls, snapshot.outside.tool_kinds), key=attrgetter("at", "place")))
     turns = _without_repeated_loads(snapshot.turns, snapshot.input)
     recent_from = min((turn.turn for turn in turns[-_OPEN_FOR_TURNS:]), default=0)
-    unsettled = _unsettled([call for call in calls if call.turn >= recent_from])
+    unsettled = _unsettled([call for call in calls if call.turn >= max(recent_from, 1)])
     return State(
         intent=read_intent(snapshot.input),
-        turns=turns,
+        turns=tuple(sorted(turns, key=attrgetter("at", "turn"))),
         calls=calls,
         broken_turn=_broken_turn(snapshot.turns),
         replaced=replacements(calls),
@@ -122,13 +112,34 @@ def _settles(call: PastCall, earlier: PastCall) -> bool:
     return not ids or ids[0] in given_ids(call)
 
 
-def _outdated(calls: Sequence[PastCall]) -> frozenset[tuple[int, int]]:
+def _outdated(calls: Sequence[PastCall]) -> frozenset[Place]:
     changed: set[str] = set()
-    outdated = set()
-    with_evidence = [call for call in reversed(calls) if call.evidence is not None]
-    for call, given in zip(with_evidence, map(given_ids, with_evidence), strict=True):
-        if given and call.kind == "side_effect" and call.status == "success":
-            changed.update(given)
-        elif given and call.kind == "read" and not changed.isdisjoint(given):
+    has_acted, outdated = False, set()
+    for call in reversed(calls):
+        if call.evidence is None:
+            continue
+        if call.kind == "side_effect" and call.status in ("success", "unknown"):
+            changed.update(given_ids(call))
+            has_acted = True
+        elif call.kind == "read" and has_acted and (call.memo.tells == "times" or changed & {*given_ids(call)}):
             outdated.add(call.place)
     return frozenset(outdated)
+
+
+def unusable_results(calls: Sequence[PastCall], now: datetime, settings: "Settings") -> dict[Place, Reason]:
+    """The calls whose results no budget would admit, and why."""
+    reasons: dict[Place, Reason] = {}
+    answered: set[tuple[str, str, str]] = set()
+    time_to_live = timedelta(seconds=settings.tool_ttl_seconds)
+    for age, call in enumerate(reversed(calls)):
+        # With no input there is no telling that two calls asked the same, unless they got the same.
+        question = (call.name, call.input_hash, "" if call.memo.input else call.evidence or "")
+        if call.evidence is None or age >= settings.last_tools:
+            reasons[call.place] = "window"
+        elif now - call.at > time_to_live:
+            reasons[call.place] = "expired"
+        elif question in answered and (call.kind == "read" or call.status == "pending"):
+            reasons[call.place] = "superseded"
+        elif call.status in ("success", "pending"):
+            answered.add(question)
+    return reasons

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import replace
 
-from memory.engine.context.building import ENGINE_VERSION
+from memory.engine.context.scene import ENGINE_VERSION
 from memory.engine.snapshot import ActiveSummary, Correction, Highlight, KnowledgeNote, Outside
 from tests.benchmarks.invented import TRADES
 from tests.support.snapshots import built, snapshot_of

@@ -1,0 +1,1 @@
+"""One file for each block of the context. `context/registry.py` lists them."""

@@ -1,0 +1,52 @@
+"""Turns as they are sent: in the order said, under the time at which each run of them began."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+from memory.engine.context.block import shortenable
+from memory.engine.context.budget import BACKGROUND, RELIED_ON, WHOLE, Part
+from memory.engine.context.clock import silence
+from memory.engine.context.excerpts import AMOUNT
+from memory.engine.context.scene import Scene
+from memory.engine.context.tuning import T
+from memory.engine.snapshot import Message, PastTurn
+from memory.engine.values import compact
+
+# So much of a customer's message is relied on. A longer one gives way to other messages, but not to results.
+FIRST_CHARS = 500
+_STAMP_EVERY = timedelta(minutes=30)
+
+
+def message_parts(
+    scene: Scene, block: Part, turns: Sequence[PastTurn], before: PastTurn | None = None
+) -> Iterator[tuple[int, PastTurn, Message, Part]]:
+    """`turns` are newest first, and `before` is the one before them. Each message comes with its turn's index."""
+    stamped: datetime | None = None
+    for age, turn in reversed(list(enumerate(turns))):
+        day = turn.at.astimezone(scene.clock.zone).date()
+        if stamped is None or turn.at - stamped >= _STAMP_EVERY or day != stamped.date():
+            stamped = turn.at.astimezone(scene.clock.zone)
+            gap = silence(turn.at - before.at) if before else ""
+            stamp = {"at": scene.clock.stamp(turn.at)} | ({"afterSilenceOf": gap} if gap else {})
+            run = Part(block, (turn.at, turn.turn), compact(stamp)[:-1] + ",", "}", "},{")
+        before, spoken = turn, set[str]()
+        opening = f'"turn":{turn.turn},' + ("" if turn.state == "saved" else f'"state":"{turn.state}",')
+        for at, message in enumerate(turn.memo.messages):
+            # One object holds one exchange. A turn in which someone speaks twice takes several.
+            if not at or message.role in spoken:
+                exchange, spoken = Part(run, (-age, at), opening), set()
+            spoken.add(message.role)
+            yield age, turn, message, shortenable(exchange, at, message.role, message.text, scene.focus.terms)
+
+
+def worth_of_words(message: Message, age: int) -> list[tuple[float, int]]:
+    """The steps by which a customer's or an attendant's message is sent, `age` turns back."""
+    # "ok" and "obg" are worth less than a choice or an address.
+    says_little = len(message.text) < 12 and not any(map(str.isdigit, message.text))
+    first = RELIED_ON + (T.w0 if says_little else T.w1 + T.w2 * min(len(message.text) / 200, 1)) * T.wr**age
+    return [(first, FIRST_CHARS), (BACKGROUND + 0.9 + 0.09 * 0.9**age, 3_000), (BACKGROUND + 0.5 * 0.9**age, WHOLE)]
+
+
+def worth_of_reply(message: Message, age: int) -> float:
+    """A price that the agent quoted is a promise to the customer, and may be written nowhere else."""
+    return BACKGROUND + (T.rq * 0.99**age if AMOUNT.search(message.text) else T.r2 * T.rr**age)
