@@ -49,7 +49,11 @@ def passages_of(text: str) -> list[str]:
 
 def telling(passage: str) -> float:
     """Figures, ids and links are what gets asked about later, and a question gives the next answer its meaning."""
-    return 0.3 * bool(AMOUNT.search(passage)) + 0.4 * bool(_DIGIT.search(passage) or "://" in passage) + 0.5 * ("?" in passage[-8:])
+    return (
+        0.3 * bool(AMOUNT.search(passage))
+        + 0.4 * bool(_DIGIT.search(passage) or "://" in passage)
+        + 0.5 * ("?" in passage[-8:])
+    )
 
 
 def shorten_text(text: str, limit: int, terms: Terms = NO_TERMS) -> str:

@@ -46,7 +46,7 @@ def read_focus(turns: Sequence[PastTurn], calls: Sequence[PastCall], user_input:
     ids: dict[str, float] = {}
     before = ""
     # What the agent has just passed to its tools, if only to think aloud or to add up, is in play too.
-    recent = {turn.turn for turn in turns[-T.ct:]}
+    recent = {turn.turn for turn in turns[-T.ct :]}
     for call in calls[-_RECENT_CALLS:]:
         if call.turn in recent:
             stems |= dict.fromkeys(stems_of(compact(call.memo.input)), T.cw)

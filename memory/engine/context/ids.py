@@ -93,7 +93,8 @@ def spoken_of(facts: Sequence[Fact], focus: Focus) -> list[float]:
     labels = {fact.label: focus.stems.keys() & stems_of(fact.label) for fact in facts if fact.label}
     holders = Counter(chain.from_iterable(labels.values()))
     scores = {
-        label: sum([focus.stems[stem] ** 2 / holders[stem] ** T.hp for stem in sorted(held)]) for label, held in labels.items()
+        label: sum([focus.stems[stem] ** 2 / holders[stem] ** T.hp for stem in sorted(held)])
+        for label, held in labels.items()
     }
     # When the agent has read a whole list out, only the row that came up again stands out.
     best = max(scores.values(), default=0.0) or 1.0

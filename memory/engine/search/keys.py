@@ -64,7 +64,9 @@ def _codes(text: str) -> Iterator[str]:
         # Nothing says where one number ends and the next begins, so each run of pieces that could be one is a key.
         pieces = [piece for piece in map(_bare, number.split()) if piece]
         for start in range(len(pieces)):
-            joined = ("".join(pieces[start:end]) for end in range(start + 2, min(start + _MOST_PIECES, len(pieces)) + 1))
+            joined = (
+                "".join(pieces[start:end]) for end in range(start + 2, min(start + _MOST_PIECES, len(pieces)) + 1)
+            )
             yield from (digits for digits in joined if len(digits) in _PHONE_DIGITS)
 
 

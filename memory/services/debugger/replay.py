@@ -6,8 +6,8 @@ from functools import cached_property
 import msgspec
 from django.utils.translation import gettext, gettext_noop
 
-from memory.engine.context.scene import ENGINE_VERSION
 from memory.engine.context.building import Context, build_context
+from memory.engine.context.scene import ENGINE_VERSION
 from memory.engine.debugger.diff import diff_contexts
 from memory.engine.privacy import ERASED
 from memory.engine.settings import Settings, resolve_settings

@@ -1,49 +1,34 @@
-"""Erasing threads and contacts."""
+"""Accepting an erasure. One transaction takes the names away and queues the rest, so one that has begun always ends."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 
-from django.db.models import CharField, Min, Q, QuerySet, Value
+import msgspec
+from django.db.models import CharField, Min, Q, Value
 from django.db.models.functions import Cast, Concat
 
-from memory.engine.errors import Refusal
-from memory.engine.requests.names import read_plain_id, read_thread_name
-from memory.engine.values import JsonObject, gettext_noop
-from memory.models.contacts import Contact
+from memory.engine.privacy.mentions import Mentions
+from memory.engine.values import compact, gettext_noop
+from memory.models.contacts import Contact, ProfileFact
 from memory.models.executions import Execution
 from memory.models.jobs import Job
 from memory.models.projects import Project
+from memory.models.refusals import RefusedRequest
 from memory.models.threads import Thread
 from memory.services.access.sent_forms import forget_answers
-from memory.services.erasure.compacting import Compaction, compact_after_erasure
-from memory.services.erasure.deleting import BATCH, delete_unused_contacts
-from memory.services.erasure.traces import blank_profile_copies, clear_group, delete_refusals
-from memory.services.jobs.queue import enqueue, handler
+from memory.services.erasure.clearing import clear_files_if_small
+from memory.services.erasure.finishing import Leftover, finish, working_on
+from memory.services.erasure.plans import Identity, Plan, identity_of
+from memory.services.erasure.quotes import ever_linked, lost_profile
+from memory.services.erasure.targets import Target
+from memory.services.jobs.queue import enqueue
 from memory.services.projects.audit import Area, audit
 from memory.services.store.transactions import write_transaction
-from memory.services.threads.locking import lock_thread_by_id, unless_erased
 
 # How long the request has to finish before a worker assumes that it was cut off, and helps.
 _TAKE_OVER_SECONDS = 45
 _NO_NAME = Concat(Value("erased:"), Cast("pk", CharField()), Value(":"))
-
-
-@dataclass(frozen=True, slots=True)
-class Target:
-    project: Project
-    threads: QuerySet[Thread]
-    contacts: Sequence[Contact] = ()
-    # The ids that were asked for. A refused request may bear one that no thread does.
-    thread_id: str = ""
-    contact_id: str = ""
-
-    @property
-    def in_groups(self) -> QuerySet[Execution]:
-        """The contact's turns in threads that stay."""
-        return Execution.objects.filter(contact__in=self.contacts).exclude(thread__in=self.threads)
-
-    def count_executions(self) -> int:
-        return Execution.objects.filter(thread__in=self.threads).count() + self.in_groups.count()
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,82 +37,67 @@ class Erased:
     executions: int
     contacts: int
     refusals: int
-    compaction: Compaction | None = None
+    # False when another erasure was at work, so that a job does the rest.
+    is_finished: bool = True
+    # False while the database's files may still hold bytes of it.
+    is_off_the_disk: bool = True
+    not_erased: list[Leftover] = field(default_factory=list)
 
     @property
     def anything(self) -> bool:
         return bool(self.threads or self.contacts or self.refusals)
 
 
-def named_target(project: Project, body: JsonObject) -> Target:
-    thread_id, contact_id = read_plain_id(body, "threadId"), read_plain_id(body, "contactId")
-    names_one = body.get("scope") or read_plain_id(body, "namespace")
-    if contact_id and (thread_id or names_one):
-        detail = "Send either threadId or contactId: an erasure cannot be undone, so it does not guess which you meant."
-        raise Refusal(detail, field="contactId")
-    if contact_id:
-        contact = project.contacts.filter(external_id=contact_id).first()
-        return contact_target(contact) if contact else Target(project, Thread.objects.none(), contact_id=contact_id)
-    if names_one:
-        return Target(project, project.threads.filter(key=read_thread_name(body).key), thread_id=thread_id)
-    if not thread_id:
-        raise Refusal("Send the threadId or the contactId to erase.", code="missing_id", field="threadId")
-    return Target(project, project.threads.filter(external_id=thread_id), thread_id=thread_id)
-
-
-def thread_target(thread: Thread) -> Target:
-    return Target(thread.project, Thread.objects.filter(pk=thread.pk))
-
-
-def contact_target(contact: Contact) -> Target:
-    """With every id that is linked to it. A group thread stays, without this person's turns."""
-    person = list(contact.same_person())
-    return Target(contact.project, Thread.objects.filter(contact__in=person, is_group=False), person)
-
-
 def erase(*, target: Target, actor: str) -> Erased:
-    """One transaction takes the names away and queues the rest, so an erasure that has begun always ends."""
-    with write_transaction():
-        contact_pks = [contact.pk for contact in target.contacts]
-        _lock(target)
-        threads = list(target.threads.select_for_update().order_by("pk").values_list("pk", "external_id", "contact"))
-        refusals = delete_refusals(
-            target.project,
-            {target.thread_id, *(external_id for _, external_id, _ in threads)},
-            {target.contact_id, *(contact.external_id for contact in target.contacts)},
-        )
-        erased = Erased(len(threads), target.count_executions(), len(contact_pks), refusals)
-        if not erased.anything:
+    identity = identity_of(target)
+    with working_on(target.project.pk) as is_free:
+        erased, job = _accept(target, identity, actor, delay=_TAKE_OVER_SECONDS if is_free else 0)
+        if job is None:
             return erased
-        plan: JsonObject = {
-            "project": target.project.pk,
-            "threads": [pk for pk, _, _ in threads],
-            "contacts": contact_pks,
-            "groups": list(target.in_groups.values_list("thread").annotate(Min("turn"))),
-            "perhapsUnused": list({contact_pk for _, _, contact_pk in threads if contact_pk}),
-        }
-        # From here on, a load or save with these names starts afresh.
-        target.threads.update(key=_NO_NAME, external_id="", person_name="", preview="")
-        Contact.objects.filter(pk__in=contact_pks).update(external_id=_NO_NAME)
-        Thread.objects.filter(contact__in=contact_pks, is_group=True).update(contact=None)
-        job_id = enqueue("erase", project=target.project, payload=plan, delay=_TAKE_OVER_SECONDS)
-        _audit(target.project, actor, plan, erased)
-        forget_answers()
-    _carry_out(plan)
-    compaction = compact_after_erasure()
+        if not is_free:
+            return replace(erased, is_finished=False, is_off_the_disk=False)
+        not_erased = finish(job)
+    return replace(erased, not_erased=not_erased, is_off_the_disk=clear_files_if_small())
+
+
+def _accept(target: Target, identity: Identity, actor: str, *, delay: float) -> tuple[Erased, Job | None]:
+    project, contact_pks = target.project, [contact.pk for contact in target.contacts]
+    thread_ids = {target.thread_id, *target.threads.values_list("external_id", flat=True)} - {""}
+    contact_ids = {target.contact_id, *(contact.external_id for contact in target.contacts)} - {""}
+    refusal_pks = _refusals_naming(project, thread_ids, contact_ids, Mentions(identity.own))
     with write_transaction():
-        Job.objects.filter(pk=job_id).delete()
-    return replace(erased, compaction=compaction)
-
-
-@handler("erase")
-def finish_erasure(job: Job) -> None:
-    _carry_out(job.payload)
-    compact_after_erasure()
+        _lock(target)
+        owners = dict(target.threads.select_for_update().order_by("pk").values_list("pk", "contact"))
+        refusals = RefusedRequest.objects.filter(pk__in=refusal_pks).delete()[0]
+        erased = Erased(len(owners), target.count_executions(), len(contact_pks), refusals)
+        if not erased.anything:
+            return erased, None
+        going = Q(thread__in=list(owners)) | Q(contact__in=contact_pks)
+        facts = ProfileFact.objects.filter(going)
+        readers = ever_linked(project.pk, set(facts.exclude(contact=None).values_list("contact", flat=True)))
+        namesakes = project.threads.filter(external_id__in=thread_ids | contact_ids).exclude(pk__in=list(owners))
+        plan = Plan(
+            project=project.pk,
+            threads=list(owners),
+            contacts=contact_pks,
+            groups=list(target.in_groups.values_list("thread").annotate(Min("turn"))),
+            perhaps_unused=list({pk for pk in owners.values() if pk}),
+            identity=identity,
+            lost_profile=lost_profile(facts, ProfileFact.objects.filter(contact__in=readers).exclude(going)),
+            profile_readers=readers,
+            namesakes=list(namesakes.values_list("pk", flat=True)),
+            actor=actor,
+        )
+        _detach(plan)
+        facts.delete()
+        job_id = enqueue("erase", project=project, payload=msgspec.to_builtins(plan), delay=delay)
+        _audit(project, plan, erased)
+        return erased, Job.objects.get(pk=job_id)
 
 
 def _lock(target: Target) -> None:
-    """Threads before contacts, as a save does: the other order would deadlock with one."""
+    """The project as a link does, then threads before contacts as a save does: another order would deadlock."""
+    Project.objects.select_for_update(no_key=True).get(pk=target.project.pk)
     if target.contacts:
         spoke_in = Execution.objects.filter(contact__in=target.contacts).values_list("thread", flat=True).distinct()
         theirs = Thread.objects.filter(Q(contact__in=target.contacts) | Q(pk__in=list(spoke_in)))
@@ -135,36 +105,41 @@ def _lock(target: Target) -> None:
             list(rows.select_for_update().order_by("pk").values_list("pk"))
 
 
-def _carry_out(plan: JsonObject) -> None:
-    blank_profile_copies(plan["project"], plan["threads"], plan["contacts"])
-    for thread_pk in plan["threads"]:
-        with unless_erased():
-            _delete_executions(thread_pk, Q())
-            with lock_thread_by_id(thread_pk) as writer:
-                writer.delete_thread()
-    for thread_pk, first_turn in plan["groups"]:
-        with unless_erased():
-            _delete_executions(thread_pk, Q(contact__in=plan["contacts"]))
-        clear_group(thread_pk, first_turn)
-    with write_transaction():
-        Contact.objects.filter(pk__in=plan["contacts"]).delete()
-    delete_unused_contacts(plan["perhapsUnused"])
+def _detach(plan: Plan) -> None:
+    """From here on, a load or save with these names starts afresh, and no history or search reaches the threads."""
+    Thread.objects.filter(pk__in=plan.threads).update(key=_NO_NAME, external_id="", person_name="", preview="")
+    Thread.objects.filter(Q(pk__in=plan.threads) | Q(contact__in=plan.contacts)).update(contact=None)
+    Contact.objects.filter(pk__in=plan.contacts).update(external_id=_NO_NAME)
+    Job.objects.filter(thread__in=plan.threads).delete()
+    Project.objects.filter(pk=plan.project).update(is_erasing=True)
+    forget_answers()
 
 
-def _delete_executions(thread_pk: int, which: Q) -> None:
-    while True:
-        with lock_thread_by_id(thread_pk) as writer:
-            if writer.delete_turns(which, BATCH) < BATCH:
-                return
+def _refusals_naming(
+    project: Project, thread_ids: Collection[str], contact_ids: Collection[str], mentions: Mentions
+) -> list[int]:
+    """Where a refused request's ids could not be read, its body is searched for them."""
+    spellings = {spelling for name in (*thread_ids, *contact_ids) for spelling in (name, compact(name)[1:-1])}
+    an_id = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, spellings)) or '(?!)'})(?!\w)")
+    rows = project.refused_requests.values_list("pk", "thread_external_id", "contact_external_id", "body")
+    return [
+        pk
+        for pk, thread_id, contact_id, body in rows.iterator()
+        if thread_id in thread_ids
+        or contact_id in contact_ids
+        or (not thread_id and an_id.search(body))
+        or mentions.are_in(body.encode())
+    ]
 
 
-def _audit(project: Project, actor: str, plan: JsonObject, erased: Erased) -> None:
+def _audit(project: Project, plan: Plan, erased: Erased) -> None:
     counts = {"threads": erased.threads, "executions": erased.executions}
-    if plan["contacts"]:
+    if plan.contacts:
         action = gettext_noop("Erased contact #%(contact)s (threads: %(threads)s, executions: %(executions)s)")
-        audit(project, actor, Area.ERASURE, action, contact=plan["contacts"][0], **counts)
-    elif plan["threads"]:
+        audit(project, plan.actor, Area.ERASURE, action, contact=plan.contacts[0], **counts)
+    elif plan.threads:
         action = gettext_noop("Erased thread #%(thread)s (threads: %(threads)s, executions: %(executions)s)")
-        audit(project, actor, Area.ERASURE, action, thread=plan["threads"][0], **counts)
+        audit(project, plan.actor, Area.ERASURE, action, thread=plan.threads[0], **counts)
     else:
-        audit(project, actor, Area.ERASURE, gettext_noop("Erased refused requests: %(count)s"), count=erased.refusals)
+        action = gettext_noop("Erased refused requests: %(count)s")
+        audit(project, plan.actor, Area.ERASURE, action, count=erased.refusals)

@@ -65,7 +65,9 @@ def executions_with_id(project: Project, text: str) -> list[int]:
     facts = FactEntry.objects.filter(project=project, value__in={FactEntry.indexed(text), *keys})
     ids = list(facts.order_by("-thread", "-turn").values_list("execution", flat=True)[:MATCHES])
     # A single word of a comment is a key too, but it is no id.
-    codes = _keys(project, LookupKey.Kind.VALUE).filter(key__in=[key for key in keys if "@" in text or not key.isalpha()])
+    codes = _keys(project, LookupKey.Kind.VALUE).filter(
+        key__in=[key for key in keys if "@" in text or not key.isalpha()]
+    )
     ids += codes.order_by("-execution").values_list("execution", flat=True)[:MATCHES]
     for field, value in (("run_id", exact), ("message_id", text), ("public_id", read_uuid(text))):
         if value:

@@ -60,7 +60,9 @@ class Period:
             hour = now.replace(minute=0).astimezone(UTC)
             edges = [now.astimezone(UTC) - 24 * _HOUR, *(hour + step * _HOUR for step in range(-23, 2))]
         else:
-            edges = [datetime.combine(now.date() + timedelta(step), time(), project.zone) for step in range(1 - days, 2)]
+            edges = [
+                datetime.combine(now.date() + timedelta(step), time(), project.zone) for step in range(1 - days, 2)
+            ]
         # The start of each bucket, then the end of the last.
         self.edges = [edge.astimezone(UTC) for edge in edges]
         self.buckets = list(pairwise(self.edges))
@@ -91,7 +93,9 @@ class Period:
         """The duration that `share` of the period's `timed` turns kept within. Counted from the slow end."""
         slowest = self._turns(self.edges[0], self.edges[-1]).exclude(duration_ms=None).order_by("-duration_ms")
         place = (1 - share) * (timed - 1)
-        around = slowest.values_list("duration_ms", flat=True)[math.floor(place) : math.ceil(place) + 1] if timed else ()
+        around = (
+            slowest.values_list("duration_ms", flat=True)[math.floor(place) : math.ceil(place) + 1] if timed else ()
+        )
         found = [milliseconds or 0 for milliseconds in around]
         return found[0] + (found[-1] - found[0]) * (place % 1) if found else None
 

@@ -31,7 +31,9 @@ def index_turns(execution_pks: Sequence[int]) -> None:
     keys: list[LookupKey] = []
     executions = Execution.objects.filter(pk__in=execution_pks)
     said = (Left("input", _READ_CHARS), Left("output", _READ_CHARS), "message_list")
-    for pk, project, comment, asked, replied, listed in executions.values_list("pk", "project", "feedback_comment", *said):
+    for pk, project, comment, asked, replied, listed in executions.values_list(
+        "pk", "project", "feedback_comment", *said
+    ):
         texts = [text for _, text in listed] or [asked, replied]
         # A fact that is its own key is found in the index of facts.
         values = code_keys([*texts, comment]) | code_keys(facts[pk]).difference(facts[pk]) | {*word_keys(comment)}

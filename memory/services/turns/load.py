@@ -6,8 +6,8 @@ from datetime import datetime
 import msgspec
 from django.utils import timezone
 
-from memory.engine.context.scene import ENGINE_VERSION
 from memory.engine.context.building import build_context
+from memory.engine.context.scene import ENGINE_VERSION
 from memory.engine.precompute import turn_memo
 from memory.engine.requests.turns import Address, LoadRequest
 from memory.engine.search.query import read_message

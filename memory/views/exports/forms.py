@@ -25,3 +25,8 @@ class ExportFilters(forms.Form):
     tool = forms.CharField(label=_("Tool"), required=False, max_length=255)
     first_day = DayField(label=_("From"))
     last_day = DayField(label=_("To"))
+
+    def clean(self) -> None:
+        first, last = self.cleaned_data.get("first_day"), self.cleaned_data.get("last_day")
+        if first and last and first > last:
+            self.add_error("last_day", _("This day is before the one in From."))

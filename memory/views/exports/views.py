@@ -2,11 +2,15 @@
 
 from datetime import datetime, time, timedelta
 
+from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from memory.engine.requests.filters import FILTER_FIELDS
+from memory.engine.requests.declaring import declaration
+from memory.engine.requests.filters import FILTER_FIELDS, Filters
+from memory.engine.requests.unknown_names import refuse_unknown
 from memory.engine.values import whole_number
 from memory.formats.export import key_text
 from memory.models.projects import Role
@@ -24,35 +28,50 @@ from memory.views.access import ProjectRequest, page, project_view, query
 from memory.views.exports.forms import ExportFilters
 from memory.views.filter_chips import filter_chips
 
+_OWN_FIELDS = ("format", "separator", "unmasked", "execution", "thread", "contact")
+_ACCEPTED = {*declaration(Filters).accepted, *ExportFilters.base_fields, *_OWN_FIELDS}
+
 
 @project_view(read=Role.OPERATOR)
 def export(request: ProjectRequest) -> HttpResponseBase:
     given = query(request)
+    refuse_unknown(given, _ACCEPTED)
+    if "unmasked" in given and request.role != Role.OWNER:
+        raise PermissionDenied
     form = ExportFilters(given)
     if "format" not in given or not form.is_valid():
         return _choices(request, given)
-    zone = timezone.get_current_timezone()
+    zone, filters = timezone.get_current_timezone(), dict(given)
     for name, bound, days_after in (("first_day", "since", 0), ("last_day", "until", 1)):
         if day := form.cleaned_data[name]:
-            given[bound] = datetime.combine(day + timedelta(days=days_after), time.min, zone).isoformat()
+            filters[bound] = datetime.combine(day + timedelta(days=days_after), time.min, zone).isoformat()
+    selection = _selection(request, filters)
+    if selection.finds_nothing():
+        return _choices(request, given, found_nothing=True)
     # Excel splits at the separator of its own language, which for Portuguese is the semicolon.
     usual_separator = "comma" if request.LANGUAGE_CODE == "en" else "semicolon"
     file = start_export(
-        selection=_selection(request, given),
+        selection=selection,
         file_format=given["format"],
         separator=given.get("separator") or usual_separator,
         actor=request.actor,
+        unmasked="unmasked" in given,
     )
     return StreamingHttpResponse(file.chunks, headers=file.headers)
 
 
-def _choices(request: ProjectRequest, given: dict[str, str]) -> HttpResponse:
+def _choices(request: ProjectRequest, given: dict[str, str], *, found_nothing: bool = False) -> HttpResponse:
     """The page starts from what was being looked at, so that its download is never wider than that."""
     if "contact" in given:
         given["contactId"] = get_object_or_404(request.project.contacts, pk=_row_number(given["contact"])).external_id
     form, filters = ExportFilters(given), {name: given[name] for name in FILTER_FIELDS if given.get(name)}
+    for name, rows in (("threadId", request.project.threads), ("contactId", request.project.contacts)):
+        if given.get(name, "").strip() and not rows.filter(external_id=given[name].strip()).exists():
+            form.add_error(name, _("Nothing in this project has this id. Copy it from its page."))
     context = {
         "form": form,
+        "found_nothing": found_nothing,
+        "chosen": given.get("format", "html"),
         "is_narrowed": bool(filters),
         "chips": filter_chips(filters, form.fields),
         "public_key": key_text(signing_key().public_key()),

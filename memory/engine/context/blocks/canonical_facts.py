@@ -5,11 +5,10 @@ from memory.engine.context.block import Block, Offers, table
 from memory.engine.context.budget import BACKGROUND, ESSENTIAL, RELIED_ON, Offer, Omission, Part, Subject
 from memory.engine.context.focus import Focus
 from memory.engine.context.id_rows import BEFORE_ALL, IdRow
-from memory.engine.context.ids import spoken_of
+from memory.engine.context.ids import Source, spoken_of
 from memory.engine.context.messages import FIRST_CHARS
 from memory.engine.context.scene import Scene
 from memory.engine.context.shortening import is_shortened
-from memory.engine.context.ids import Source
 from memory.engine.context.state import given_ids
 from memory.engine.context.tuning import T
 from memory.engine.snapshot import Fact
@@ -42,7 +41,9 @@ def build(scene: Scene, block: Part) -> Offers:
     yield Offer(BACKGROUND, _main_ids(scene, block, elsewhere - winners))
 
 
-def _batches(source: Source, facts: list[Fact], recency: float, focus: Focus | None, winners: set[str]) -> dict[float, list[Fact]]:
+def _batches(
+    source: Source, facts: list[Fact], recency: float, focus: Focus | None, winners: set[str]
+) -> dict[float, list[Fact]]:
     """One source's ids by their worth. An id is relied on if it stands among few, or was spoken of."""
     kinds = Counter([fact.key if "[" in fact.path else "" for fact in facts])
     asked = given_ids(source.call) if source.call else ()
@@ -51,7 +52,13 @@ def _batches(source: Source, facts: list[Fact], recency: float, focus: Focus | N
         is_listed = "[" in fact.path
         is_row = is_listed and bool(fact.label or not fact.path.endswith("]"))
         few = min((T.n1 if is_row else T.n2) / kinds[fact.key if is_listed else ""], 1.0)
-        few *= (T.nl if source.call and source.call.kind == "read" else T.na) if is_row else T.echo if fact.value in asked else 1
+        few *= (
+            (T.nl if source.call and source.call.kind == "read" else T.na)
+            if is_row
+            else T.echo
+            if fact.value in asked
+            else 1
+        )
         worth = _TRUST[fact.origin] * (T.a + T.b * recency + (T.c + T.d * recency) * few + T.e * spoken)
         worths.append(worth * (T.un if ", not " in fact.label else 1))
     batches: dict[float, list[Fact]] = {}
@@ -59,7 +66,11 @@ def _batches(source: Source, facts: list[Fact], recency: float, focus: Focus | N
     for fact, worth in zip(facts, worths, strict=True):
         # The record that was asked for goes with the first of its members.
         worth = best if fact.value in asked[:1] and "[" not in fact.path else worth
-        worth = ESSENTIAL if fact.value in winners else round((worth if worth < 1.7 else 2 - .09 / (worth - 1.4)) * 100) / 100
+        worth = (
+            ESSENTIAL
+            if fact.value in winners
+            else round((worth if worth < 1.7 else 2 - 0.09 / (worth - 1.4)) * 100) / 100
+        )
         batches.setdefault(worth, []).append(fact)
     return batches
 
