@@ -9,7 +9,9 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from memory.api.calls import Call
 from memory.api.operations import Operation
 from memory.engine.errors import Refusal
+from memory.engine.requests.names import read_plain_id
 from memory.engine.values import Json, clean_text
+from memory.services.erasure.finishing import clear_ahead, finish_erasures
 from memory.services.store.transactions import STORAGE_ERRORS, storage_unavailable
 
 _encode = msgspec.json.Encoder().encode
@@ -33,6 +35,8 @@ class Endpoint:
                 return self._other_method(request)
             if operation.fields:
                 (call.read_body if operation.has_body else call.read_query)(operation.accepted, strict=operation.strict)
+            if call.project.is_erasing:
+                _keep_erased_text_out(call, is_live=operation.is_live)
             result = operation.run(call, **path)
             return result if isinstance(result, HttpResponseBase) else reply(result)
         except Exception as error:
@@ -52,6 +56,13 @@ class Endpoint:
         if request.method == "GET" and "POST" in methods:
             detail += " If you did send a POST, a redirect changed it: use the final address."
         raise Refusal(detail, code="method_not_allowed", status=405)
+
+
+def _keep_erased_text_out(call: Call, *, is_live: bool) -> None:
+    if is_live:
+        clear_ahead(call.project, call.project.threads.filter(external_id=read_plain_id(call.fields, "threadId")))
+    else:
+        finish_erasures(call.project)
 
 
 def reply(data: Json, status: int = 200) -> HttpResponse:

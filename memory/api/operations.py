@@ -43,6 +43,8 @@ class Operation:
     ignores: Collection[str] = ()
     # An unknown field is a 400, since ignoring it would export or erase more than was meant.
     strict: bool = False
+    # Part of a live turn, which does not wait for an erasure to finish.
+    is_live: bool = False
     # Reads the handler's arguments from the call, where the declaration alone cannot.
     read: Callable[[Call], dict[str, object]] | None = None
     # Told of each request that is turned away.

@@ -10,6 +10,7 @@ from memory.models import (  # noqa: F401
     imports,
     jobs,
     keys,
+    lookup,
     projects,
     refusals,
     reviews,

@@ -33,3 +33,6 @@ class Note(models.Model):
     changed_at = models.DateTimeField(default=timezone.now)
     tags = PackedField(default=list)
     text = models.TextField()
+
+    def get_absolute_url(self) -> str:
+        return reverse("note", args=[self.collection.project.slug, self.collection_id, self.pk])

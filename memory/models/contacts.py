@@ -16,10 +16,15 @@ class Contact(models.Model):
     notes = models.TextField(blank=True, default="")
     properties = PackedField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)
+    # Whether the search box's keys have what an operator last wrote.
+    is_indexed = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "external_id"], name="one_contact_per_id")]
-        indexes = [models.Index(fields=["project", "created_at", "id"], name="contact_by_time")]
+        indexes = [
+            models.Index(fields=["project", "created_at", "id"], name="contact_by_time"),
+            models.Index(fields=["id"], name="contact_unindexed", condition=models.Q(is_indexed=False)),
+        ]
 
     def get_absolute_url(self) -> str:
         return reverse("contact", args=[self.project.slug, self.pk])

@@ -15,6 +15,7 @@ from memory.models.findings import Finding, WebhookDelivery
 from memory.models.imports import Import, N8nSource, UploadPiece
 from memory.models.jobs import Job
 from memory.models.keys import ApiKey
+from memory.models.lookup import LookupKey
 from memory.models.projects import Invitation, Project
 from memory.models.refusals import RefusedRequest
 from memory.models.reviews import Review
@@ -44,7 +45,8 @@ CUSTOMER_TEXT = _columns(
         Summary: "text trace",
         Correction: "key value replacement",
         Note: "title tags text",
-        Tag: "name",
+        Tag: "name key",
+        LookupKey: "key",
         FactEntry: "value",
         Passage: "terms words text",
         ThreadWord: "word turns",
@@ -58,7 +60,19 @@ CUSTOMER_TEXT = _columns(
     }
 )
 # An export leaves these out: they are built again from the other tables, or matter only to this server.
-NOT_EXPORTED = {Tag, Passage, ThreadWord, Embedding, Rollup, SummaryRequest, RefusedRequest, Job, Import, UploadPiece}
+NOT_EXPORTED = {
+    Tag,
+    LookupKey,
+    Passage,
+    ThreadWord,
+    Embedding,
+    Rollup,
+    SummaryRequest,
+    RefusedRequest,
+    Job,
+    Import,
+    UploadPiece,
+}
 
 # Settings, digests, codes, and the names of members, tools and workflows. A column with `choices` needs no listing.
 OTHER_TEXT = _columns(

@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.functional import cached_property
 
+from memory.engine.search.keys import tag_key
 from memory.engine.snapshot import Message
 from memory.models.contacts import Contact
 from memory.models.context_chains import keep_whole, read_context
@@ -141,9 +142,15 @@ class Tag(models.Model):
     thread = copied_key(Thread)
     execution = models.ForeignKey(Execution, models.CASCADE, related_name="+")
     name = models.CharField(max_length=100)
+    # The name without case, accents or punctuation. Filters and totals go by it.
+    key = models.CharField(max_length=100, default="")
 
     class Meta:
         indexes = [
-            models.Index(fields=["project", "name", "execution"], name="tag_by_name"),
+            models.Index(fields=["project", "key", "execution"], name="tag_by_key"),
             models.Index(fields=["thread", "name"], name="tag_by_thread"),
         ]
+
+    @classmethod
+    def on(cls, execution_pk: int, thread: Thread, name: str) -> "Tag":
+        return cls(project_id=thread.project_id, thread=thread, execution_id=execution_pk, name=name, key=tag_key(name))

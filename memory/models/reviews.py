@@ -27,7 +27,7 @@ class Review(models.Model):
 
     @property
     def error_text(self) -> str:
-        return (self.error % self.error_details).strip()
+        return str(self.error % self.error_details).strip()
 
 
 class ReviewSpending(models.Model):

@@ -24,8 +24,6 @@ class Thread(models.Model):
 
     revision = models.PositiveBigIntegerField(default=0)
     last_turn = models.PositiveIntegerField(default=0)
-    # Turns that erasure or retention took. Their numbers are not used again.
-    deleted_turns = models.PositiveIntegerField(default=0)
     message_count = models.PositiveIntegerField(default=0)
     # The current conversation starts at this turn; while `last_turn` is lower, it has not begun.
     conversation_start = models.PositiveIntegerField(default=1)
@@ -42,8 +40,6 @@ class Thread(models.Model):
     last_active_at = models.DateTimeField(default=timezone.now)
     person_name = models.CharField(max_length=200, default="")
     preview = models.CharField(max_length=200, default="")
-    # The hour under which the roll-ups count this thread as last active.
-    counted_hour = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_thread_per_name")]
@@ -55,10 +51,6 @@ class Thread(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("thread", args=[self.project.slug, self.pk])
-
-    @property
-    def turn_count(self) -> int:
-        return self.last_turn - self.deleted_turns
 
     @property
     def label(self) -> str:

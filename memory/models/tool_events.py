@@ -43,6 +43,8 @@ class ToolEvent(models.Model):
     at = models.DateTimeField()
     captured_at = models.DateTimeField()
     tool_timestamp = models.DateTimeField(null=True)
+    # No record that this call made is open after this, so a load need not look at it.
+    open_until = models.DateTimeField(null=True)
     started_at = models.DateTimeField(null=True)
     duration_ms = models.PositiveBigIntegerField(null=True)
 
@@ -65,6 +67,7 @@ class ToolEvent(models.Model):
             models.Index(
                 fields=["thread", "input_hash", "turn"], name="event_by_input", condition=Q(kind="side_effect")
             ),
+            models.Index(fields=["thread", "open_until"], name="event_still_open", condition=Q(kind="side_effect")),
             models.Index(fields=["project", "status", "name", "execution"], name="event_by_status"),
         ]
 

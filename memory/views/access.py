@@ -13,6 +13,7 @@ from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
@@ -22,10 +23,12 @@ from django_htmx.middleware import HtmxDetails
 from memory.engine.errors import Refusal
 from memory.engine.values import Cleaner, JsonObject
 from memory.models.projects import Project, Role
+from memory.services.erasure.finishing import finish_erasures
 from memory.views.errors import error_page
 from memory.views.forms import ActionForm
 from memory.views.live import unless_unchanged
 from memory.views.privacy.masking import mask_response
+from memory.views.privacy.sealed_links import SealedLinks
 from memory.views.sentences import translated
 from memory.views.stale_edits import StaleEdit
 
@@ -55,7 +58,11 @@ def project_view(*, read: Role = Role.VIEWER, write: Role = Role.OPERATOR) -> Ca
             _enter_project(request, slug)
             if not request.role.covers(read if request.method in ("GET", "HEAD") else write):
                 raise PermissionDenied
+            is_masked = request.project.mask_personal_data and request.role == Role.VIEWER
+            if is_masked:
+                request.GET = SealedLinks(request.project).opened(request.GET)  # type: ignore[assignment]
             try:
+                finish_erasures(request.project)
                 response = view(request, **kwargs)
             except Refusal as refusal:
                 response = _refused(request, refusal)
@@ -65,8 +72,8 @@ def project_view(*, read: Role = Role.VIEWER, write: Role = Role.OPERATOR) -> Ca
                 response = HttpResponseClientRedirect(response["Location"])
             if response.status_code == 405:
                 response = _form_not_sent(request, allowed=response["Allow"])
-            if request.project.mask_personal_data and request.role == Role.VIEWER:
-                response = mask_response(response)
+            if is_masked:
+                response = mask_response(response, request.project)
             response = unless_unchanged(request, response)
             add_never_cache_headers(response)
             return response
@@ -121,6 +128,7 @@ def _enter_project(request: ProjectRequest, slug: str) -> None:
         raise Http404
     request.project, request.actor = project, request.user.get_username()
     request.role = Role(getattr(project, "role", Role.OWNER))
+    timezone.activate(project.zone)
 
 
 def _to_login(request: ProjectRequest) -> HttpResponse:

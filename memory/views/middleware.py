@@ -14,7 +14,7 @@ class ViewerMiddleware(LocaleMiddleware):
     def process_request(self, request: HttpRequest) -> None:
         if not request.path.startswith("/api/v1/"):
             super().process_request(request)
-            timezone.activate(_zone(request))
+            timezone.activate(browser_zone(request))
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         if request.path.startswith("/api/v1/"):
@@ -26,7 +26,7 @@ class ViewerMiddleware(LocaleMiddleware):
         return response
 
 
-def _zone(request: HttpRequest) -> ZoneInfo:
+def browser_zone(request: HttpRequest) -> ZoneInfo:
     try:
         return ZoneInfo(unquote(request.COOKIES.get(ZONE_COOKIE, "UTC")))
     except (KeyError, ValueError, OSError):

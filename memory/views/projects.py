@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from memory.services.projects.lifecycle import create_project
 from memory.views.access import ProjectRequest, project_view, visible_projects
 from memory.views.forms import Form
+from memory.views.middleware import browser_zone
 
 
 class ProjectForm(Form):
@@ -32,7 +33,8 @@ def projects(request: HttpRequest) -> HttpResponse:
     if form.is_bound and not user.is_superuser:
         raise PermissionDenied
     if form.is_valid():
-        return redirect("threads", create_project(name=form.cleaned_data["name"], owner=user).slug)
+        project = create_project(name=form.cleaned_data["name"], owner=user, time_zone=browser_zone(request).key)
+        return redirect("threads", project.slug)
     rows = [
         (project, project.threads.order_by("-last_active_at").values_list("last_active_at", flat=True).first())
         for project in visible_projects(user)

@@ -39,6 +39,10 @@ CONVERSATION = shape(
     closedAt=member(datetime | None, "Null for a conversation that went quiet and was never closed."),
     stage=str | None,
     tags=list[str],
+    actions=member(
+        [shape(turn=int, at=datetime, tool=str, status=str, ids=dict[str, str], input=Any)],
+        "Its latest 20 side effects.",
+    ),
     transcript=[shape(turn=int, role=str, content=str)],
     truncated=bool,
 )

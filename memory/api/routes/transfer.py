@@ -3,7 +3,7 @@
 import tempfile
 from contextlib import ExitStack
 from datetime import datetime
-from typing import Annotated, Any, BinaryIO
+from typing import Annotated, Any, BinaryIO, get_args
 
 from django.conf import settings
 from django.core.files.uploadhandler import TemporaryFileUploadHandler
@@ -24,7 +24,9 @@ from memory.engine.requests.shapes import Link, member, shape
 from memory.engine.values import JsonObject
 from memory.models.imports import Import
 from memory.models.jobs import Job
-from memory.services.erasure.erasing import Erased, erase, named_target
+from memory.services.erasure.erasing import Erased, erase
+from memory.services.erasure.finishing import Reason
+from memory.services.erasure.targets import named_target
 from memory.services.export.selection import select_execution, select_matching
 from memory.services.export.writing import CONTENT_TYPES, SEPARATORS, start_export
 from memory.services.imports.files import import_upload
@@ -63,17 +65,22 @@ _IMPORT_OPTIONS = shape(
 _FILE_BODY = (
     content(_FILE, "application/octet-stream")["content"] | content(shape(file=_FILE), "multipart/form-data")["content"]
 )
-_ERASURE_WARNINGS = {
-    None: "Nothing was erased: this project holds nothing under that id.",
-    "queued": "Stray bytes may stay in the database file for about a minute, until it is compacted.",
-    "manual": "Stray bytes may stay in the database file. It is large, so run `tembory compact` at a quiet time.",
-}
 ERASED = shape(
     erased=member(bool, "False when the project held nothing under that id.", source="anything"),
     threads=int,
     executions=int,
     contacts=int,
     refusedRequests=member(int, source="refusals"),
+    notErased=member(
+        [
+            shape(
+                reason=member(str, enum=list(get_args(Reason))),
+                kind=member(str, "thread, contact or note.", source=lambda found: found.row._meta.model_name),
+                url=member(Link, source=lambda found: found.row.get_absolute_url()),
+            )
+        ],
+        "What was found and left, such as another customer's thread that holds the same first name.",
+    ),
 )
 
 
@@ -147,8 +154,10 @@ def erase_named(call: Call, names: Annotated[JsonObject, Fields(dict, NAMES, NAM
     """Erase a thread or a contact.
 
     `threadId` alone erases every thread that bears it. `contactId` erases the contact, the ids linked to it, their
-    threads and their turns in groups. Earlier backups and exports are beyond its reach."""
+    threads and their turns in groups. Downloaded backups and exports are beyond its reach."""
     erased = erase(target=named_target(call.project, names), actor=call.actor)
-    if warning := _ERASURE_WARNINGS.get(erased.compaction):
-        call.warnings.append(warning)
+    if not erased.anything:
+        call.warnings.append("Nothing was erased: this project holds nothing under that id.")
+    elif not erased.is_off_the_disk:
+        call.warnings.append("Nothing of it is shown or sent any more. A job is clearing it from the database's files.")
     return erased

@@ -78,7 +78,13 @@ def list_refusal(call: Call, route: str, refusal: Refusal) -> None:
             record_refusal(key=key, route=route, refusal=refusal, raw=call.raw, body=call.fields)
 
 
-@api.post("load", LOADED, on_refusal=list_refusal, example={"threadId": "5511900000101", "input": "Pode ser 14h"})
+@api.post(
+    "load",
+    LOADED,
+    is_live=True,
+    on_refusal=list_refusal,
+    example={"threadId": "5511900000101", "input": "Pode ser 14h"},
+)
 def load(call: Call, request: LoadRequest) -> Loaded:
     """Get the context for a turn."""
     return load_context(project=call.project, request=request)
@@ -93,6 +99,7 @@ def _read_save(call: Call) -> dict[str, object]:
 @api.post(
     "save",
     SAVED,
+    is_live=True,
     read=_read_save,
     on_refusal=list_refusal,
     example={"threadId": "5511900000101", "input": "Sim", "output": "Agendado!", "toolCalls": []},

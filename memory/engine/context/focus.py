@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memory.engine.context.excerpts import Terms
-from memory.engine.context.tuning import T
 from memory.engine.snapshot import PastCall, PastTurn
 from memory.engine.values import compact, fold, word_set
 
 _READ_CHARS = 1_500
 _RECENT_TURNS = 5
 _RECENT_CALLS = 6
+_TURNS_WITH_LIVE_CALLS = 4
+# What the customer said long ago still counts for this much.
+_LEAST_WEIGHT = 0.35
 _MAX_TERMS = 24
 # A word's first five letters, without a plural's s; an hour; a number.
 _STEM = re.compile(r"(?<![a-z])(?:[a-z]{3,4}(?=s\b)|[a-z]{2,5})|\d+(?:[.:]\d+)?")
@@ -46,14 +48,14 @@ def read_focus(turns: Sequence[PastTurn], calls: Sequence[PastCall], user_input:
     ids: dict[str, float] = {}
     before = ""
     # What the agent has just passed to its tools, if only to think aloud or to add up, is in play too.
-    recent = {turn.turn for turn in turns[-T.ct :]}
+    recent = {turn.turn for turn in turns[-_TURNS_WITH_LIVE_CALLS:]}
     for call in calls[-_RECENT_CALLS:]:
         if call.turn in recent:
-            stems |= dict.fromkeys(stems_of(compact(call.memo.input)), T.cw)
-            ids |= {fact.value: T.ci for fact in call.memo.facts if fact.origin == "input"}
+            stems |= dict.fromkeys(stems_of(compact(call.memo.input)), 0.8)
+            ids |= {fact.value: 0.7 for fact in call.memo.facts if fact.origin == "input"}
     used_stems, used_ids = dict(stems), dict(ids)
     for age, turn in zip(range(len(turns), 0, -1), turns, strict=True):
-        weight = max(0.9 * T.fr ** (age - 1), T.ff)
+        weight = max(0.9 * 0.6 ** (age - 1), _LEAST_WEIGHT)
         ids |= {fact.value: weight for fact in turn.memo.facts}
         for message in turn.memo.messages:
             before = message.text if message.role == "user" else before

@@ -10,13 +10,13 @@ from msgspec import Struct
 from memory.engine.context.fields import names_no_record
 from memory.engine.context.focus import Focus, stems_of
 from memory.engine.context.state import State
-from memory.engine.context.tuning import T
 from memory.engine.facts import key_stem
 from memory.engine.snapshot import Fact, PastCall, Place
 from memory.engine.values import JsonObject, clip
 
 MAX_LATEST_IDS = 10
 _MAX_ACTION_IDS = 3
+_CATALOGUE_IDS = 20
 # A message's place among a turn's calls.
 _SPEAKERS = {"user": -3, "attendant": -2, "assistant": -1}
 # The order in which sources are credited.
@@ -47,7 +47,8 @@ def credit_ids(state: State, stale: set[str]) -> list[Source]:
             sources.append(source := Source((turn.turn, _SPEAKERS[origin]), turn.at, origin, None, []))
             seen[origin] += [(source, fact) for fact in turn.memo.facts if fact.origin == origin]
     # A few rows, such as an order's lines, say more about an id than the catalogue that also lists it.
-    seen["output"].sort(key=lambda pair: "[" in pair[1].path and len(pair[0].call.memo.facts) > T.big)
+    catalogues = {call.place for call in state.calls if len(call.memo.facts) > _CATALOGUE_IDS}
+    seen["output"].sort(key=lambda pair: "[" in pair[1].path and pair[0].place in catalogues)
     taken = set(stale)
     for source, fact in chain.from_iterable(seen.values()):
         value = fact.value
@@ -93,13 +94,12 @@ def spoken_of(facts: Sequence[Fact], focus: Focus) -> list[float]:
     labels = {fact.label: focus.stems.keys() & stems_of(fact.label) for fact in facts if fact.label}
     holders = Counter(chain.from_iterable(labels.values()))
     scores = {
-        label: sum([focus.stems[stem] ** 2 / holders[stem] ** T.hp for stem in sorted(held)])
-        for label, held in labels.items()
+        label: sum([focus.stems[stem] ** 2 / holders[stem] for stem in sorted(held)]) for label, held in labels.items()
     }
     # When the agent has read a whole list out, only the row that came up again stands out.
     best = max(scores.values(), default=0.0) or 1.0
-    by_label = {label: score / (score + T.k) * (score / best) ** T.p for label, score in scores.items()}
-    return [max(T.im * focus.ids.get(fact.value, 0.0), by_label.get(fact.label, 0.0)) for fact in facts]
+    by_label = {label: score / (score + 0.6) * (score / best) ** 0.6 for label, score in scores.items()}
+    return [max(0.75 * focus.ids.get(fact.value, 0.0), by_label.get(fact.label, 0.0)) for fact in facts]
 
 
 def _telling(call: PastCall) -> list[Fact]:

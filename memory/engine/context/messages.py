@@ -8,7 +8,6 @@ from memory.engine.context.budget import BACKGROUND, RELIED_ON, WHOLE, Part
 from memory.engine.context.clock import silence
 from memory.engine.context.excerpts import AMOUNT
 from memory.engine.context.scene import Scene
-from memory.engine.context.tuning import T
 from memory.engine.snapshot import Message, PastTurn
 from memory.engine.values import compact
 
@@ -43,10 +42,10 @@ def worth_of_words(message: Message, age: int) -> list[tuple[float, int]]:
     """The steps by which a customer's or an attendant's message is sent, `age` turns back."""
     # "ok" and "obg" are worth less than a choice or an address.
     says_little = len(message.text) < 12 and not any(map(str.isdigit, message.text))
-    first = RELIED_ON + (T.w0 if says_little else T.w1 + T.w2 * min(len(message.text) / 200, 1)) * T.wr**age
+    first = RELIED_ON + (0 if says_little else 0.35 + 0.15 * min(len(message.text) / 200, 1)) * 0.99**age
     return [(first, FIRST_CHARS), (BACKGROUND + 0.9 + 0.09 * 0.9**age, 3_000), (BACKGROUND + 0.5 * 0.9**age, WHOLE)]
 
 
 def worth_of_reply(message: Message, age: int) -> float:
     """A price that the agent quoted is a promise to the customer, and may be written nowhere else."""
-    return BACKGROUND + (T.rq * 0.99**age if AMOUNT.search(message.text) else T.r2 * T.rr**age)
+    return BACKGROUND + (0.8 * 0.99**age if AMOUNT.search(message.text) else 0.65 * 0.95**age)

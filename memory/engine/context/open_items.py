@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta
 
 from msgspec import Struct
 
 from memory.engine.context.clock import Clock
 from memory.engine.context.fields import own_fields, role_of
+from memory.engine.context.shortening import shorten
 from memory.engine.context.state import given_ids
 from memory.engine.facts.shapes import key_stem, key_words
 from memory.engine.snapshot import PastCall, Place
@@ -19,6 +21,7 @@ from memory.engine.values import Json, fold
 _WAITS_FOR, _ARRIVES_IN = timedelta(days=30), timedelta(days=3)
 # A save need not know the zone that a later load will have.
 _ANY_ZONE = timedelta(days=2)
+_CARRIED_IDS, _CARRIED_INPUT_CHARS = 8, 400
 WAITING = re.compile(
     r"pend|wait|aguard|esper|attesa|unpaid|overdue|vencid|atras|open|abert|abiert|process(?:ing|ando|amento)|prepar|"
     r"analis|separa|transit|transport|caminho|camino|rota|saiu|shipped|enviad|despach|out.for|\bn[aoe]\w?[ _]"
@@ -99,6 +102,13 @@ def open_until(call: PastCall) -> datetime:
         record.learn(call, Clock(call.at, UTC))
     until = record.open_until() if record.calls else None
     return until + _ANY_ZONE if until else call.at
+
+
+def trimmed(call: PastCall) -> PastCall:
+    """Enough to carry a record over. It is stored with every load for as long as the record is open."""
+    own = [fact for fact in call.memo.facts if "[" not in fact.path][:_CARRIED_IDS]
+    given = shorten(call.memo.input, _CARRIED_INPUT_CHARS)
+    return replace(call, input_hash="", memo=replace(call.memo, input=given, facts=tuple(own)))
 
 
 def own_ids(call: PastCall) -> list[str]:

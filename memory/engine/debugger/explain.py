@@ -91,7 +91,14 @@ def keeping_settings(settings: Settings, is_kept: Callable[[Settings], bool]) ->
         current = settings.budget if name == "max_chars" else getattr(settings, name)
         trials = (replace(wide, **{name: step}) for step in (current, *steps) if step >= current)  # type: ignore[arg-type]
         wide = next(filter(is_kept, trials), wide)
-    return _changes(settings, wide)
+    return _changes(settings, _with_room_to_grow(settings, wide, is_kept))
+
+
+def _with_room_to_grow(settings: Settings, wide: Settings, is_kept: Callable[[Settings], bool]) -> Settings:
+    """The next load has one turn more, so a budget that only just holds the value would lose it again."""
+    if wide.budget == settings.budget or is_kept(replace(wide, max_chars=wide.budget * 3 // 4)):
+        return wide
+    return replace(wide, max_chars=next((step for step in _STEPS["max_chars"] if step > wide.budget), wide.budget))
 
 
 def _changes(settings: Settings, wider: Settings) -> JsonObject:

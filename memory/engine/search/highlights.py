@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from memory.engine.context.ids import action_ids
 from memory.engine.search.excerpts import excerpt, overlap
 from memory.engine.search.query import Query
 from memory.engine.search.ranking import best_first, rarity
 from memory.engine.search.words import Indexed
-from memory.engine.snapshot import Highlight, Message
+from memory.engine.snapshot import Highlight, PastCall, PastTurn
 from memory.engine.values import fold
 
 TURNS_PER_WORD = 16
@@ -58,14 +59,14 @@ def relevant_turns(
     return [turn for turn, score in ranked.items() if score >= floor][:MAX_TURNS]
 
 
-def highlights_of(query: Query, turn: int, messages: Sequence[Message]) -> list[Highlight]:
-    """The turn's best message, with the reply when it was a question. A turn found by meaning gives its first two."""
+def highlights_of(query: Query, turn: PastTurn, actions: Sequence[PastCall]) -> list[Highlight]:
+    """The turn's best message with the one that goes with it, and the ids of what the turn did."""
+    messages = turn.memo.messages
     overlaps = [overlap(query, message.text) for message in messages]
-    if not overlaps:
-        return []
-    best = overlaps.index(max(overlaps))
-    count = 2 if not overlaps[best] or messages[best].text.rstrip().endswith("?") else 1
-    return [
-        Highlight(turn, message.role, excerpt(query, message.text, _EXCERPT_CHARS))
-        for message in messages[best : best + count]
-    ]
+    first = min(overlaps.index(max(overlaps)), max(len(messages) - 2, 0)) if messages else 0
+    said = [(message.role, excerpt(query, message.text, _EXCERPT_CHARS)) for message in messages[first : first + 2]]
+    ids = action_ids(actions)
+    for call in actions:
+        named = ", ".join(f"{fact.key} {fact.value}" for fact in ids[call.place])
+        said += [("tool", f"{call.name}, {call.status}: {named}")] if named else []
+    return [Highlight(turn.turn, role, text, turn.at) for role, text in said]

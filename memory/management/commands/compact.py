@@ -1,12 +1,12 @@
 from typing import Any
 
 from memory.management.base import ServiceCommand
-from memory.services.erasure.compacting import compact
+from memory.services.erasure.clearing import shrink_file
 
 
 class Command(ServiceCommand):
-    help = "Rewrite the embedded store, so that no byte of deleted text stays in it. Saves wait meanwhile."
+    help = "Rewrite the embedded store, to give the space of deleted rows back to the disk. Saves wait meanwhile."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        compact()
+        shrink_file()
         self.stdout.write("Compacted the store.")

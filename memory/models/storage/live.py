@@ -1,6 +1,7 @@
 """The small lookups of load and save, written as SQL because the ORM would take longer to build them."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
@@ -18,11 +19,13 @@ from memory.models.threads import Thread
 
 _PERSON = "SELECT id FROM memory_contact WHERE id=%s OR linked_to_id=%s"
 _ENTRIES_PER_INSERT = 500
-# A conversation is history once it has a summary, or is closed and has a saved turn, unless a reset came after it.
+# A conversation is history once it has a summary or a saved turn, unless a reset came after it. The open conversation
+# of the thread that is named here is the current one, and needs a summary to count.
 _HISTORY = (
     "FROM memory_conversation c JOIN memory_thread t ON t.id=c.thread_id WHERE "
     "(EXISTS (SELECT 1 FROM memory_summary s WHERE s.conversation_id=c.id) OR EXISTS (SELECT 1 FROM memory_execution e "
-    "WHERE e.thread_id=t.id AND e.turn BETWEEN c.first_turn AND c.last_turn AND e.saved_at IS NOT NULL)) AND NOT "
+    "WHERE e.thread_id=t.id AND e.turn BETWEEN c.first_turn AND COALESCE(c.last_turn, CASE WHEN t.id<>%s THEN "
+    "t.last_turn END) AND e.saved_at IS NOT NULL)) AND NOT "
     "(t.has_corrections AND EXISTS (SELECT 1 FROM memory_correction r WHERE r.thread_id=t.id AND r.action='reset' "
     "AND r.undone_revision IS NULL AND r.after_turn>=COALESCE(c.last_turn, t.last_turn)))"
 )
@@ -112,22 +115,44 @@ def profile_rows(thread: Thread, contact: Contact | None, count: int) -> list[Pr
 
 def count_earlier_conversations(thread: Thread, contact: Contact | None, most: int) -> int:
     """Those of this thread that are closed and, given a contact, those of the person's other threads."""
-    whose, params = "t.id=%s", list[object]([thread.pk])
-    if contact:
-        # The thread's row may not name its contact yet, if this very load brought it.
-        others = f"SELECT id FROM memory_thread WHERE NOT is_group AND namespace=%s AND contact_id IN ({_PERSON})"
-        whose = f"t.id IN (SELECT %s UNION ALL {others})"
-        params += [thread.namespace, contact.person_id, contact.person_id]
-    earlier = f"SELECT 1 {_HISTORY} AND (t.id<>%s OR c.last_turn IS NOT NULL) AND {whose} LIMIT %s"
-    return int(sql.rows(f"SELECT count(*) FROM ({earlier}) earlier", [thread.pk, *params, most])[0][0])
+    threads, params = _own_threads(thread, contact)
+    earlier = f"SELECT 1 {_HISTORY} AND (t.id<>%s OR c.last_turn IS NOT NULL) AND t.id IN ({threads}) LIMIT %s"
+    return int(sql.rows(f"SELECT count(*) FROM ({earlier}) earlier", [thread.pk, thread.pk, *params, most])[0][0])
 
 
-def earlier_conversation_ids(thread_pks: Sequence[int], count: int, among: Sequence[int] = ()) -> list[int]:
+def earlier_conversation_ids(
+    thread_pks: Sequence[int], count: int, *, current_pk: int, among: Sequence[int] = ()
+) -> list[int]:
     """Newest first, by the same rule as the count."""
     chosen = f"AND c.id IN ({sql.marks(among)})" if among else ""
     query = f"SELECT c.id {_HISTORY} AND t.id IN ({sql.marks(thread_pks)}) {chosen}"
     newest = "ORDER BY c.started_at DESC, c.id DESC LIMIT %s"
-    return [pk for (pk,) in sql.rows(f"{query} {newest}", [*thread_pks, *among, count])] if thread_pks else []
+    params = [current_pk, *thread_pks, *among, count]
+    return [pk for (pk,) in sql.rows(f"{query} {newest}", params)] if thread_pks else []
+
+
+def threads_of_person(thread: Thread, contact: Contact | None) -> list[int]:
+    return [pk for (pk,) in sql.rows(*_own_threads(thread, contact))]
+
+
+def open_actions(thread: Thread, contact: Contact | None, *, before_turn: int, now: datetime, most: int) -> list[int]:
+    """The ids of actions that may still be open, soonest first. In `thread` itself, only those before a turn."""
+    threads, params = _own_threads(thread, contact)
+    query = (
+        f"SELECT id FROM memory_toolevent WHERE thread_id IN ({threads}) AND kind='side_effect' AND open_until>%s "
+        "AND open_until>at AND (thread_id<>%s OR turn<%s) ORDER BY open_until LIMIT %s"
+    )
+    return [pk for (pk,) in sql.rows(query, [*params, sql.stored(Execution, "at", now), thread.pk, before_turn, most])]
+
+
+def _own_threads(thread: Thread, contact: Contact | None) -> tuple[str, list[object]]:
+    """The thread and, given a contact, the person's other threads in its namespace."""
+    itself = "SELECT id FROM memory_thread WHERE id=%s"
+    if contact is None:
+        return itself, [thread.pk]
+    # The thread's row may not name its contact yet, if this very load brought it.
+    others = f"SELECT id FROM memory_thread WHERE NOT is_group AND namespace=%s AND contact_id IN ({_PERSON})"
+    return f"{itself} UNION {others}", [thread.pk, thread.namespace, contact.person_id, contact.person_id]
 
 
 def turns_by_word(thread_pk: int, words: Sequence[str]) -> dict[str, list[int]]:

@@ -74,7 +74,8 @@ def update_contact(
         if len(contact.properties) > MAX_PROPERTIES:
             raise Refusal(gettext_noop("A contact takes up to 100 properties."), field="properties")
         contact.notes = contact.notes if notes is None else notes.strip()
-        contact.save(update_fields=["notes", "properties"])
+        contact.is_indexed = False
+        contact.save(update_fields=["notes", "properties", "is_indexed"])
         if profile:
             _set_profile(contact, profile)
         audit(contact.project, actor, Area.CONTACT, gettext_noop("Edited contact %(contact)s"), contact=contact.pk)

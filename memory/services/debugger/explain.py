@@ -6,8 +6,7 @@ from django.utils.translation import gettext
 
 from memory.engine.context.budget import Reason
 from memory.engine.context.corrections import forgotten_values
-from memory.engine.context.evidence import unusable_results
-from memory.engine.context.state import derive_state
+from memory.engine.context.state import derive_state, unusable_results
 from memory.engine.debugger.diff import diff_contexts
 from memory.engine.debugger.explain import Needle, keeping_settings, reason_for
 from memory.engine.errors import Refusal
@@ -140,7 +139,7 @@ def _beyond_settings(source: Source, past: PastLoad) -> _Verdict:
         is_read = any(turn.turn == source.turn for turn in snapshot.turns[-widest.last_turns :])
         return _Verdict("budget", "capped") if is_read else _Verdict("window", "too_old")
     place = (source.turn or 0, source.position)
-    reason = unusable_results(derive_state(snapshot), snapshot, widest).get(place)
+    reason = unusable_results(derive_state(snapshot).calls, snapshot.now, widest).get(place)
     if reason == "superseded":
         return _Verdict("superseded")
     is_read = reason is None and any((call.turn, call.position) == place for call in snapshot.calls)

@@ -34,7 +34,7 @@ class PastLoad:
         self.load = Load.objects.filter(execution=execution).first()
         self.context: str = self.load.context if self.load else ""
         self.settings, _ = resolve_settings(self.load.settings if self.load else execution.project.settings)
-        self._snapshots: dict[tuple[int, int], Snapshot] = {}
+        self._snapshots: dict[tuple[int, int, int], Snapshot] = {}
 
     @cached_property
     def span(self) -> Span:
@@ -61,7 +61,7 @@ class PastLoad:
         return ERASED in self.moment.outside.profile.values() and ERASED in self.context
 
     def snapshot(self, settings: Settings) -> Snapshot:
-        window = (settings.last_turns, settings.last_tools)
+        window = (settings.last_turns, settings.last_tools, settings.budget)
         if window not in self._snapshots:
             self._snapshots[window] = read_snapshot(self.span, self.moment, settings)
         return self._snapshots[window]

@@ -14,6 +14,7 @@ from memory.services.erasure.page_gaps import StoreFile
 from memory.services.jobs.queue import enqueue, handler
 from memory.services.store.fulltext import purge_deleted_terms
 from memory.services.store.transactions import sqlite_writer
+from memory.services.upkeep.backups import replace_backups
 
 # Up to this size the files are cleared before an erasure replies.
 AT_ONCE_BYTES = 64 * 1024**2

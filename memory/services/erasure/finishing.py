@@ -25,7 +25,7 @@ from memory.services.erasure.clearing import queue_clearing
 from memory.services.erasure.deleting import delete_executions, delete_unused_contacts
 from memory.services.erasure.groups import clear_group
 from memory.services.erasure.plans import Plan
-from memory.services.erasure.quotes import blank_profile_copies
+from memory.services.erasure.quotes import blank_profile_copies, drop_carried_actions, ever_linked
 from memory.services.erasure.searching import blank_in_thread, rows_holding, threads_holding
 from memory.services.jobs.queue import RetryLater, after_failure, enqueue, handler
 from memory.services.projects.audit import SERVER, Area, audit
@@ -84,6 +84,7 @@ def finish(job: Job) -> list[Leftover]:
     plan = msgspec.convert(job.payload, Plan)
     doubtful = _clear_staying(plan, plan.groups, Q())
     blank_profile_copies(plan.lost_profile, Q(contact__in=plan.profile_readers) & ~Q(thread__in=plan.threads))
+    drop_carried_actions(Q(contact__in=ever_linked(plan.project, plan.perhaps_unused)) & ~Q(thread__in=plan.threads))
     for thread_pk in plan.threads:
         with unless_erased():
             delete_executions(thread_pk, Q())

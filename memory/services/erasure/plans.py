@@ -57,7 +57,8 @@ def identity_of(target: Target) -> Identity:
     names = {as_text(value) for key, value in facts if key == "name" and value}
     given = [*(value for _, value in facts), *(contact.properties for contact in contacts)]
     values = {
-        *(value for row in (*private, *contacts) for value in identifiers_of_id(row.external_id)),
+        *(value for thread in private for value in identifiers_of_id(thread.external_id)),
+        *(value for contact in contacts for value in identifiers_of_id(contact.external_id)),
         *(found for value in given for found in identifiers_in(as_text(value))),
         *(name for name in names if name_length(name) > 1),
     }

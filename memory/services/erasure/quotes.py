@@ -8,7 +8,8 @@ import msgspec
 from django.db.models import Q, QuerySet
 
 from memory.engine.privacy import ERASED
-from memory.engine.privacy.quotes import context_without, entries_without, profile_without
+from memory.engine.privacy.quotes import context_without, entries_without, profile_without, without_carried
+from memory.engine.snapshot import CARRIED
 from memory.engine.values import Json, JsonObject, compact
 from memory.models.audit import AuditEvent
 from memory.models.contacts import Contact, ProfileFact
@@ -21,6 +22,7 @@ from memory.services.threads.writer import ThreadWriter
 
 # A profile's keys, each with the values that are to be blanked.
 LostProfile = dict[str, list[Json]]
+_REAL_TURNS = range(CARRIED + 1, 2**31)
 
 
 def remove_quotes(executions: QuerySet[Execution], thread_pk: int, staying: Collection[int]) -> None:
@@ -49,6 +51,16 @@ def blank_profile_copies(lost: LostProfile, sent_to: Q) -> None:
             change_each(thread_pk, pks, partial(_blank_profile, lost))
 
 
+def drop_carried_actions(sent_to: Q) -> None:
+    """What was still open in a deleted turn was carried into the contexts of the person's later conversations."""
+    for thread_pk, pk, moment in Load.objects.filter(execution__in=Execution.objects.filter(sent_to)).values_list(
+        "execution__thread", "pk", "moment"
+    ):
+        if any(call["turn"] == CARRIED for call in moment["outside"].get("open_calls", ())):
+            with unless_erased():
+                change_each(thread_pk, [pk], _drop_carried)
+
+
 def ever_linked(project_pk: int, contact_pks: Collection[int]) -> list[int]:
     """These contacts and the ids linked to them, now or before an unlinking, which only the audit log remembers."""
     people = set(contact_pks)
@@ -72,7 +84,7 @@ def _unquote(staying: Collection[int], writer: ThreadWriter, execution_pk: int) 
     _drop_recorded_prompt(execution_pk)
     for finding in Finding.objects.filter(execution=execution_pk):
         cites_gone_turn = entries_without(finding.evidence, staying) != finding.evidence
-        if cites_gone_turn or finding.code.startswith("summary_"):
+        if cites_gone_turn or finding.code.startswith("summary_") or finding.source == Finding.Source.MODEL:
             writer.change_findings(finding.execution, withdraw=[finding])
 
 
@@ -90,6 +102,14 @@ def _blank_profile(lost: LostProfile, _writer: ThreadWriter, execution_pk: int) 
         outside["profile"] = profile
         load.save(update_fields=["moment", "visual"])
         _rewrite(load, context)
+        _drop_recorded_prompt(execution_pk)
+
+
+def _drop_carried(_writer: ThreadWriter, execution_pk: int) -> None:
+    for load in Load.objects.filter(pk=execution_pk):
+        context = without_carried(msgspec.json.decode(load.context))
+        records = {name: entries_without(getattr(load, name), _REAL_TURNS) for name in ("moment", "visual", "manifest")}
+        _rewrite(load, context, **records)
         _drop_recorded_prompt(execution_pk)
 
 

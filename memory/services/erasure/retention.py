@@ -5,17 +5,21 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, Max, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from memory.engine.values import as_text, clip, gettext_noop
+from memory.models.contacts import ProfileFact
 from memory.models.executions import Execution
 from memory.models.jobs import Job
 from memory.models.projects import Project
 from memory.models.refusals import RefusedRequest
 from memory.models.threads import Thread
+from memory.models.tool_events import ToolEvent
 from memory.services.contacts.profiles import current_profile
-from memory.services.erasure.deleting import BATCH, delete_unused_contacts
+from memory.services.erasure.clearing import queue_clearing
+from memory.services.erasure.deleting import delete_executions, delete_unused_contacts
+from memory.services.erasure.quotes import blank_profile_copies, drop_carried_actions, lost_profile, remove_quotes
 from memory.services.jobs.queue import enqueue, handler, periodic, restart_jobs
 from memory.services.projects.audit import SERVER, Area, audit
 from memory.services.store.transactions import write_transaction
@@ -105,15 +109,31 @@ def _next_thread(project: Project, cutoff: datetime) -> int | None:
 
 
 def _age_thread(thread_pk: int, cutoff: datetime) -> int:
+    """What quotes the expired turns goes first, so that work which is cut off is found again."""
+    turns = Execution.objects.filter(thread=thread_pk)
+    expired = turns.filter(at__lt=cutoff)
+    people = {
+        *expired.values_list("contact", flat=True),
+        *Thread.objects.filter(pk=thread_pk).values_list("contact", flat=True),
+    }
+    contact_pks = [pk for pk in people if pk]
+    staying = turns.exclude(at__lt=cutoff)
+    if span := [*filter(None, expired.aggregate(Min("turn"), Max("turn")).values())]:
+        could_see = staying.filter(turn__gt=span[0]).exclude(load__conversation_start__gt=span[-1])
+        remove_quotes(could_see, thread_pk, set(staying.values_list("turn", flat=True)))
+    theirs = Q(thread=thread_pk) | Q(contact__in=contact_pks)
+    going = ProfileFact.objects.filter(execution__in=expired)
+    lost = lost_profile(going, ProfileFact.objects.filter(theirs).exclude(execution__in=expired))
+    blank_profile_copies(lost, theirs & Q(at__gte=cutoff))
+    if ToolEvent.objects.filter(execution__in=expired, open_until__gt=F("at")).exists():
+        drop_carried_actions(theirs & Q(at__gte=cutoff))
+    deleted = delete_executions(
+        thread_pk, Q(at__lt=cutoff), lambda writer, gone: _drop_summaries_quoting(writer.thread, gone)
+    )
     with lock_thread_by_id(thread_pk) as writer:
-        thread = writer.thread
-        expired = thread.executions.filter(at__lt=cutoff)
-        speakers = dict(expired.order_by("turn").values_list("turn", "contact")[:BATCH])
-        deleted = writer.delete_turns(Q(at__lt=cutoff), BATCH)
-        _drop_summaries_quoting(thread, speakers.keys())
-        if not expired.exists():
-            _derive_again(writer, cutoff)
-    delete_unused_contacts([pk for pk in {*speakers.values(), thread.contact_id} if pk])
+        _derive_again(writer, cutoff)
+        queue_clearing(after_erasure=False)
+    delete_unused_contacts(contact_pks)
     return deleted
 
 

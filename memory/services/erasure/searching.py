@@ -22,7 +22,7 @@ from memory.services.threads.locking import lock_thread_by_id, unless_erased
 from memory.services.threads.writer import ThreadWriter
 
 _ROWS_A_QUERY = 200
-_INDEXES = (Tag, FactEntry)
+_INDEXES: list[type[Model]] = [Tag, FactEntry]
 # The tables of a thread that are not worked out from others. A person who is in none of them is not in the thread.
 _SOURCES = [
     model for model in CUSTOMER_TEXT if hasattr(model, "thread") and model not in NOT_EXPORTED and model not in _INDEXES

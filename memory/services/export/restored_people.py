@@ -71,7 +71,7 @@ class People:
             external_id=given.external_id, defaults=details | {"created_at": given.created_at}
         )
         if not created and (lacking := {k: value for k, value in details.items() if value and not getattr(contact, k)}):
-            Contact.objects.filter(pk=contact.pk).update(**lacking)
+            Contact.objects.filter(pk=contact.pk).update(**lacking, is_indexed=False)
         return contact
 
 

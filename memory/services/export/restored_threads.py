@@ -160,7 +160,9 @@ def _insert(writer: ThreadWriter, execution: Execution, record: JsonObject) -> N
     Finding.objects.bulk_create(findings)
     entries = [{"turn": execution.turn, "position": position, "value": value} for position, value in stored["indexed"]]
     FactEntry.objects.bulk_create(read_row(FactEntry, entry, **links) for entry in entries)
-    Tag.objects.bulk_create(read_row(Tag, {"name": name}, **links) for name in execution.tags)
+    Tag.objects.bulk_create(
+        Tag.on(execution.pk, writer.thread, read_row(Tag, {"name": name}).name) for name in execution.tags
+    )
 
 
 def _add_conversation(writer: ThreadWriter, stored: JsonObject) -> Conversation:

@@ -16,8 +16,7 @@ M = TypeVar("M", bound=models.Model)
 _LOCAL_STATE = {
     "counted",
     "needs_counting",
-    "counted_hour",
-    "deleted_turns",
+    "is_indexed",
     "awaits_webhook",
     "summary_pending",
     "unindexed_from",

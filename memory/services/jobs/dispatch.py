@@ -44,7 +44,7 @@ def _outbox() -> "queue.Queue[_Nudge]":
 
 
 def _when_due(outbox: "queue.Queue[_Nudge]") -> Iterator[uuid.UUID]:
-    """Delayed nudges wait here. In Celery they would wait in a worker, and on RabbitMQ 4 fill all that it prefetches."""
+    """Delayed nudges wait here. In Celery they would wait in a worker, and on RabbitMQ 4 fill its prefetch."""
     waiting: list[_Nudge] = []
     while True:
         while waiting and waiting[0][0] <= time.monotonic():

@@ -1,4 +1,4 @@
-"""Each kind of job has a lane in each project, so that a model or webhook that hangs fills only the lane that needs it."""
+"""Each kind of job has a lane in each project, so a model or webhook that hangs fills only its own lane."""
 
 import threading
 import uuid

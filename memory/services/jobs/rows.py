@@ -14,7 +14,11 @@ _INSERT = (
     f"""INSERT INTO memory_job ("{'","'.join(_FIELDS)}") VALUES ({",".join(["%s"] * len(_FIELDS))}) """
     """ON CONFLICT (kind, "key") WHERE status='pending' DO UPDATE SET attempts=memory_job.attempts RETURNING id"""
 )
-_DUE = "SELECT * FROM memory_job WHERE id=%s AND due_at<=%s AND status IN ('pending', 'running')"
+# While a project is being erased from, its other jobs wait: they might send out what is about to go.
+_DUE = (
+    "SELECT * FROM memory_job WHERE id=%s AND due_at<=%s AND status IN ('pending', 'running') AND (kind='erase' "
+    "OR NOT EXISTS (SELECT 1 FROM memory_project WHERE memory_project.id=project_id AND is_erasing))"
+)
 
 
 def insert_unless_waiting(job: Job) -> uuid.UUID:

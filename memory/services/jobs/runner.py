@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import IntegrityError, close_old_connections, connection
-from django.db.models import QuerySet, Window
+from django.db.models import F, QuerySet, Window
 from django.db.models.functions import RowNumber
 from django.utils import timezone
 
@@ -132,7 +132,7 @@ def release_leases() -> None:
 @periodic(seconds=5)
 def sweep_jobs() -> None:
     """Takes the lanes in turn, so that a long one hides no other."""
-    place = Window(RowNumber(), partition_by=["kind", "project"], order_by="due_at")
+    place = Window(RowNumber(), partition_by=[F("kind"), F("project")], order_by="due_at")
     for job_id in due_jobs().annotate(place=place).order_by("place", "due_at").values_list("pk", flat=True)[:200]:
         nudge(job_id)
 

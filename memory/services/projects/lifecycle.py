@@ -38,12 +38,13 @@ def existing_project(slug: str) -> Project:
     raise Refusal(f"There is no project {clip(slug, 60)!r}. Projects: {known}.", code="not_found", status=404)
 
 
-def create_project(*, name: str, owner: User) -> Project:
+def create_project(*, name: str, owner: User, time_zone: str = "UTC") -> Project:
+    given = {"name": clip(name.strip(), 100), "settings": {} if time_zone == "UTC" else {"timeZone": time_zone}}
     stem = slugify(name)[:44].strip("-") or "project"
     with write_transaction():
         for attempt in count(1):
             slug = stem if attempt == 1 else f"{stem}-{attempt}"
-            project, created = Project.objects.get_or_create(slug=slug, defaults={"name": clip(name.strip(), 100)})
+            project, created = Project.objects.get_or_create(slug=slug, defaults=given)
             if created:
                 break
         Member.objects.create(project=project, user=owner, role=Role.OWNER)

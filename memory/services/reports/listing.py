@@ -2,8 +2,7 @@
 
 from typing import Any, NamedTuple, get_args
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from memory.engine.requests.filters import ANY, Filters
 from memory.engine.search.keys import tag_key
@@ -96,10 +95,9 @@ def count_some(rows: QuerySet[Any]) -> int | None:
     return count if count <= MOST_COUNTED else None
 
 
-def with_turn_counts(threads: QuerySet[Thread]) -> QuerySet[Thread]:
-    """Adds `turn_count`. Erasure and retention leave it below the last turn's number."""
-    turns = Execution.objects.filter(thread=OuterRef("pk")).values("thread").annotate(count=Count("*")).values("count")
-    return threads.annotate(turn_count=Coalesce(Subquery(turns), 0))
+def turn_counts(thread_pks: list[int]) -> dict[int, int]:
+    """Erasure and retention leave a thread with fewer turns than its last turn's number."""
+    return dict(Execution.objects.filter(thread__in=thread_pks).values_list("thread").annotate(Count("pk")))
 
 
 def _thread_conditions(filters: Filters) -> list[Q]:

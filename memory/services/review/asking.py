@@ -9,8 +9,9 @@ from memory.engine.values import gettext_noop
 from memory.models.jobs import Job
 from memory.models.projects import Project
 from memory.providers.chat import Completion, complete
-from memory.providers.endpoint import Endpoint, Rejection
+from memory.providers.endpoint import Endpoint
 from memory.providers.http import OutgoingError
+from memory.providers.rejections import Rejection
 from memory.services.jobs.queue import RetryLater, report_progress
 from memory.services.projects.endpoints import Purpose, endpoint_for
 from memory.services.review import spending

@@ -20,7 +20,7 @@ from memory.models.tool_events import ToolEvent
 from memory.providers.http import OutgoingError
 from memory.services.findings.history import StoredHistory
 from memory.services.jobs.queue import RetryLater, enqueue, handler, report_progress
-from memory.services.reports.statistics import last_days, read_top
+from memory.services.reports.statistics import Period
 from memory.services.review.asking import CapReached, ask_for_verdict
 from memory.services.review.cases import case_of
 from memory.services.review.reviewing import CAP_REACHED, check_review_possible
@@ -47,7 +47,7 @@ class Trial:
 
 def recent_tools(project: Project) -> list[str]:
     totals.catch_up()
-    return sorted(tally.label for tally in read_top(project, last_days(90), measures.TOOL, 500))
+    return sorted(tally.label for tally in Period(project, 90).top(measures.TOOL, 500))
 
 
 def trial_of(project: Project, rule: Rule) -> Trial | None:

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from django.db.models import QuerySet
 
+from memory.engine.search.keys import tag_key
 from memory.engine.search.query import Query, read_question
 from memory.engine.search.ranking import Document, Scores, best_first, fuse, rank
 from memory.engine.search.typos import Vocabulary, forgiving
@@ -70,7 +71,7 @@ def search(*, project: Project, request: SearchRequest) -> tuple[list[JsonObject
 
     if request.tags:
         conversations = _tagged_conversations(threads, request.tags)
-        tagged = Tag.objects.filter(thread__in=list(threads), name__in=request.tags)
+        tagged = Tag.objects.filter(thread__in=list(threads), key__in=map(tag_key, request.tags))
         turns = turns.filter(execution__in=tagged.values("execution"))
         pieces = _tagged_pieces(collections, request.tags)
         allowed = {*turns.values_list("pk", flat=True), *pieces.values_list("pk", flat=True)}

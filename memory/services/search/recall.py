@@ -17,7 +17,7 @@ from memory.services.knowledge.matching import matching_pieces, named_collection
 from memory.services.search.vectors import meaning_of, nearest
 from memory.services.threads.locking import find_thread
 from memory.services.threads.search_index import LAG_TURNS
-from memory.services.threads.snapshots import Span, read_messages, read_turns, span_now
+from memory.services.threads.snapshots import Span, read_numbered, read_turns, span_now
 
 FALLBACK_SECONDS = 1.5
 _FALLBACK_VECTORS = 1_000
@@ -54,8 +54,12 @@ def find_highlights(recall: Recall, span: Span, turns: Sequence[PastTurn], setti
     ]
     if not found:
         return ()
-    messages = read_messages(span.thread, found)
-    return tuple(highlight for turn in found for highlight in highlights_of(recall.query, turn, messages.get(turn, ())))
+    turns_found, actions = read_numbered(span.thread, found)
+    by_turn = {
+        turn.turn: highlights_of(recall.query, turn, [a for a in actions if a.turn == turn.turn][:3])
+        for turn in turns_found
+    }
+    return tuple(highlight for turn in found for highlight in by_turn.get(turn, ()))
 
 
 def _older_turns(span: Span, settings: Settings) -> range:

@@ -1,9 +1,12 @@
 """Earlier conversations: how many there are, their summaries and their transcripts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
-from django.db.models import QuerySet
-
+from memory.engine.context.ids import action_ids
+from memory.engine.context.shortening import shorten
+from memory.engine.context.state import with_kinds
 from memory.engine.errors import Refusal
 from memory.engine.values import JsonObject, clip, iso, whole_number
 from memory.models.contacts import Contact
@@ -15,9 +18,15 @@ from memory.services.projects.endpoints import Purpose, has_model
 from memory.services.summaries.finished import awaiting_summary
 from memory.services.summaries.material import conversation_extract
 from memory.services.summaries.versions import conversation_summaries
-from memory.services.threads.corrected_text import corrected_messages, corrected_summary, whole_thread
+from memory.services.threads.corrected_text import (
+    corrected_messages,
+    corrected_snapshot,
+    corrected_summary,
+    whole_thread,
+)
+from memory.services.threads.locking import find_thread
 from memory.services.threads.scopes import Scope, threads_in
-from memory.services.threads.snapshots import Span
+from memory.services.threads.snapshots import Span, read_calls
 
 MAX_LISTED = 50
 MAX_OPENED = 5
@@ -25,6 +34,8 @@ _MOST_COUNTED = 1_000
 _TRANSCRIPT_TURNS = 300
 _TRANSCRIPT_CHARS = 60_000
 _MESSAGE_CHARS = 8_000
+_MOST_ACTIONS = 20
+_INPUT_CHARS = 300
 
 
 def count_previous(thread: Thread, contact: Contact | None) -> int:
@@ -43,7 +54,15 @@ def read_history(
         raise Refusal(f"open takes up to {MAX_OPENED} ids. Ask again for the others.", field="open")
     threads = threads_in(project, scope, follow_contact=True)
     wanted = [pk for text in opened if (pk := whole_number(text, digits=18)) is not None]
-    found = _history_ids(threads, MAX_OPENED, among=wanted) if wanted else []
+    pks = list(threads.order_by("-last_active_at").values_list("pk", flat=True)[:_MOST_COUNTED])
+    # A request that names only the contact is taken to come from their latest thread.
+    current = find_thread(project, scope.thread) if scope.thread else None
+    history_ids = partial(
+        live.earlier_conversation_ids,
+        pks,
+        current_pk=current.pk if current else 0 if scope.thread else next(iter(pks), 0),
+    )
+    found = history_ids(MAX_OPENED, among=wanted) if wanted else []
     if len(found) < len(opened):
         raise Refusal(
             "open holds an id that is not one of this contact's earlier conversations. Use the ids in results.",
@@ -51,8 +70,8 @@ def read_history(
             field="open",
             status=404,
         )
-    ids = list(dict.fromkeys([*_history_ids(threads, limit), *found]))
-    conversations = Conversation.objects.select_related("thread").in_bulk(ids)
+    ids = list(dict.fromkeys([*history_ids(limit), *found]))
+    conversations = Conversation.objects.select_related("thread__project").in_bulk(ids)
     # Read before the summaries, so that one finished in between is not missed by both.
     awaited = awaiting_summary(threads) if has_model(project.pk, Purpose.SUMMARIES) else set()
     summaries = conversation_summaries(ids)
@@ -63,11 +82,6 @@ def read_history(
         entry = _entry(conversation, summaries.get(conversation.pk), span, awaits_model=conversation.pk in awaited)
         results.append(entry | _transcript(conversation, span) if conversation.pk in found else entry)
     return results
-
-
-def _history_ids(threads: QuerySet[Thread], limit: int, among: Sequence[int] = ()) -> list[int]:
-    pks = list(threads.order_by("-last_active_at").values_list("pk", flat=True)[:_MOST_COUNTED])
-    return live.earlier_conversation_ids(pks, limit, among)
 
 
 def _entry(conversation: Conversation, summary: Summary | None, span: Span, *, awaits_model: bool) -> JsonObject:
@@ -88,7 +102,30 @@ def _entry(conversation: Conversation, summary: Summary | None, span: Span, *, a
         "closedAt": iso(conversation.closed_at),
         "stage": conversation.stage or None,
         "tags": conversation.tags,
+        "actions": _actions(conversation, span),
     }
+
+
+def _actions(conversation: Conversation, span: Span) -> list[JsonObject]:
+    turns = replace(
+        span, first_turn=max(conversation.first_turn, span.first_turn), turn=(conversation.last_turn or span.turn) + 1
+    )
+    calls = with_kinds(
+        corrected_snapshot(span, calls=read_calls(turns, with_evidence=0)).calls, span.thread.project.tool_kinds
+    )
+    ids = action_ids(calls)
+    return [
+        {
+            "turn": call.turn,
+            "at": iso(call.at),
+            "tool": call.name,
+            "status": call.status,
+            "ids": {fact.key: fact.value for fact in ids[call.place]},
+            "input": shorten(call.memo.input, _INPUT_CHARS),
+        }
+        for call in calls
+        if call.kind == "side_effect"
+    ][-_MOST_ACTIONS:]
 
 
 def _transcript(conversation: Conversation, span: Span) -> JsonObject:

@@ -8,11 +8,11 @@ from django.db.models.functions import Left
 from memory.engine.context.encoding import without_binaries
 from memory.engine.search.highlights import thinned, word_keys
 from memory.engine.search.words import MAX_INDEXED_CHARS, Indexed, index_text
+from memory.engine.snapshot import EXTRA_TURNS
 from memory.models.search import Passage, ThreadWord
 from memory.models.storage import live
 from memory.models.threads import Thread
 from memory.services.store.fulltext import project_mark, thread_mark
-from memory.services.threads.snapshots import EXTRA_TURNS
 
 # A load reads at least this many of the latest turns itself, so the index may lag by as many.
 LAG_TURNS = EXTRA_TURNS

@@ -1,6 +1,6 @@
 """Reads a thread as of a revision. Load and replay share this code, and its work does not grow with the thread."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from operator import attrgetter, itemgetter
@@ -11,14 +11,13 @@ import msgspec
 from memory.engine import snapshot as engine
 from memory.engine.facts import text_facts
 from memory.engine.settings import Settings
-from memory.engine.snapshot import ActiveSummary, CallMemo, Outside, PastCall, PastTurn, Snapshot, TurnMemo
+from memory.engine.snapshot import EXTRA_TURNS, ActiveSummary, CallMemo, Outside, PastCall, PastTurn, Snapshot, TurnMemo
 from memory.models.corrections import Correction
 from memory.models.storage import sql
 from memory.models.storage.packing import unpack
 from memory.models.threads import Thread
 from memory.models.tool_events import FactEntry
 
-EXTRA_TURNS = 15
 OLDER_TURNS_WITH_FACTS = 20
 RECENT_CALLS = 90
 SIDE_EFFECTS = 60
@@ -29,7 +28,14 @@ _turn_memo = msgspec.json.Decoder(TurnMemo).decode
 _call_memo = msgspec.json.Decoder(CallMemo).decode
 _text = msgspec.json.Decoder(str).decode
 # SQLite's driver parses a time slowly, and then leaves out its zone.
-CALL_COLUMNS = "turn, position, CAST(at AS text), name, kind, status, input_hash, memo"
+CALL_COLUMNS = (
+    "turn, position, CAST(at AS text), name, kind, status, input_hash, memo, "
+    "CAST(tool_timestamp AS text), CAST(open_until AS text)"
+)
+_TURN_COLUMNS = "turn, CAST(at AS text), memo, tools_captured, substr(error, 1, 300), output<>''"
+# Older turns are read a page at a time, and no further than one turn for this many characters of the budget.
+_OLDER_PAGE = 40
+_CHARS_PER_OLDER_TURN = 20
 _VISIBLE_CALLS = "FROM memory_toolevent WHERE thread_id=%s AND turn>=%s AND turn<%s AND revision<=%s"
 NEWEST_CALLS = "ORDER BY turn DESC, position DESC LIMIT %s"
 
@@ -60,6 +66,28 @@ class Moment:
     outside: Outside
 
 
+@dataclass(frozen=True, slots=True)
+class OlderTurns:
+    """The turns before `before`, newest first. Nothing is read until a context has room for them."""
+
+    span: Span
+    before: int
+    most: int
+
+    def __iter__(self) -> Iterator[PastTurn]:
+        span, before = self.span, self.before
+        query = (
+            f"SELECT {_TURN_COLUMNS} FROM memory_execution WHERE thread_id=%s AND turn>=%s AND turn<%s "
+            "AND saved_revision<=%s AND saved_at IS NOT NULL ORDER BY turn DESC LIMIT %s"
+        )
+        for _ in range(0, self.most, _OLDER_PAGE):
+            page = sql.rows(query, [span.thread.pk, span.first_turn, before, span.revision, _OLDER_PAGE])
+            yield from (past_turn(*row) for row in page)
+            if len(page) < _OLDER_PAGE:
+                return
+            before = page[-1][0]
+
+
 def span_now(thread: Thread, turn: int) -> Span:
     return span_as_of(thread, turn, revision=thread.revision, conversation_start=thread.conversation_start)
 
@@ -78,7 +106,10 @@ def span_as_of(thread: Thread, turn: int, *, revision: int, conversation_start: 
 
 
 def read_snapshot(span: Span, moment: Moment, settings: Settings) -> Snapshot:
-    turns = read_turns(span, settings.last_turns + EXTRA_TURNS)
+    count = settings.last_turns + EXTRA_TURNS
+    turns = read_turns(span, count)
+    has_older = len(turns) >= count and turns[-count].turn > span.first_turn
+    older = OlderTurns(span, turns[-count].turn, settings.budget // _CHARS_PER_OLDER_TURN) if has_older else ()
     calls = read_calls(span, with_evidence=settings.last_tools)
     if moment.unsaved_turns:
         turns = tuple(sorted([*turns, *moment.unsaved_turns], key=attrgetter("turn")))
@@ -95,6 +126,7 @@ def read_snapshot(span: Span, moment: Moment, settings: Settings) -> Snapshot:
         summary=read_summary(span),
         corrections=corrections_in(span),
         outside=moment.outside,
+        older_turns=older,
     )
 
 
@@ -105,8 +137,7 @@ def read_turns(span: Span, count: int) -> tuple[PastTurn, ...]:
         "AND {} ORDER BY turn DESC LIMIT %s"
     )
     found = sql.rows(
-        "SELECT turn, CAST(at AS text), memo, tools_captured, substr(error, 1, 300), output<>'' "
-        "FROM memory_execution WHERE id IN "
+        f"SELECT {_TURN_COLUMNS} FROM memory_execution WHERE id IN "
         f"(SELECT id FROM ({newest.format('saved_at IS NOT NULL')}) recent "
         f"UNION ALL SELECT id FROM ({newest.format('has_facts')}) with_facts) ORDER BY turn",
         [*span.params, count, *span.params, OLDER_TURNS_WITH_FACTS],
@@ -114,9 +145,12 @@ def read_turns(span: Span, count: int) -> tuple[PastTurn, ...]:
     return tuple([past_turn(*row) for row in found])
 
 
-def read_messages(thread: Thread, turns: Sequence[int]) -> dict[int, tuple[engine.Message, ...]]:
-    query = f"SELECT turn, memo FROM memory_execution WHERE thread_id=%s AND turn IN ({sql.marks(turns)})"
-    return {turn: _turn_memo(unpack(memo)).messages for turn, memo in sql.rows(query, [thread.pk, *turns])}
+def read_numbered(thread: Thread, turns: Sequence[int]) -> tuple[list[PastTurn], list[PastCall]]:
+    """These turns, and their side effects."""
+    these, params = f"WHERE thread_id=%s AND turn IN ({sql.marks(turns)})", [thread.pk, *turns]
+    said = sql.rows(f"SELECT {_TURN_COLUMNS} FROM memory_execution {these}", params)
+    done = f"SELECT {CALL_COLUMNS}, NULL FROM memory_toolevent {these} AND kind='side_effect' {NEWEST_CALLS}"
+    return [past_turn(*row) for row in said], [past_call(*row) for row in reversed(sql.rows(done, [*params, 30]))]
 
 
 def read_calls(span: Span, *, with_evidence: int) -> tuple[PastCall, ...]:
@@ -157,9 +191,10 @@ def read_summary(span: Span) -> ActiveSummary | None:
 
 def past_call(*row: Any) -> PastCall:
     """From `CALL_COLUMNS`, and then the evidence or nothing."""
-    turn, position, at, name, kind, status, digest, memo, evidence = row
+    turn, position, at, name, kind, status, digest, memo, stamped, open_until, evidence = row
     result = None if evidence is None else _text(unpack(evidence))
-    return PastCall(turn, position, sql.aware(at), name, kind, status, digest, _call_memo(unpack(memo)), result)
+    times = [text and sql.aware(text) for text in (stamped, open_until)]
+    return PastCall(turn, position, sql.aware(at), name, kind, status, digest, _call_memo(unpack(memo)), result, *times)
 
 
 def past_turn(turn: int, at: str, packed: bytes, captured: bool, error: str, answered: bool) -> PastTurn:

@@ -7,10 +7,11 @@ from datetime import datetime
 import msgspec
 from django.db.models import Case, F, Q, When
 
+from memory.engine.context.open_items import open_until
 from memory.engine.precompute import call_evidence, call_memo
 from memory.engine.privacy import redact
 from memory.engine.records import JudgedCall, ToolCall
-from memory.engine.snapshot import Fact
+from memory.engine.snapshot import Fact, PastCall
 from memory.engine.tools import judge
 from memory.engine.tools.merge import merge_calls, running_order
 from memory.models.executions import Execution
@@ -113,5 +114,7 @@ def _describe(event: ToolEvent, judged: JudgedCall) -> None:
     event.kind_basis, event.status_basis, event.input_hash = judged.kind_basis, judged.status_basis, judged.input_hash
     event.node_type, event.operation, event.description = call.node_type, call.operation, call.description
     event.parent = call.parent
-    event.memo = msgspec.to_builtins(call_memo(call.input, judged.facts, judged.error, judged.parsed))
+    memo = call_memo(call.input, judged.facts, judged.error, judged.parsed, call.name)
+    event.memo = msgspec.to_builtins(memo)
+    event.open_until = open_until(PastCall(event.turn, 0, event.at, call.name, judged.kind, judged.status, "", memo))
     event.evidence = call_evidence(judged.parsed, judged.call.input)

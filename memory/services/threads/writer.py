@@ -20,6 +20,7 @@ from memory.models.context_chains import link_context
 from memory.models.corrections import Correction
 from memory.models.executions import Execution, Load, SaveStatus, Tag
 from memory.models.findings import Finding
+from memory.models.search import Passage
 from memory.models.storage import sql
 from memory.models.summaries import Summary
 from memory.models.threads import Conversation, Thread
@@ -78,9 +79,7 @@ class ThreadWriter:
                 latest = thread.executions.order_by("-turn").values_list("at", flat=True)[:_TURNS_OUT_OF_ORDER]
                 thread.last_active_at = max(latest)
         new_tags = [tag for tag in execution.tags if tag not in before["tags"]]
-        sql.insert(
-            *(Tag(project_id=thread.project_id, thread=thread, execution=execution, name=tag) for tag in new_tags)
-        )
+        sql.insert(*(Tag.on(execution.pk, thread, tag) for tag in new_tags))
         thread.message_count += new_messages
         thread.refusal = ""
         if execution.turn == thread.last_turn:
@@ -94,6 +93,13 @@ class ThreadWriter:
         """For what no context holds, such as a rating."""
         vars(execution).update(fields, needs_counting=True)
         execution.save(update_fields=[*fields, "needs_counting"])
+
+    def note_rewritten(self, execution: Execution) -> None:
+        """For a turn whose words were changed in place. What was worked out from them is worked out again."""
+        Passage.objects.filter(execution=execution).delete()
+        search_index.drop_words(self.thread)
+        self._index_from(1)
+        totals.count([execution.pk])
 
     def store_calls(self, execution: Execution, events: Sequence[ToolEvent]) -> None:
         """Adds the new ones, as of the current revision, and rewrites the others."""
@@ -136,10 +142,8 @@ class ThreadWriter:
 
     def delete_thread(self) -> None:
         """For a thread that has few turns left."""
-        itself = Thread.objects.filter(pk=self.thread.pk)
         totals.uncount(self.thread.executions.all())
-        totals.uncount_threads(itself)
-        itself.delete()
+        Thread.objects.filter(pk=self.thread.pk).delete()
 
     def close_conversation(self, *, stage: str, tags: Sequence[str]) -> Conversation | None:
         """None when no conversation is open."""
@@ -166,10 +170,7 @@ class ThreadWriter:
         turns = thread.executions.filter(turn__range=(only or conversation.first_turn, only or conversation.last_turn))
         for name in conversation.tags:
             lacking = turns.exclude(Exists(Tag.objects.filter(execution=OuterRef("pk"), name=name)))
-            Tag.objects.bulk_create(
-                Tag(project_id=thread.project_id, thread=thread, execution_id=pk, name=name)
-                for pk in lacking.values_list("pk", flat=True)
-            )
+            Tag.objects.bulk_create(Tag.on(pk, thread, name) for pk in lacking.values_list("pk", flat=True))
 
     def add_correction(self, correction: Correction) -> None:
         correction.after_turn, correction.revision = self.thread.last_turn, self._next_revision()

@@ -7,6 +7,7 @@ import msgspec
 from django.utils import timezone
 
 from memory.engine.context.building import build_context
+from memory.engine.context.clock import Clock
 from memory.engine.context.scene import ENGINE_VERSION
 from memory.engine.precompute import turn_memo
 from memory.engine.requests.turns import Address, LoadRequest
@@ -23,6 +24,7 @@ from memory.services.search.recall import Recall, find_highlights, recall_for
 from memory.services.summaries.history import count_previous
 from memory.services.threads import matching
 from memory.services.threads.locking import lock_thread
+from memory.services.threads.open_calls import read_open_calls
 from memory.services.threads.snapshots import Moment, Span, read_snapshot, span_now
 from memory.services.threads.speakers import admit_contact
 from memory.services.turns.closing import close_if_idle
@@ -63,7 +65,7 @@ def load_context(*, project: Project, request: LoadRequest, now: datetime | None
         outside = _outside(span, contact, recall)
         outside = replace(outside, profile=outside.profile | news)
         moment = Moment(at, request.input, _unsaved_turns(span, waiting, at), outside)
-        load = _build(span, moment, settings, recall)
+        load = _build(span, contact, moment, settings, recall)
 
         identify(execution, address)
         execution.loaded_at, execution.input, execution.intent = now, request.input, load.visual["memory"]["intent"]
@@ -81,7 +83,7 @@ def preview_load(thread: Thread, contact: Contact | None, user_input: str, setti
     unsaved = _unsaved_turns(span, matching.unsaved(thread, _UNSAVED_TURNS), now)
     recall = Recall(read_message(user_input))
     moment = Moment(now, user_input, unsaved, _outside(span, contact, recall))
-    return _build(span, moment, settings, recall)
+    return _build(span, contact, moment, settings, recall)
 
 
 def identify(execution: Execution, address: Address) -> None:
@@ -113,11 +115,14 @@ def _outside(span: Span, contact: Contact | None, recall: Recall) -> Outside:
     )
 
 
-def _build(span: Span, moment: Moment, settings: Settings, recall: Recall) -> Load:
+def _build(span: Span, contact: Contact | None, moment: Moment, settings: Settings, recall: Recall) -> Load:
     snapshot = read_snapshot(span, moment, settings)
-    if highlights := find_highlights(recall, span, snapshot.turns, settings):
-        outside = replace(moment.outside, highlights=highlights)
-        moment, snapshot = replace(moment, outside=outside), replace(snapshot, outside=outside)
+    outside = replace(
+        moment.outside,
+        highlights=find_highlights(recall, span, snapshot.turns, settings),
+        open_calls=read_open_calls(span, contact, snapshot.calls, Clock(moment.now, settings.zone)),
+    )
+    moment, snapshot = replace(moment, outside=outside), replace(snapshot, outside=outside)
     context = build_context(snapshot, settings)
     load = Load(
         revision=span.revision,

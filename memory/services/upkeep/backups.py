@@ -61,6 +61,12 @@ def request_backup(*, actor: str) -> None:
         enqueue(JOB, key="scheduled")
 
 
+def replace_backups() -> None:
+    """For after an erasure, since the earlier ones hold what was erased."""
+    if connection.vendor == "sqlite":
+        enqueue(JOB, key="after_erasure", payload={"replaceOlder": True})
+
+
 def open_backup(*, name: str, actor: str) -> IO[bytes]:
     for backup in list_backups():
         if backup.path.name == name:

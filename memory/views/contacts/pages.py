@@ -1,35 +1,18 @@
-"""The list of contacts, and one contact."""
+"""One contact."""
 
-from django.db.models import Count, Max, Min, Q, QuerySet
+from django.db.models import Min
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
-from memory.engine.values import JsonObject, as_text
-from memory.models.contacts import Contact, ProfileFact
-from memory.models.projects import Project
+from memory.engine.values import as_text
 from memory.models.threads import Conversation, Thread
 from memory.services.contacts.editing import profile_with_sources
-from memory.services.store.paging import newest_page
 from memory.services.summaries.versions import conversation_summaries
-from memory.views.access import ProjectRequest, page, project_view, query
+from memory.views.access import ProjectRequest, page, project_view
 from memory.views.contacts.editing import NotesForm
 
-PAGE_SIZE = 40
 _SHOWN = 50
-_NAME_MATCHES = 500
-
-
-@project_view()
-def contact_list(request: ProjectRequest) -> HttpResponse:
-    given = query(request)
-    words = given.get("q", "").strip()[:255]
-    matching = _matching(request.project, words)
-    found, cursor = newest_page(matching, "created_at", cursor=given.get("cursor", ""), limit=PAGE_SIZE)
-    context = {"rows": _rows(found), "cursor": cursor, "q": words}
-    return page(
-        request, "contacts/rows.html" if request.htmx and given.get("cursor") else "contacts/list.html", context
-    )
 
 
 @project_view()
@@ -59,30 +42,3 @@ def contact_page(request: ProjectRequest, pk: int) -> HttpResponse:
         "conversations": [(conversation, summaries.get(conversation.pk)) for conversation in conversations],
     }
     return page(request, "contacts/contact.html", context)
-
-
-def _matching(project: Project, words: str) -> QuerySet[Contact]:
-    if not words:
-        return project.contacts.all()
-    named = project.threads.filter(person_name__icontains=words, contact__isnull=False)
-    pks = list(named.order_by("-last_active_at").values_list("contact", flat=True)[:_NAME_MATCHES])
-    return project.contacts.filter(Q(external_id__icontains=words) | Q(pk__in=pks))
-
-
-def _rows(contacts: list[Contact]) -> list[JsonObject]:
-    threads = Thread.objects.filter(contact__in=contacts).values_list("contact")
-    activity = {pk: (count, last) for pk, count, last in threads.annotate(Count("pk"), Max("last_active_at"))}
-    names = dict(
-        ProfileFact.objects.filter(contact__in=contacts, key="name").order_by("pk").values_list("contact", "value")
-    )
-    heads = set(Contact.objects.filter(linked_to__in=contacts).values_list("linked_to", flat=True))
-    return [
-        {
-            "contact": contact,
-            "name": as_text(names.get(contact.pk) or ""),
-            "threads": activity.get(contact.pk, (0, None))[0],
-            "last_active_at": activity.get(contact.pk, (0, None))[1],
-            "is_linked": bool(contact.linked_to_id) or contact.pk in heads,
-        }
-        for contact in contacts
-    ]

@@ -1,9 +1,9 @@
 from django.urls import path
 
-from memory.views.contacts import editing, pages
+from memory.views.contacts import editing, listing, pages
 
 urlpatterns = [
-    path("contacts", pages.contact_list, name="contacts"),
+    path("contacts", listing.contact_list, name="contacts"),
     path("contacts/<int:pk>", pages.contact_page, name="contact"),
     path("contacts/<int:pk>/notes", editing.save_notes, name="contact_notes"),
     path("contacts/<int:pk>/properties", editing.save_property, name="contact_property"),

@@ -16,11 +16,11 @@ from memory.models.findings import Finding
 from memory.models.projects import Project
 from memory.services.findings.decisions import newest_finding
 from memory.services.findings.webhooks import alerts_state
-from memory.services.reports.statistics import Group, last_days, read_groups
-from memory.services.store.paging import newest_page
+from memory.services.reports.statistics import Group, Period
 from memory.services.threads import totals
 from memory.views.access import ProjectRequest, page, project_view, query
 from memory.views.findings.cards import finding_card
+from memory.views.lists import in_days, one_page
 from memory.views.overview.charts import Layer, bar_chart, sparkline
 
 _GROUPS_PER_PAGE = 30
@@ -35,7 +35,7 @@ Status = Finding.Status
 def inbox(request: ProjectRequest) -> HttpResponse:
     project, status = request.project, _chosen_status(request)
     up_to, is_whole = newest_finding(), totals.catch_up()
-    groups = read_groups(project, last_days(2 * _WEEK))
+    groups = Period(project, 2 * _WEEK).groups()
     listed = [group for group in groups if _is_listed(project, group, status)]
     shown = Paginator(listed, _GROUPS_PER_PAGE).get_page(request.GET.get("page"))
     latest = _latest_of_each(project, list(shown), status)
@@ -55,25 +55,24 @@ def group(request: ProjectRequest, code: str) -> HttpResponse:
     if code not in SEVERITY:
         raise Http404
     project, status, given = request.project, _chosen_status(request), query(request)
-    tool, period, up_to = given.get("tool", ""), last_days(_CHART_DAYS), newest_finding()
+    tool, period, up_to = given.get("tool", ""), Period(project, _CHART_DAYS), newest_finding()
     findings = _members(project, code, tool, status).select_related("execution", "thread")
     findings = findings.defer(*(f"execution__{name}" for name in ("memo", "output", "message_list", "extras")))
-    found, cursor = newest_page(findings, "at", cursor=given.get("cursor", ""), limit=_FINDINGS_PER_PAGE)
+    found, paging = one_page(request, in_days(request, findings, "at"), "at", _FINDINGS_PER_PAGE)
     totals.catch_up()
-    groups = (group for group in read_groups(project, period, code=code) if group.tool == tool)
+    groups = (group for group in period.groups(code=code, daily_status=status) if group.tool == tool)
     shown = next(groups, Group(code, tool, [0] * _CHART_DAYS))
-    filters = {"finding": code} | ({"tool": tool} if tool else {})
+    link = {"path": request.path, "tool": tool, "status": status}
     heading = _heading(project, shown, status)
     context = {
         "group": heading | {"fix": _(FIXES[code])},
         "status": status,
         "up_to": up_to,
         "tabs": _tabs([shown], status, tool=tool),
-        "chart": bar_chart(project, period, [Layer("", heading["colour"], shown.daily)], filters=filters),
+        "chart": bar_chart(period, [Layer("", heading["colour"], shown.daily)], link=link),
         "cards": [finding_card(project, finding) for finding in found],
-        "older_url": cursor and f"{heading['url']}&{urlencode({'cursor': cursor})}",
     }
-    return page(request, "findings/group.html", context)
+    return page(request, "findings/group.html", context | paging)
 
 
 def _chosen_status(request: ProjectRequest) -> str:

@@ -4,10 +4,19 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from memory.engine.errors import Refusal
-from memory.services.erasure.erasing import Target, contact_target, erase, named_target, thread_target
+from memory.services.erasure.erasing import erase
+from memory.services.erasure.targets import Target, contact_target, named_target, thread_target
 from memory.views.access import ProjectRequest, owners_only, page, query
+
+_LEFT_BECAUSE = {
+    "same_id": gettext_noop("It bears the same id, but belongs to another contact or namespace."),
+    "perhaps_someone_else": gettext_noop("It holds a name or a number that may be another customer's."),
+    "contact_stays": gettext_noop("The contact has other threads, or notes."),
+    "written_by_operator": gettext_noop("Someone on your team wrote about this person here."),
+}
 
 
 @owners_only
@@ -38,11 +47,11 @@ def _confirm_then_erase(request: ProjectRequest, target: Target, name: str, *, i
         context = {"name": name, "is_contact": is_contact, "contacts": target.contacts, **counts}
         return page(request, "privacy/erase.html", context)
     erased = erase(target=target, actor=request.actor)
+    if erased.not_erased:
+        rows = [(found.row, _(_LEFT_BECAUSE[found.reason])) for found in erased.not_erased]
+        return page(request, "privacy/not_erased.html", {"rows": rows})
     if erased.anything:
-        messages.success(request, _("Erased. Earlier backups and exports still hold their copies."))
+        messages.success(request, _("Erased. Backups and exports that were downloaded still hold their copies."))
     else:
         messages.info(request, _("This project holds nothing under that id."))
-    if erased.compaction == "manual":
-        advice = _("The store is large. To clear stray bytes from its file, run “tembory compact” at a quiet time.")
-        messages.warning(request, advice)
     return redirect("threads", request.project.slug)

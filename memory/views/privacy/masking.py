@@ -1,65 +1,81 @@
-"""Masks a finished page, so that no template can forget to."""
+"""Masks a finished response, so that no template can forget to."""
 
 import re
 from html import escape, unescape
-from urllib.parse import quote, unquote_plus
+from itertools import accumulate
 
 from django.http import HttpResponse, HttpResponseBase
-from django.utils.crypto import salted_hmac
 
-from memory.engine.privacy import Masker
-
-mask = Masker(salted_hmac("stand-ins", "pages").digest()).text
+from memory.engine.privacy.detection import find_personal_data
+from memory.models.projects import Project
+from memory.services.projects.masking import masker_for
+from memory.views.privacy.sealed_links import SealedLinks
 
 # Escaping leaves no bracket in text or in an attribute's value, so every bracket is a tag's.
-_TAG = re.compile(r"<[^<>]*>")
+_TAG = re.compile(r"(<[^<>]*>)")
 # A search's highlights and the links on ids can cut a phone number or an email in two.
-_INLINE = r'</?mark>|<a class="id"[^<>]*>[^<>]*</a>'
-_PART = re.compile(rf"(?P<text>(?:[^<>]++|{_INLINE})++)|{_TAG.pattern}")
-_ATTRIBUTE = re.compile(r"""\b(title|value|alt|placeholder|aria-label|data-[\w-]+|hx-vals)=("[^"]*"|'[^']*')""")
-_ADDRESS = re.compile(r'\b(href|action|hx-get|hx-post|hx-push-url)="([^"?]*\?)([^"]*)"')
-# A page's cursor is a time and a row number, which can read as a phone number.
-_PARAMETER = re.compile(r"(?<==)(?<![?&]cursor=)(?<!^cursor=)[^&#]+")
-_MOST_ENCODINGS = 3
+_INLINE = r'</?(?:mark|ins|del|wbr)>|<a class="id"[^<>]*>[^<>]*</a>'
+_PART = re.compile(rf"(?P<text>(?:[^<>]++|{_INLINE})+)|{_TAG.pattern}")
+_ATTRIBUTE = re.compile(r"""(?<=\s)([\w:-]+)=("[^"]*"|'[^']*')""")
+_ADDRESSES = {"href", "action", "formaction", "hx-get", "hx-post", "hx-push-url"}
+# A chart's coordinates read as long numbers, and so may a token.
+_NOT_TEXT = {"d", "points", "viewBox", "transform", "style", "src", "hx-headers"}
+_ADDRESS_HEADERS = ("Location", "HX-Push-Url", "HX-Replace-Url", "HX-Redirect")
 
 
-def mask_response(response: HttpResponseBase) -> HttpResponseBase:
+def mask_response(response: HttpResponseBase, project: Project) -> HttpResponseBase:
     """Downloads are streams, and an export masks itself."""
-    if isinstance(response, HttpResponse) and response.get("Content-Type", "").startswith("text/html"):
-        response.content = _PART.sub(_mask_part, response.content.decode())
+    page = _Page(project)
+    for header in filter(response.has_header, _ADDRESS_HEADERS):
+        response[header] = page.links.address(response[header])
+    if isinstance(response, HttpResponse):
+        is_html = response.get("Content-Type", "").startswith("text/html")
+        response.content = _PART.sub(page.part, response.text) if is_html else page.masker.value(response.text)
     return response
 
 
-def _mask_part(part: re.Match[str]) -> str:
-    if part["text"] is None:
-        return _mask_tag(part)
-    plain = unescape(_TAG.sub("", part[0]))
-    masked = mask(plain)
-    return _TAG.sub(_mask_tag, part[0]) if masked == plain else escape(masked)
+class _Page:
+    def __init__(self, project: Project) -> None:
+        self.masker, self.links = masker_for(project), SealedLinks(project)
 
+    def part(self, part: re.Match[str]) -> str:
+        if part["text"] is None:
+            return self._tag(part[0])
+        if part[0].isspace():
+            return part[0]
+        pieces = _TAG.split(part[0])
+        texts = [unescape(piece) for piece in pieces[::2]]
+        masked = self._across(texts)
+        pieces[::2] = [
+            raw if new == old else escape(new) for raw, old, new in zip(pieces[::2], texts, masked, strict=True)
+        ]
+        # A link on a part of a phone number holds that part, which by itself does not look personal.
+        changed = (new != old for old, new in zip(texts[1:], masked[1:], strict=True))
+        pieces[1::2] = [self._tag(tag, seal_all=seal) for tag, seal in zip(pieces[1::2], changed, strict=True)]
+        return "".join(pieces)
 
-def _mask_tag(tag: re.Match[str]) -> str:
-    return _ADDRESS.sub(_mask_address, _ATTRIBUTE.sub(_mask_attribute, tag[0]))
+    def _across(self, texts: list[str]) -> list[str]:
+        """Masks texts that read as one. A stand-in goes in the text where its value starts."""
+        whole = "".join(texts)
+        if not (found := find_personal_data(whole)):
+            return texts
+        characters = list(whole)
+        for start, end, value in found:
+            characters[start:end] = [self.masker.stand_in(value), *[""] * (end - start - 1)]
+        ends = accumulate(map(len, texts))
+        return ["".join(characters[end - len(text) : end]) for text, end in zip(texts, ends, strict=True)]
 
+    def _tag(self, tag: str, *, seal_all: bool = False) -> str:
+        def mask_attribute(attribute: re.Match[str]) -> str:
+            name, value = attribute[1], unescape(attribute[2][1:-1])
+            if name in _NOT_TEXT:
+                return attribute[0]
+            if name in _ADDRESSES and value.startswith(("/", "?")):
+                masked = self.links.address(value, seal_all=seal_all)
+            elif name == "value" and ('type="hidden"' in tag or value.startswith("/")):
+                masked = self.links.value(value)
+            else:
+                masked = self.masker.text(value)
+            return attribute[0] if masked == value else f'{name}="{escape(masked)}"'
 
-def _mask_attribute(attribute: re.Match[str]) -> str:
-    value = unescape(attribute[2][1:-1])
-    masked = _mask_query(value) if value.startswith("/") else mask(value)
-    return attribute[0] if masked == value else f'{attribute[1]}="{escape(masked)}"'
-
-
-def _mask_address(address: re.Match[str]) -> str:
-    query = address[3].replace("&amp;", "&")
-    masked = _mask_query(query)
-    return address[0] if masked == query else f'{address[1]}="{address[2]}{masked.replace("&", "&amp;")}"'
-
-
-def _mask_query(query: str) -> str:
-    def mask_parameter(parameter: re.Match[str]) -> str:
-        value = parameter[0]
-        # One address may carry another, encoded again.
-        for _ in range(_MOST_ENCODINGS):
-            value = unquote_plus(value)
-        return parameter[0] if mask(value) == value else quote(mask(value))
-
-    return _PARAMETER.sub(mask_parameter, query)
+        return _ATTRIBUTE.sub(mask_attribute, tag)

@@ -1,7 +1,6 @@
 """The pages of a project's own rules."""
 
 from contextlib import suppress
-from typing import cast
 
 from django.contrib import messages
 from django.http import Http404, HttpResponse
@@ -34,7 +33,7 @@ def rule_list(request: ProjectRequest) -> HttpResponse:
 def new_rule(request: ProjectRequest, kind: str) -> HttpResponse:
     if kind not in KINDS:
         raise Http404
-    return _rule_page(request, cast(RuleKind, kind), None)
+    return _rule_page(request, kind, None)
 
 
 @project_view()

@@ -72,7 +72,7 @@ def thread_rows(request: ProjectRequest, threads: list[Thread]) -> list[JsonObje
         faults[thread_pk].append((severity, _(TITLES[code])))
     unsaved = Execution.objects.filter(thread__in=ids, saved_at=None).exclude(save_status=SaveStatus.PENDING)
     with_lost_turns = set(unsaved.values_list("thread", flat=True).distinct())
-    turns = dict(listing.with_turn_counts(Thread.objects.filter(pk__in=ids)).values_list("pk", "turn_count"))
+    turns = listing.turn_counts(ids)
     for thread in threads:
         thread.project = request.project
     return [

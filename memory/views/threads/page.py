@@ -6,7 +6,6 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from memory.engine.errors import Refusal
-from memory.engine.requests.filters import read_filters
 from memory.engine.values import JsonObject
 from memory.models.executions import Execution
 from memory.models.threads import Thread
@@ -15,7 +14,7 @@ from memory.services.debugger.explain import explain
 from memory.services.reports.listing import filter_executions
 from memory.views.access import ProjectRequest, page, project_view, query
 from memory.views.findings.cards import finding_card
-from memory.views.threads.listing import filter_values
+from memory.views.lists import filter_values, list_filters
 from memory.views.threads.panels import PANELS, tabs
 from memory.views.threads.replay import REPLAY_SETTINGS, replay_query
 from memory.views.threads.sent import preview_context
@@ -55,8 +54,8 @@ def _chosen_execution(request: ProjectRequest, thread: Thread) -> Execution | No
         if execution := newest_first.filter(turn=turn).first():
             return execution
         raise Http404
-    if filters := filter_values(request):
-        matching = filter_executions(request.project, read_filters(filters)).filter(thread=thread)
+    if filter_values(request):
+        matching = filter_executions(request.project, list_filters(request)).filter(thread=thread)
         if found := matching.order_by("-turn").values_list("turn", flat=True).first():
             return newest_first.get(turn=found)
     return newest_first.first()

@@ -4,6 +4,7 @@ from memory.views.threads import correcting, listing, page, refusals, search
 
 urlpatterns = [
     path("threads", listing.thread_list, name="threads"),
+    path("threads/turns", listing.turn_list, name="executions"),
     path("threads/refused", refusals.refusals, name="refusals"),
     path("threads/<int:pk>", page.thread_page, name="thread"),
     path("threads/<int:pk>/turns/<int:turn>/calls/<int:position>", page.raw_result, name="raw_result"),

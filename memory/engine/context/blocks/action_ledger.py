@@ -6,7 +6,6 @@ from memory.engine.context.excerpts import shorten_text
 from memory.engine.context.fields import own_fields
 from memory.engine.context.open_items import is_open, state_of
 from memory.engine.context.scene import Scene
-from memory.engine.context.tuning import T
 from memory.engine.snapshot import CARRIED, PastCall
 from memory.engine.values import Json, JsonObject, clip, compact, gettext_noop
 
@@ -32,8 +31,8 @@ def build(scene: Scene, block: Part) -> Offers:
         subject = Subject("action", call.turn or None, call.name, call.position)
         yield Offer(worth, row.outcome(), subject)
         # What an action was given and returned, unless toolEvidence says so.
-        detail = min(worth, RELIED_ON + T.ld) if is_current or age == 0 else min(worth, BACKGROUND + 0.7 * 0.95**age)
-        yield Offer(detail, row.details(), limit=T.ll, repeats=call.place)
+        detail = min(worth, RELIED_ON + 0.2) if is_current or age == 0 else min(worth, BACKGROUND + 0.7 * 0.95**age)
+        yield Offer(detail, row.details(), limit=200, repeats=call.place)
         yield Offer(min(detail, BACKGROUND + 0.6 * 0.9**age), row.details(), limit=700, repeats=call.place)
 
 
@@ -45,7 +44,7 @@ def _worth(call: PastCall, age: int, waiting: int | None, spoken: float) -> floa
         return ESSENTIAL + 0.1 if waiting < 3 else RELIED_ON + 0.9 * max(0.8**waiting, spoken)
     if call.status in ("error", "pending"):
         return BACKGROUND + 0.6 * 0.9**age
-    return T.la + T.lb * max(0.8**age, spoken) if age < _RECENT or spoken else BACKGROUND + 0.6 * 0.95**age
+    return RELIED_ON + 0.55 * max(0.8**age, spoken) if age < _RECENT or spoken else BACKGROUND + 0.6 * 0.95**age
 
 
 class _Entry:
@@ -59,8 +58,8 @@ class _Entry:
     def outcome(self) -> Iterator[Part]:
         call, clock = self.call, self.scene.clock
         told: JsonObject = {"earlierConversation": True} if call.turn == CARRIED else {"turn": call.turn}
-        if not (at := clock.stamp(call.at)).startswith("today"):
-            told["at"] = at
+        if not (stamp := clock.stamp(call.at)).startswith("today"):
+            told["at"] = stamp
         told |= {"tool": clip(call.name, 80), "status": call.status}
         yield Part(self.group, 0, compact(told)[1:-1])
         ids: dict[str, list[str]] = {}

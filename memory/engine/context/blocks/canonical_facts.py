@@ -10,7 +10,6 @@ from memory.engine.context.messages import FIRST_CHARS
 from memory.engine.context.scene import Scene
 from memory.engine.context.shortening import is_shortened
 from memory.engine.context.state import given_ids
-from memory.engine.context.tuning import T
 from memory.engine.snapshot import Fact
 from memory.engine.values import clip, compact, fold, gettext_noop
 
@@ -37,7 +36,7 @@ def build(scene: Scene, block: Part) -> Offers:
         for worth, batch in _batches(source, facts, recency, scene.focus if is_close else None, winners).items():
             yield Offer(worth, row.parts(batch), subject, repeats=repeats)
         if source.call and source.call.kind == "read" and source.place not in scene.state.outdated:
-            yield Offer(BACKGROUND + T.kv + 0.2 * recency, row.key_values(source.call), repeats=repeats)
+            yield Offer(BACKGROUND + 0.6 + 0.2 * recency, row.key_values(source.call), repeats=repeats)
     yield Offer(BACKGROUND, _main_ids(scene, block, elsewhere - winners))
 
 
@@ -49,30 +48,32 @@ def _batches(
     asked = given_ids(source.call) if source.call else ()
     worths = []
     for fact, spoken in zip(facts, spoken_of(facts, focus) if focus else [0.0] * len(facts), strict=True):
-        is_listed = "[" in fact.path
-        is_row = is_listed and bool(fact.label or not fact.path.endswith("]"))
-        few = min((T.n1 if is_row else T.n2) / kinds[fact.key if is_listed else ""], 1.0)
-        few *= (
-            (T.nl if source.call and source.call.kind == "read" else T.na)
-            if is_row
-            else T.echo
-            if fact.value in asked
-            else 1
+        rarity = _rarity(fact, source, kinds[fact.key if "[" in fact.path else ""]) * (
+            0.5 if fact.value in asked else 1
         )
-        worth = _TRUST[fact.origin] * (T.a + T.b * recency + (T.c + T.d * recency) * few + T.e * spoken)
-        worths.append(worth * (T.un if ", not " in fact.label else 1))
+        worth = _TRUST[fact.origin] * (0.6 + 0.25 * recency + (0.5 + 0.25 * recency) * rarity + 1.5 * spoken)
+        # A row that says "not available" is seldom the one that is wanted.
+        worths.append(worth * (0.87 if ", not " in fact.label else 1))
     batches: dict[float, list[Fact]] = {}
     best = max(worths)
-    for fact, worth in zip(facts, worths, strict=True):
+    for fact, own in zip(facts, worths, strict=True):
         # The record that was asked for goes with the first of its members.
-        worth = best if fact.value in asked[:1] and "[" not in fact.path else worth
-        worth = (
-            ESSENTIAL
-            if fact.value in winners
-            else round((worth if worth < 1.7 else 2 - 0.09 / (worth - 1.4)) * 100) / 100
-        )
-        batches.setdefault(worth, []).append(fact)
+        worth = best if fact.value in asked[:1] and "[" not in fact.path else own
+        batches.setdefault(ESSENTIAL if fact.value in winners else _below_essential(worth), []).append(fact)
     return batches
+
+
+def _rarity(fact: Fact, source: Source, alike: int) -> float:
+    """1 for an id that stands alone, and near 0 for one row of a catalogue."""
+    if "[" not in fact.path or (fact.path.endswith("]") and not fact.label):
+        return min(6 / alike, 1)
+    # The rows that an action returns were mostly chosen before it.
+    return min(3.5 / alike, 1) * (1 if source.call and source.call.kind == "read" else 0.2)
+
+
+def _below_essential(worth: float) -> float:
+    """Keeps the order of high worths, while none reaches the next band."""
+    return round(worth if worth < 1.7 else ESSENTIAL - 0.09 / (worth - 1.4), 2)
 
 
 def _may_be_meant(facts: list[Fact], focus: Focus) -> bool:

@@ -1,8 +1,7 @@
 from memory.engine.context.block import LIST, Block, Offers, steps
-from memory.engine.context.budget import BACKGROUND, ESSENTIAL, WHOLE, Part, Subject
+from memory.engine.context.budget import BACKGROUND, ESSENTIAL, RELIED_ON, WHOLE, Part, Subject
 from memory.engine.context.messages import message_parts, worth_of_reply, worth_of_words
 from memory.engine.context.scene import Scene
-from memory.engine.context.tuning import T
 from memory.engine.values import gettext_noop
 
 _LEAST_CHARS = 120
@@ -18,9 +17,9 @@ def build(scene: Scene, block: Part) -> Offers:
         if message.role != "assistant":
             ladder += worth_of_words(message, age)
         elif age <= latest:
-            ladder += [(T.r0, T.r0c), (BACKGROUND + T.r1, 1_000), (BACKGROUND + 0.4, WHOLE)]
+            ladder += [(RELIED_ON + 0.3, 250), (BACKGROUND + 0.6, 1_000), (BACKGROUND + 0.4, WHOLE)]
         else:
-            ladder += [(worth_of_reply(message, age), 200), (BACKGROUND + T.r3 * 0.9**age, WHOLE)]
+            ladder += [(worth_of_reply(message, age), 200), (BACKGROUND + 0.35 * 0.9**age, WHOLE)]
         yield from steps(part, Subject("messages", turn.turn), *ladder)
 
 

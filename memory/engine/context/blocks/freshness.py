@@ -2,7 +2,6 @@ from memory.engine.context.block import FIELDS, Block, Offers, field
 from memory.engine.context.budget import BACKGROUND, ESSENTIAL, Part
 from memory.engine.context.clock import silence
 from memory.engine.context.scene import Scene
-from memory.engine.context.tuning import T
 from memory.engine.values import gettext_noop
 
 
@@ -15,7 +14,7 @@ def build(scene: Scene, block: Part) -> Offers:
         if call.place in scene.state.outdated and call.turn not in outdated.setdefault(call.name, []):
             outdated[call.name].append(call.turn)
     # It comes just before the first result that it could warn of.
-    yield from field(block, BACKGROUND + T.ep, "outdatedInTurns", outdated)
+    yield from field(block, BACKGROUND + 0.6, "outdatedInTurns", outdated)
     yield from field(block, BACKGROUND, "expiredResults", [*scene.unusable.values()].count("expired"))
 
 

@@ -16,7 +16,7 @@ def build(scene: Scene, block: Part) -> Offers:
     yield from field(block, RELIED_ON + 0.8, "calls", "" if calls else "none recorded")
     for at, name in enumerate(list(dict.fromkeys([call.name for call in calls]))[:_MAX_TOOLS]):
         own = [call for call in calls if call.name == name]
-        counts = {"calls": len(own), **Counter(call.status for call in own), "last": scene.clock.stamp(own[0].at)}
+        counts = {"calls": len(own), **Counter[str](call.status for call in own), "last": scene.clock.stamp(own[0].at)}
         yield from field(block, RELIED_ON + 0.8 * 0.7**at, name, counts)
 
 

@@ -1,17 +1,18 @@
 import msgspec
 
 from memory.engine.context.block import Block, Offers, steps, table
-from memory.engine.context.budget import BACKGROUND, Omission, Part, Subject
+from memory.engine.context.budget import BACKGROUND, WHOLE, Omission, Part, Subject
 from memory.engine.context.excerpts import relevance
 from memory.engine.context.scene import Scene
 from memory.engine.context.shortening import is_shortened, says_nothing, shorten
 from memory.engine.context.state import given_ids
-from memory.engine.context.tuning import T
 from memory.engine.snapshot import CARRIED, PastCall
 from memory.engine.values import clip, compact, gettext_noop
 
 # An input up to this size is always sent whole.
 SHORT_INPUT_CHARS = 160
+# A share of the result's worth, and the characters that it buys: each result gets a little before any gets a lot.
+_STEPS = ((1, 450), (0.85, 900), (0.65, 2000), (0.45, 6000), (0.2, WHOLE))
 
 
 def build(scene: Scene, block: Part) -> Offers:
@@ -21,13 +22,13 @@ def build(scene: Scene, block: Part) -> Offers:
     for call, bearing in zip(calls, bearings, strict=True):
         output = call.evidence or "null"
         spoken = max([scene.focus.ids.get(value, 0.0) for value in given_ids(call)], default=0.0)
-        worth = T.ea + T.eb * T.er ** ages[call.turn] + T.ec * min(bearing, 1) + T.ed * spoken
+        worth = 0.35 + 0.3 * 0.7 ** ages[call.turn] + 0.15 * min(bearing, 1) + 0.1 * spoken
         # Prose has mostly been passed on in the reply. Figures are what gets asked about later.
         if call.status == "error" or call.place in scene.state.outdated or output.count(" ") > len(output) / 12:
-            worth *= T.ep
+            worth *= 0.6
         part = _row(scene, block, call)
         subject = Subject("result", call.turn, call.name, call.position)
-        yield from steps(part, subject, *[(BACKGROUND + worth * share, limit) for share, limit in T.steps])
+        yield from steps(part, subject, *[(BACKGROUND + worth * share, limit) for share, limit in _STEPS])
         if is_shortened(output):
             yield Omission(BLOCK.name, "result", "budget", call.turn, call.name, shortened=True)
     for call in reversed(scene.state.calls):
