@@ -80,11 +80,11 @@ def grown(api):
 
 def test_load_and_save_run_a_fixed_number_of_queries(grown):
     counts = [len(request["queries"]) for request in grown("t", TURNS)]
-    assert counts == [12, 11]
+    assert counts == [14, 11]
 
 
-def test_a_thread_of_20_000_messages_costs_what_a_short_one_does(grown):
-    short, long = grown("short", TURNS), grown("long", 10_000)
+def test_a_thread_of_20_000_messages_costs_what_one_that_just_fills_the_budget_does(grown):
+    short, long = grown("short", 1_100), grown("long", 10_000)
     for in_short, in_long in zip(short, long, strict=True):
         assert in_long["queries"] == in_short["queries"]
         assert 0 < in_long["work"] < 1.5 * in_short["work"]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memory.engine.context.excerpts import Terms
+from memory.engine.languages import plain, says
 from memory.engine.snapshot import PastCall, PastTurn
 from memory.engine.values import compact, fold, word_set
 
@@ -35,6 +36,7 @@ class Focus:
     terms: Terms
     stems: dict[str, float]
     ids: dict[str, float]
+    is_about_money: bool
 
 
 def stems_of(text: str) -> list[str]:
@@ -70,7 +72,7 @@ def read_focus(turns: Sequence[PastTurn], calls: Sequence[PastCall], user_input:
     stems |= dict.fromkeys(said, 1.0)
     for stem in _COMMON.intersection(stems):
         del stems[stem]
-    return Focus(terms, stems, ids | dict.fromkeys(codes, 1.0))
+    return Focus(terms, stems, ids | dict.fromkeys(codes, 1.0), says("money.asking", plain(user_input[:_READ_CHARS])))
 
 
 def _telling(stems: list[str]) -> list[str]:

@@ -33,6 +33,10 @@ class Source(Struct):
     facts: list[Fact]
 
 
+def place_of_words(turn: int, speaker: str) -> Place:
+    return turn, _SPEAKERS[speaker]
+
+
 def credit_ids(state: State, stale: set[str]) -> list[Source]:
     """Newest first. A value goes to the newest result that holds it, else a person, else an input, else the agent."""
     sources: list[Source] = []
@@ -44,7 +48,7 @@ def credit_ids(state: State, stale: set[str]) -> list[Source]:
                 seen[fact.origin].append((source, fact))
     for turn in reversed(state.turns):
         for origin in dict.fromkeys([fact.origin for fact in turn.memo.facts]):
-            sources.append(source := Source((turn.turn, _SPEAKERS[origin]), turn.at, origin, None, []))
+            sources.append(source := Source(place_of_words(turn.turn, origin), turn.at, origin, None, []))
             seen[origin] += [(source, fact) for fact in turn.memo.facts if fact.origin == origin]
     # A few rows, such as an order's lines, say more about an id than the catalogue that also lists it.
     catalogues = {call.place for call in state.calls if len(call.memo.facts) > _CATALOGUE_IDS}
@@ -99,7 +103,26 @@ def spoken_of(facts: Sequence[Fact], focus: Focus) -> list[float]:
     # When the agent has read a whole list out, only the row that came up again stands out.
     best = max(scores.values(), default=0.0) or 1.0
     by_label = {label: score / (score + 0.6) * (score / best) ** 0.6 for label, score in scores.items()}
-    return [max(0.75 * focus.ids.get(fact.value, 0.0), by_label.get(fact.label, 0.0)) for fact in facts]
+    # An id, or a price that only its row has, settles which row was meant.
+    priced = {
+        label: max([focus.stems[stem] for stem in held if "." in stem and holders[stem] == 1], default=0.0)
+        for label, held in labels.items()
+    }
+    named = [max(focus.ids.get(fact.value, 0.0), priced.get(fact.label, 0.0)) for fact in facts]
+    is_settled = {fact.key for fact, weight in zip(facts, named, strict=True) if weight > 0.5}
+    return [
+        max(
+            weight,
+            by_label.get(fact.label, 0.0) * (0.6 if fact.key in is_settled else 0.9),
+            0.5 * _asked_by_key(fact, focus),
+        )
+        for fact, weight in zip(facts, named, strict=True)
+    ]
+
+
+def _asked_by_key(fact: Fact, focus: Focus) -> bool:
+    """As "send it to my email" asks for the record's `email`."""
+    return "[" not in fact.path and any(focus.terms.get(stem) == 1 for stem in stems_of(fact.key))
 
 
 def _telling(call: PastCall) -> list[Fact]:

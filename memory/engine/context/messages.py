@@ -7,12 +7,15 @@ from memory.engine.context.block import shortenable
 from memory.engine.context.budget import BACKGROUND, RELIED_ON, WHOLE, Part
 from memory.engine.context.clock import silence
 from memory.engine.context.excerpts import AMOUNT
+from memory.engine.context.focus import Focus
+from memory.engine.context.ids import place_of_words
 from memory.engine.context.scene import Scene
 from memory.engine.snapshot import Message, PastTurn
 from memory.engine.values import compact
 
 # So much of a customer's message is relied on. A longer one gives way to other messages, but not to results.
 FIRST_CHARS = 500
+GIST_CHARS = 200
 _STAMP_EVERY = timedelta(minutes=30)
 
 
@@ -35,7 +38,9 @@ def message_parts(
             if not at or message.role in spoken:
                 exchange, spoken = Part(run, (-age, at), opening), set()
             spoken.add(message.role)
-            yield age, turn, message, shortenable(exchange, at, message.role, message.text, scene.focus.terms)
+            part = shortenable(exchange, at, message.role, message.text, scene.focus.terms)
+            part.replaces = place_of_words(turn.turn, message.role)
+            yield age, turn, message, part
 
 
 def worth_of_words(message: Message, age: int) -> list[tuple[float, int]]:
@@ -46,6 +51,9 @@ def worth_of_words(message: Message, age: int) -> list[tuple[float, int]]:
     return [(first, FIRST_CHARS), (BACKGROUND + 0.9 + 0.09 * 0.9**age, 3_000), (BACKGROUND + 0.5 * 0.9**age, WHOLE)]
 
 
-def worth_of_reply(message: Message, age: int) -> float:
-    """A price that the agent quoted is a promise to the customer, and may be written nowhere else."""
-    return BACKGROUND + (0.8 * 0.99**age if AMOUNT.search(message.text) else 0.65 * 0.95**age)
+def worth_of_reply(message: Message, age: int, focus: Focus) -> list[tuple[float, int]]:
+    """The steps up to a reply's gist. A price that it quoted is a promise, and may be written nowhere else."""
+    if not AMOUNT.search(message.text):
+        return [(BACKGROUND + 0.65 * 0.95**age, GIST_CHARS)]
+    quoted = RELIED_ON + 0.45 * 0.99**age if focus.is_about_money else BACKGROUND + 0.9 * 0.99**age
+    return [(quoted, 140), (BACKGROUND + 0.8 * 0.99**age, GIST_CHARS)]

@@ -1,5 +1,6 @@
 """All that a block may build from."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -37,4 +38,5 @@ class Scene:
         self.fixes = [c for c in snapshot.corrections if (c.target, c.action) == ("fact", "correct") and c.replacement]
         stale = {replaced.old for replaced in state.replaced} | {fix.value for fix in self.fixes}
         self.action_ids = action_ids(state.calls)
+        self.calls_holding = Counter([value for call in state.calls for value in {f.value for f in call.memo.facts}])
         self.sources = credit_ids(state, stale)

@@ -17,6 +17,7 @@ from memory.engine.values import Json, compact
 _RANKS: dict[Role, float] = {"place": 0.6, "stamp": 0.6, "link": 0.9, "plain": 1.0, "prose": 2.5, "noise": 4.0}
 _SMALL = 50
 _TEXT_STEP = 200
+_ROW_CELLS = 30
 _MARK = re.compile(r"…\[\+(\d{1,9}) (?:more|chars|columns)\]")
 _NO_CELL = "…"
 _CELL_CHARS = len(compact(_NO_CELL)) + 1
@@ -71,14 +72,16 @@ class _Pieces:
 
     def add(self, parent: _Node, key: Json, name: str, value: Json, rank: float, cost: int) -> None:
         """`name` is the path of keys to the value, and `cost` what its key and comma take."""
-        size, role = len(compact(value)), role_of(name, value)
+        # A list of plain values in a list is often a row, whose values mean what their places say.
         is_row = isinstance(value, list) and isinstance(parent.value, list) and parent.parent is not None
+        if is_row := is_row and len(value) <= _ROW_CELLS and not any(isinstance(cell, dict | list) for cell in value):
+            value = [shorten_text(cell, 2 * _SMALL) if isinstance(cell, str) else cell for cell in value]
+        size, role = len(compact(value)), role_of(name, value)
         if isinstance(value, str) and role == "prose" and size > _TEXT_STEP // 2:
             node, start = _Node(parent, key, value, cost), rank + _RANKS[role] - min(self._bearing([value])[0], 1)
             for at in range(0, size, _TEXT_STEP):
                 self.found.append((start + 1.2 * at / (at + 1_000), node, min(size - at, _TEXT_STEP)))
-        elif size <= _SMALL or not isinstance(value, dict | list) or (is_row and size <= 6 * _SMALL):
-            # A list in a list is often a row, whose values mean what their places say.
+        elif size <= _SMALL or not isinstance(value, dict | list) or is_row:
             own = _RANKS.get(role, 0.0)
             if isinstance(value, dict) and role != "noise":
                 own = min([own, *(_RANKS.get(role_of(*inner), 0.0) for inner in value.items())])

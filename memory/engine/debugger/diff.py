@@ -115,14 +115,13 @@ def _result(row: JsonObject) -> _Item:
 def _entry(block: str, entry: Json) -> Iterator[_Item]:
     if not isinstance(entry, dict):
         yield _Item((as_text(entry),), None, "", as_text(entry))
-    elif block == "conversationFrame":
+    elif block in ("conversationFrame", "memoryCompression"):
         yield from (_Item((entry["turn"], role), entry["turn"], role, entry[role]) for role in _ROLES if role in entry)
     elif block == "actionLedger":
-        details = {key: value for key, value in entry.items() if key not in ("turn", "tool", "status")}
-        text = f"{entry['status']} {compact(details)}" if details else entry["status"]
-        yield _Item(
-            (entry["turn"], entry["tool"]), entry["turn"], entry["tool"], text, {"status": entry["status"], **details}
-        )
+        # An action's time is worded afresh each day, which is no change to it.
+        details = {key: value for key, value in entry.items() if key not in ("turn", "at", "tool", "status")}
+        text, turn = f"{entry['status']} {compact(details)}" if details else entry["status"], entry.get("turn")
+        yield _Item((turn, entry["tool"]), turn, entry["tool"], text, {"status": entry["status"], **details})
     else:
         name = " · ".join(entry[key] for key in ("collection", "title", "key", "role") if key in entry)
         yield _Item((entry.get("turn"), name), entry.get("turn"), name, entry.get("text", ""))

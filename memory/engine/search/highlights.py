@@ -64,7 +64,9 @@ def highlights_of(query: Query, turn: PastTurn, actions: Sequence[PastCall]) -> 
     messages = turn.memo.messages
     overlaps = [overlap(query, message.text) for message in messages]
     first = min(overlaps.index(max(overlaps)), max(len(messages) - 2, 0)) if messages else 0
-    said = [(message.role, excerpt(query, message.text, _EXCERPT_CHARS)) for message in messages[first : first + 2]]
+    said: list[tuple[str, str]] = [
+        (message.role, excerpt(query, message.text, _EXCERPT_CHARS)) for message in messages[first : first + 2]
+    ]
     ids = action_ids(actions)
     for call in actions:
         named = ", ".join(f"{fact.key} {fact.value}" for fact in ids[call.place])

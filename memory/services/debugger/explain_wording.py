@@ -42,7 +42,7 @@ _THINGS = {
 _WHY = {
     "budget": gettext_noop("Did not fit in %(maxChars)s characters."),
     "shortened": gettext_noop("Shortened to fit in %(maxChars)s characters."),
-    "window": gettext_noop("Older than the last %(lastTurns)s turns."),
+    "window": gettext_noop("A reply older than the last %(lastTurns)s turns is sent only as its gist."),
     "tool_window": gettext_noop("Older than the last %(lastTools)s tool calls."),
     "expired": gettext_noop("Older than %(toolTtlSeconds)s seconds, when tool results expire."),
     "superseded": gettext_noop("Replaced by a newer value."),

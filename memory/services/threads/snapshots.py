@@ -33,8 +33,8 @@ CALL_COLUMNS = (
     "CAST(tool_timestamp AS text), CAST(open_until AS text)"
 )
 _TURN_COLUMNS = "turn, CAST(at AS text), memo, tools_captured, substr(error, 1, 300), output<>''"
-# Older turns are read a page at a time, and no further than one turn for this many characters of the budget.
-_OLDER_PAGE = 40
+# A first page of older turns mostly fills the budget. The rest go back one turn for this many of its characters.
+_FIRST_PAGE = 60
 _CHARS_PER_OLDER_TURN = 20
 _VISIBLE_CALLS = "FROM memory_toolevent WHERE thread_id=%s AND turn>=%s AND turn<%s AND revision<=%s"
 NEWEST_CALLS = "ORDER BY turn DESC, position DESC LIMIT %s"
@@ -80,10 +80,10 @@ class OlderTurns:
             f"SELECT {_TURN_COLUMNS} FROM memory_execution WHERE thread_id=%s AND turn>=%s AND turn<%s "
             "AND saved_revision<=%s AND saved_at IS NOT NULL ORDER BY turn DESC LIMIT %s"
         )
-        for _ in range(0, self.most, _OLDER_PAGE):
-            page = sql.rows(query, [span.thread.pk, span.first_turn, before, span.revision, _OLDER_PAGE])
+        for count in (min(_FIRST_PAGE, self.most), max(self.most - _FIRST_PAGE, 0)):
+            page = sql.rows(query, [span.thread.pk, span.first_turn, before, span.revision, count])
             yield from (past_turn(*row) for row in page)
-            if len(page) < _OLDER_PAGE:
+            if len(page) < _FIRST_PAGE:
                 return
             before = page[-1][0]
 
@@ -143,6 +143,11 @@ def read_turns(span: Span, count: int) -> tuple[PastTurn, ...]:
         [*span.params, count, *span.params, OLDER_TURNS_WITH_FACTS],
     )
     return tuple([past_turn(*row) for row in found])
+
+
+def read_messages(thread: Thread, turns: Sequence[int]) -> dict[int, tuple[engine.Message, ...]]:
+    query = f"SELECT turn, memo FROM memory_execution WHERE thread_id=%s AND turn IN ({sql.marks(turns)})"
+    return {turn: _turn_memo(unpack(memo)).messages for turn, memo in sql.rows(query, [thread.pk, *turns])}
 
 
 def read_numbered(thread: Thread, turns: Sequence[int]) -> tuple[list[PastTurn], list[PastCall]]:

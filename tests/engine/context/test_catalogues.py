@@ -20,7 +20,10 @@ def test_the_ledger_names_what_an_action_made_and_not_what_its_record_already_he
     read = ("Hi", "Found it", ("get_order", {"order_id": "#W100200"}, ORDER))
     refund = ("Refund it", "Done", ("refund_order", {"order_id": "#W100200"}, ORDER | {"refund_id": "rf_771"}))
 
-    assert blocks(snapshot_of(read, refund))["actionLedger"][0]["ids"] == ["#W100200", "rf_771"]
+    assert blocks(snapshot_of(read, refund))["actionLedger"][0]["ids"] == {
+        "order_id": "#W100200",
+        "refund_id": "rf_771",
+    }
 
 
 def test_a_line_s_own_id_has_its_name():
@@ -39,7 +42,7 @@ def test_a_variant_is_found_by_its_options_when_the_result_does_not_fit():
 
     sent = built(snapshot_of(turn, input="The red bamboo one, 750ml"), maxChars=600).text
 
-    assert '{"7000000025":"red, bamboo, 750ml"}' in sent
+    assert '{"7000000025":"red, bamboo, 750ml, 25.5"}' in sent
 
 
 def days(*counts):
@@ -84,10 +87,10 @@ def test_maps_within_maps_are_each_encoded_once():
     assert tabulating.call_count <= 2**9
 
 
-def test_a_price_that_changed_stands_beside_its_id():
+def test_of_two_answers_to_one_question_only_the_newer_is_sent():
     answers = ({"price": 10, "status": "in_stock"}, {"price": 12, "status": "out"})
     turns = [("How much?", "Let me see", ("get_price", {"sku": "A-100"}, answer)) for answer in answers]
 
-    rows = blocks(snapshot_of(*turns))["canonicalFacts"]["rows"]
+    rows = blocks(snapshot_of(*turns))["toolEvidence"]["rows"]
 
-    assert rows == [[2, "get_price", {"input.sku": "A-100", "price": 12, "status": "out"}]]
+    assert rows == [[2, "12:00", "get_price", {"sku": "A-100"}, "success", answers[1]]]

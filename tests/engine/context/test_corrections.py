@@ -68,7 +68,7 @@ def test_a_value_corrected_and_corrected_back_stands():
 def test_a_forgotten_message_takes_its_summary_line_and_its_profile_fact_along():
     sent = blocks(corrected(Correction("forget", "message", value=TURN[0], turn=1, role="user")))
 
-    assert sent["conversationFrame"] == [{"turn": 1, "assistant": TURN[1]}]
+    assert sent["conversationFrame"] == [{"at": "today 12:00", "turn": 1, "assistant": TURN[1]}]
     assert sent["activeSummary"] == ["Is customer c_1"]
     assert sent["profileFacts"] == {"name": "Ana"}
 

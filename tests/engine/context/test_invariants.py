@@ -1,4 +1,5 @@
 import json
+import re
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -87,6 +88,28 @@ def test_every_result_is_sent_with_its_call_or_has_a_reason(snapshot, budget):
     rows = json.loads(context.text).get("toolEvidence", {"rows": []})["rows"]
     dropped = [cut for cut in context.manifest["leftOut"] if cut["what"] == "result" and not cut["shortened"]]
     assert sorted([row[0] for row in rows] + [cut["turn"] for cut in dropped]) == [call.turn for call in snapshot.calls]
+
+
+WORDS = st.lists(st.integers(0, 10**6).map("w{}x".format), min_size=1, max_size=60).map(" ".join)
+RECORD_IDS = st.integers(100, 999).map("id_{}".format)
+RECORDS = st.fixed_dictionaries({"id": RECORD_IDS, "name": WORDS, "price": st.integers(1, 999), "about": WORDS})
+REAL_CALLS = st.tuples(
+    st.sampled_from(["get_order", "create_booking", "list_products"]),
+    st.fixed_dictionaries({"orderId": RECORD_IDS}),
+    RECORDS | st.lists(RECORDS, max_size=12),
+)
+REAL_TURNS = st.builds(lambda said, reply, calls: (said, reply, *calls), WORDS, WORDS, st.lists(REAL_CALLS, max_size=2))
+
+
+@given(st.lists(REAL_TURNS, max_size=14), WORDS, st.integers(500, 8_000), st.integers(1, 4_000))
+def test_a_larger_budget_never_holds_less(turns, said, budget, more):
+    snapshot = snapshot_of(*turns, input=said)
+
+    smaller, larger = (
+        set(re.findall(r"w\d+x|id_\d+", built(snapshot, maxChars=n).text)) for n in (budget, budget + more)
+    )
+
+    assert smaller <= larger
 
 
 @given(VALUES, st.integers(30, 1_500), st.sampled_from([{}, {"price": 1.0, "svc_314": 0.5}]))

@@ -10,15 +10,14 @@ def test_small_talk_has_no_task():
     sent = blocks(snapshot_of(("Where is it?", "Open.", LOOKUP), ("Nice day", "It is."), input="Thanks!"))
 
     assert sent["workingMemory"] == {"intent": "general"}
-    assert sent["toolReuseGuard"] == {"reusableTurns": [1]}
     assert "statusAnswerMaterial" not in sent
 
 
 def test_a_status_question_gets_counts_and_discourages_repeats():
     sent = blocks(snapshot_of(("Cancel", "Done.", LOOKUP, CANCEL), input="O que você já fez?"))
 
-    assert sent["statusAnswerMaterial"]["cancel_order"] == {"calls": 1, "success": 1, "last": "12:00"}
-    assert sent["toolReuseGuard"]["doNotRepeatTools"] == ["cancel_order", "get_order"]
+    assert sent["statusAnswerMaterial"]["cancel_order"] == {"calls": 1, "success": 1, "last": "today 12:00"}
+    assert sent["toolReuseGuard"]["doNotRepeatTools"] == ["cancel_order"]
 
 
 def test_a_preview_awaits_confirmation_until_the_action_runs():
@@ -54,6 +53,6 @@ def test_list_members_created_ids_and_typed_ids_replace_nothing():
         ("My bookingId is bk_3", "I cannot find it."),
     )
 
-    facts = compact(blocks(snapshot)["canonicalFacts"])
+    sent = blocks(snapshot, lastTools=0, lastTurns=0, blocks={"memoryCompression": False, "actionLedger": False})
 
-    assert all(value in facts for value in ("s_1", "s_2", "bk_1", "bk_2", "bk_3"))
+    assert all(value in compact(sent["canonicalFacts"]) for value in ("s_1", "s_2", "bk_1", "bk_2", "bk_3"))

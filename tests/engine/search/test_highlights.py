@@ -6,7 +6,8 @@ from memory.engine.search.excerpts import excerpt, overlap
 from memory.engine.search.highlights import TURNS_PER_WORD, highlights_of, relevant_turns, thinned
 from memory.engine.search.notes import PIECE_CHARS, pieces_of
 from memory.engine.search.query import read_message
-from memory.engine.snapshot import Message
+from memory.engine.snapshot import Message, PastTurn, TurnMemo
+from tests.support.snapshots import NOW
 
 
 def test_small_talk_looks_for_nothing():
@@ -46,7 +47,8 @@ def test_a_word_that_is_everywhere_still_ranks_the_turns_that_a_rare_one_finds()
 
 def test_a_question_is_highlighted_with_its_answer():
     messages = [Message("user", "What is the wifi password?"), Message("assistant", "It is tulip42.")]
-    assert [found.role for found in highlights_of(read_message("wifi again"), 4, messages)] == ["user", "assistant"]
+    turn = PastTurn(4, NOW, "saved", TurnMemo(tuple(messages)))
+    assert [found.role for found in highlights_of(read_message("wifi again"), turn, [])] == ["user", "assistant"]
 
 
 def test_an_excerpt_starts_at_the_sentence_that_matters():

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.clients import Api, ok
 
-SLOTS = ("check_slots", {"day": "friday"}, {"slots": [{"providerId": "prv_481", "room": "Sala Açaí"}]})
+SLOTS = ("check_slots", {"day": "friday"}, {"slots": [{"providerId": "prv_481"}], "room": "Sala Açaí", "open": True})
 
 
 def explained(api, value, **load):
@@ -30,7 +30,7 @@ def test_a_sent_id_has_its_blocks_and_its_source(api):
 def test_text_is_found_whatever_its_case_and_accents_but_an_id_only_whole(api):
     api.turn("Who is free?", "Bia.", SLOTS)
 
-    assert explained(api, "sala  ACAI")["sources"][0]["path"] == "slots[0].room"
+    assert explained(api, "sala  ACAI")["sources"][0]["path"] == "room"
     assert explained(api, "prv_48")["reason"] == "never_stored"
 
 
@@ -66,14 +66,14 @@ def test_what_was_left_out_has_a_reason_and_settings_that_really_keep_it(api, se
     assert "Sala Açaí" in ok(api.post(f"executions/{loaded['id']}/replay", {"settings": kept_by}))["context"]
 
 
-def test_an_old_message_is_outside_the_window(api):
-    api.turn("Well, " * 30 + "I keep bees", "How nice.")
+def test_the_end_of_an_old_reply_is_outside_the_window(api):
+    api.turn("Tell me more", "Well, " * 50 + "I keep bees")
     small_talk(api, 12)
 
     found = explained(api, "keep bees")
 
     assert (found["reason"], found["keptBy"]) == ("window", {"lastTurns": 20})
-    assert found["sources"][0]["origin"] == "user"
+    assert found["sources"][0]["origin"] == "assistant"
 
 
 def test_a_replaced_id_names_what_replaced_it(api):

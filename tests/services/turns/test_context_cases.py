@@ -1,6 +1,7 @@
 """Faults that users of other memories reported, as far as the context goes."""
 
 import json
+from unittest.mock import ANY
 
 import pytest
 from django.db import connection
@@ -82,7 +83,9 @@ def test_a_retry_sees_the_charge_that_ran_before_the_agent_failed(api, budget):
 
     sent = api.context(input="Pay it", settings={"maxChars": budget})
 
-    assert sent["actionLedger"] == [{"turn": 1, "tool": "charge", "status": "success", "ids": ["P-77", "ch_1"]}]
+    [action] = sent["actionLedger"]
+    assert (action["turn"], action["tool"], action["status"]) == (1, "charge", "success")
+    assert action["ids"] == {"order": "P-77", "chargeId": "ch_1"}
     assert sent["workingMemory"]["previousTurn"] == "failed; its actions may have run"
 
 
@@ -90,7 +93,7 @@ def test_a_retry_sees_the_charge_that_ran_before_the_agent_failed(api, budget):
 def test_an_empty_reply_is_never_loaded(api, reply):
     api.save(input="Hello?", output=reply, toolCalls=[])
 
-    assert api.context()["conversationFrame"] == [{"turn": 1, "user": "Hello?", "state": "failed"}]
+    assert api.context()["conversationFrame"] == [{"at": ANY, "turn": 1, "user": "Hello?", "state": "failed"}]
 
 
 def test_loads_that_were_repeated_and_never_saved_leave_no_trace_once_the_turn_is_saved(api):
@@ -100,7 +103,7 @@ def test_loads_that_were_repeated_and_never_saved_leave_no_trace_once_the_turn_i
 
     sent = api.context(input="Bye")
 
-    assert sent["conversationFrame"] == [{"turn": 3, "user": "Hello", "assistant": "Hi."}]
+    assert sent["conversationFrame"] == [{"at": ANY, "turn": 3, "user": "Hello", "assistant": "Hi."}]
     assert "previousTurn" not in sent["workingMemory"]
 
 
@@ -121,7 +124,7 @@ def test_the_profile_takes_the_users_own_email_and_not_a_friends(api):
     assert api.context()["profileFacts"] == {"email": "ana@example.com", "plan": "gold"}
 
 
-def test_a_long_thread_costs_the_queries_and_rows_of_a_short_one(api):
+def test_the_budget_and_not_the_threads_length_bounds_what_a_load_reads(api):
     def cost(name, turns):
         api.save(threadId=name, input="Hello", output="Hi.", toolCalls=[])
         first = Execution.objects.filter(thread__external_id=name).values().get()
@@ -131,7 +134,8 @@ def test_a_long_thread_costs_the_queries_and_rows_of_a_short_one(api):
         with CaptureQueriesContext(connection) as queries:
             loaded = api.load(threadId=name, input="Bye")
         span = span_now(Thread.objects.get(external_id=name), loaded["turn"])
-        return len(queries), len(read_snapshot(span, Moment(first["at"], "", (), Outside()), Settings()).turns)
+        snapshot = read_snapshot(span, Moment(first["at"], "", (), Outside()), Settings())
+        return len(queries), len(snapshot.turns), len(list(snapshot.older_turns))
 
     cost("warm-up", 25)
-    assert cost("long", 1_000) == cost("short", 25)
+    assert cost("long", 3_000) == cost("shorter", 1_100)

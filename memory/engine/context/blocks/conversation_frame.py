@@ -15,11 +15,11 @@ def build(scene: Scene, block: Part) -> Offers:
     for age, turn, message, part in message_parts(scene, block, turns, next(iter(scene.spoken[count:]), None)):
         ladder = [(ESSENTIAL + 0.6, _LEAST_CHARS)] if age <= latest else []
         if message.role != "assistant":
-            ladder += worth_of_words(message, age)
+            ladder += [(RELIED_ON + 0.9, 300)] * (age <= latest) + worth_of_words(message, age)
         elif age <= latest:
             ladder += [(RELIED_ON + 0.3, 250), (BACKGROUND + 0.6, 1_000), (BACKGROUND + 0.4, WHOLE)]
         else:
-            ladder += [(worth_of_reply(message, age), 200), (BACKGROUND + 0.35 * 0.9**age, WHOLE)]
+            ladder += [*worth_of_reply(message, age, scene.focus), (BACKGROUND + 0.35 * 0.9**age, WHOLE)]
         yield from steps(part, Subject("messages", turn.turn), *ladder)
 
 

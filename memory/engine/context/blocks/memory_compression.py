@@ -6,12 +6,11 @@ from memory.engine.context.block import LIST, Block, Offers, steps
 from memory.engine.context.blocks.recent_highlights import shown_highlights
 from memory.engine.context.budget import BACKGROUND, Offer, Omission, Part, Subject
 from memory.engine.context.corrections import corrected
-from memory.engine.context.messages import message_parts, worth_of_reply, worth_of_words
+from memory.engine.context.messages import GIST_CHARS, message_parts, worth_of_reply, worth_of_words
 from memory.engine.context.scene import Scene
 from memory.engine.snapshot import EXTRA_TURNS, PastTurn, TurnMemo
 from memory.engine.values import gettext_noop
 
-_REPLY_CHARS = 200
 _PAGE = 40
 
 
@@ -27,8 +26,8 @@ def build(scene: Scene, block: Part) -> Offers:
         if message.role != "assistant":
             yield from steps(part, subject, *worth_of_words(message, age))
             continue
-        yield Offer(worth_of_reply(message, age), [part], subject, _REPLY_CHARS)
-        if len(part.text) > _REPLY_CHARS:
+        yield from steps(part, subject, *worth_of_reply(message, age, scene.focus))
+        if len(part.text) > GIST_CHARS:
             yield Omission("conversationFrame", "messages", "window", turn.turn)
     if scene.spoken[last:] or scene.snapshot.older_turns:
         yield Offer(BACKGROUND + 0.4, _oldest_words(scene, block, last, highlighted), Subject("messages"))

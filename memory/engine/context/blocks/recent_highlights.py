@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 from memory.engine.context.block import LIST, Block, Offers, entry, shortenable, steps
 from memory.engine.context.budget import BACKGROUND, ESSENTIAL, RELIED_ON, WHOLE, Part, Subject
+from memory.engine.context.messages import FIRST_CHARS
 from memory.engine.context.scene import Scene
 from memory.engine.snapshot import Highlight
 from memory.engine.values import gettext_noop
@@ -17,16 +20,23 @@ def build(scene: Scene, block: Part) -> Offers:
         stamp = {"at": scene.clock.stamp(found.at)} if found.at else {}
         group = entry(block, (1, found.turn, at), stamp | {"turn": found.turn, "role": found.role})
         part = shortenable(group, 0, "text", found.text, scene.focus.terms)
-        first = BACKGROUND + 0.8 if found.role == "assistant" else RELIED_ON + 0.55
-        yield from steps(part, Subject("highlight", found.turn, position=at), (first, 400), (BACKGROUND + 0.75, WHOLE))
+        first = BACKGROUND + 0.85 if found.role == "assistant" else RELIED_ON + 0.55
+        yield from steps(
+            part, Subject("highlight", found.turn, position=at), (first, FIRST_CHARS), (BACKGROUND + 0.9, WHOLE)
+        )
 
 
 def shown_highlights(scene: Scene) -> list[Highlight]:
-    """Those that are neither pinned nor among the latest turns."""
+    """Those that are neither pinned nor among the latest turns. A customer's message is given whole, if it was read."""
     latest = {turn.turn for turn in scene.spoken[: scene.settings.last_turns]}
     pinned = {pin.value for pin in scene.snapshot.corrections if pin.action == "pin"}
     found = scene.snapshot.outside.highlights if BLOCK.name in scene.settings.blocks else ()
-    return [highlight for highlight in found if highlight.turn not in latest and highlight.text not in pinned]
+    read = {turn.turn: turn.memo.messages for turn in scene.spoken}
+    shown = []
+    for highlight in found:
+        own = [m.text for m in read.get(highlight.turn, ()) if m.role == highlight.role != "assistant"]
+        shown.append(replace(highlight, text=own[0]) if len(own) == 1 else highlight)
+    return [highlight for highlight in shown if highlight.turn not in latest and highlight.text not in pinned]
 
 
 BLOCK = Block(

@@ -40,7 +40,7 @@ def _row(scene: Scene, block: Part, call: PastCall) -> Part:
     """A result is never sent without its call."""
     output, given = call.evidence or "null", call.memo.input or {}
     # A result may be older than its call, as when it comes from a cache, and then it says so itself.
-    at = scene.clock.stamp(min(call.stamped or call.at, call.at))
+    at = scene.clock.stamp(min(call.stamped or call.at, call.at)).removeprefix("today ")
     row = Part(block, (call.at, call.place), compact([call.turn, at, clip(call.name, 80)])[:-1] + ",", "]")
     written, status = compact(given), f',"{call.status}",'
 

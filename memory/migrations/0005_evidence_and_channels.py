@@ -1,0 +1,280 @@
+import django.db.models.deletion
+import django.utils.timezone
+from django.db import migrations, models
+
+import memory.models.fields
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("memory", "0004_rewrite_mark"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="LookupKey",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("kind", models.CharField(choices=[("name", "Name"), ("value", "Value")], max_length=5)),
+                ("key", models.CharField(max_length=100)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ModelFailure",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[("summaries", "Summaries"), ("embeddings", "Embeddings"), ("agent", "Agent")],
+                        max_length=12,
+                    ),
+                ),
+                ("endpoint", models.CharField(max_length=64)),
+                ("message", models.TextField()),
+                ("details", memory.models.fields.PackedField(default=dict)),
+                ("may_pass", models.BooleanField()),
+                ("at", models.DateTimeField()),
+                ("retry_at", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Review",
+            fields=[
+                (
+                    "execution",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="review",
+                        serialize=False,
+                        to="memory.execution",
+                    ),
+                ),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("model", models.CharField(default="", max_length=200)),
+                ("found", models.PositiveSmallIntegerField(default=0)),
+                ("dropped", models.PositiveSmallIntegerField(default=0)),
+                ("error", models.TextField(default="")),
+                ("error_details", memory.models.fields.PackedField(default=dict)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ReviewSpending",
+            fields=[
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="memory.project",
+                    ),
+                ),
+                ("day", models.DateField()),
+                ("reviews", models.PositiveIntegerField(default=0)),
+                ("tokens", models.PositiveBigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SentForm",
+            fields=[
+                ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("answer", models.TextField(null=True)),
+            ],
+        ),
+        migrations.RemoveIndex(
+            model_name="tag",
+            name="tag_by_name",
+        ),
+        migrations.RemoveField(
+            model_name="thread",
+            name="counted_hour",
+        ),
+        migrations.RemoveField(
+            model_name="thread",
+            name="rewrite_mark",
+        ),
+        migrations.AddField(
+            model_name="contact",
+            name="is_indexed",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="execution",
+            name="time_zone",
+            field=models.CharField(default="", max_length=64),
+        ),
+        migrations.AddField(
+            model_name="finding",
+            name="source",
+            field=models.CharField(
+                choices=[("rule", "Rule"), ("model", "Model"), ("operator", "Operator")], default="rule", max_length=10
+            ),
+        ),
+        migrations.AddField(
+            model_name="n8nsource",
+            name="gaps",
+            field=memory.models.fields.PackedField(default=list),
+        ),
+        migrations.AddField(
+            model_name="project",
+            name="is_erasing",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="project",
+            name="keep_media",
+            field=models.BooleanField(default=True),
+        ),
+        migrations.AddField(
+            model_name="project",
+            name="review",
+            field=memory.models.fields.PackedField(default=dict),
+        ),
+        migrations.AddField(
+            model_name="project",
+            name="rules",
+            field=memory.models.fields.PackedField(default=list),
+        ),
+        migrations.AddField(
+            model_name="project",
+            name="share_across_namespaces",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="tag",
+            name="key",
+            field=models.CharField(default="", max_length=100),
+        ),
+        migrations.AddField(
+            model_name="toolevent",
+            name="description",
+            field=models.TextField(default=""),
+        ),
+        migrations.AddField(
+            model_name="toolevent",
+            name="kind_basis",
+            field=models.CharField(default="guess", max_length=10),
+        ),
+        migrations.AddField(
+            model_name="toolevent",
+            name="node_type",
+            field=models.CharField(default="", max_length=200),
+        ),
+        migrations.AddField(
+            model_name="toolevent",
+            name="open_until",
+            field=models.DateTimeField(null=True),
+        ),
+        migrations.AddField(
+            model_name="toolevent",
+            name="operation",
+            field=models.CharField(default="", max_length=200),
+        ),
+        migrations.AddField(
+            model_name="toolevent",
+            name="parent",
+            field=models.PositiveIntegerField(null=True),
+        ),
+        migrations.AddField(
+            model_name="toolevent",
+            name="status_basis",
+            field=models.CharField(default="guess", max_length=10),
+        ),
+        migrations.AddField(
+            model_name="webhookdelivery",
+            name="newest_finding",
+            field=models.PositiveBigIntegerField(default=0),
+        ),
+        migrations.AlterField(
+            model_name="modelchoice",
+            name="purpose",
+            field=models.CharField(
+                choices=[("summaries", "Summaries"), ("embeddings", "Embeddings"), ("agent", "Agent")], max_length=12
+            ),
+        ),
+        migrations.AlterField(
+            model_name="rollup",
+            name="span",
+            field=models.CharField(choices=[("hour", "Hour"), ("ever", "Ever")], max_length=4),
+        ),
+        migrations.AddIndex(
+            model_name="contact",
+            index=models.Index(condition=models.Q(("is_indexed", False)), fields=["id"], name="contact_unindexed"),
+        ),
+        migrations.AddIndex(
+            model_name="tag",
+            index=models.Index(fields=["project", "key", "execution"], name="tag_by_key"),
+        ),
+        migrations.AddIndex(
+            model_name="toolevent",
+            index=models.Index(
+                condition=models.Q(("kind", "side_effect")), fields=["thread", "open_until"], name="event_still_open"
+            ),
+        ),
+        migrations.AddField(
+            model_name="lookupkey",
+            name="contact",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memory.contact"
+            ),
+        ),
+        migrations.AddField(
+            model_name="lookupkey",
+            name="execution",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memory.execution"
+            ),
+        ),
+        migrations.AddField(
+            model_name="lookupkey",
+            name="project",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="memory.project",
+            ),
+        ),
+        migrations.AddField(
+            model_name="lookupkey",
+            name="thread",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memory.thread"
+            ),
+        ),
+        migrations.AddField(
+            model_name="modelfailure",
+            name="project",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memory.project"
+            ),
+        ),
+        migrations.AddField(
+            model_name="review",
+            name="project",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="memory.project",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="lookupkey",
+            index=models.Index(fields=["project", "kind", "key", "execution"], name="lookup_by_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="modelfailure",
+            constraint=models.UniqueConstraint(fields=("project", "purpose"), name="one_failure_per_purpose"),
+        ),
+        migrations.AddIndex(
+            model_name="review",
+            index=models.Index(fields=["project", "at"], name="review_by_time"),
+        ),
+    ]
