@@ -15,6 +15,7 @@ from memory.engine.context.shortening import shorten
 from memory.engine.facts import text_facts
 from memory.engine.facts.payloads import is_keyed_by_id
 from memory.engine.facts.shapes import key_words, names_an_id
+from memory.engine.payloads.broken import broken_reply
 from memory.engine.snapshot import CallMemo, Fact, Message, TurnMemo
 from memory.engine.values import Json, JsonObject, as_text, clip, compact, fold
 
@@ -41,7 +42,11 @@ _ISO_TAIL = re.compile(r"(?<=\d)T(\d\d:\d\d)[\d:.]*")
 
 
 def turn_memo(messages: Sequence[Message]) -> TurnMemo:
-    spoken = [message for message in messages if message.text.strip()]
+    spoken = [
+        message
+        for message in messages
+        if message.text.strip() and not (message.role == "assistant" and broken_reply(message.text))
+    ]
     if len(spoken) > MAX_MESSAGES:
         spoken = [spoken[0], *spoken[1 - MAX_MESSAGES :]]
     texts = [without_binaries(message.text.strip()) for message in spoken]

@@ -1,6 +1,7 @@
 """Executions: what was loaded and what was saved."""
 
 import uuid
+from zoneinfo import ZoneInfo
 
 from django.db import models
 from django.db.models import Q
@@ -95,6 +96,10 @@ class Execution(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"{self.thread.get_absolute_url()}?turn={self.turn}"
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone) if self.time_zone else self.thread.project.zone
 
     @property
     def is_saved(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta, tzinfo
 
 # Spelled out here, since `strftime` follows the machine's language.
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _LONG_SILENCE = timedelta(hours=1)
 
 
@@ -17,7 +17,7 @@ class Clock:
         """Monday 2026-03-09 22:00 -03:00 America/Sao_Paulo"""
         written = self.now.isoformat(" ", "minutes")
         offset = "" if str(self.zone) == "UTC" else f" {written[16:]}"
-        return f"{_WEEKDAYS[self.now.weekday()]} {written[:16]}{offset} {self.zone}"
+        return f"{WEEKDAYS[self.now.weekday()]} {written[:16]}{offset} {self.zone}"
 
     def stamp(self, moment: datetime) -> str:
         """ "today 10:12", or on any other day "Mon 2026-03-09 10:12"."""
@@ -43,4 +43,4 @@ def silence(length: timedelta) -> str:
 
 
 def _day(moment: datetime) -> str:
-    return f"{_WEEKDAYS[moment.weekday()][:3]} {moment.date().isoformat()}"
+    return f"{WEEKDAYS[moment.weekday()][:3]} {moment.date().isoformat()}"

@@ -13,7 +13,7 @@ from memory.engine.context.shortening import shorten
 from memory.engine.context.state import given_ids
 from memory.engine.facts.shapes import key_stem, key_words
 from memory.engine.snapshot import PastCall, Place
-from memory.engine.tools.actions import tool_actions
+from memory.engine.tools.kind import tool_action
 from memory.engine.typed import payload_values
 from memory.engine.values import Json, fold
 
@@ -67,7 +67,7 @@ class Standing(Struct):
         self.seen, self.calls = call.at, (*self.calls, call)
         self.state = state_of(call) or self.state
         if call.kind == "side_effect":
-            self.call, self.is_cancelled = call, "cancel" in tool_actions(call.name)[:1]
+            self.call, self.is_cancelled = call, tool_action(call.name) == "cancel"
         # What an action was asked for stands in for a result that does not repeat it.
         told = [call.memo.key_values, call.memo.input if call.kind == "side_effect" else None]
         then = call.at.astimezone(clock.zone)
@@ -115,7 +115,7 @@ def own_ids(call: PastCall) -> list[str]:
     """The first id in its result, and any other that names no second thing, such as a `code` beside the `id`."""
     facts = [fact for fact in call.memo.facts if fact.origin == "output" and "[" not in fact.path]
     given = given_ids(call) if call.kind == "side_effect" else ()
-    if len(facts) > 1 and facts[0].value in given and "create" in tool_actions(call.name) + _made_by(call):
+    if len(facts) > 1 and facts[0].value in given and tool_action(call.name) in ("create", "book", "pay"):
         facts = [fact for fact in facts if fact.value not in given] or facts
     return [fact.value for at, fact in enumerate(facts) if at == 0 or not key_stem(fact.key)]
 
@@ -137,20 +137,18 @@ def moments_in(record: Json, then: datetime) -> tuple[datetime, ...]:
     return tuple(sorted(moments))
 
 
-def _made_by(call: PastCall) -> tuple[str, ...]:
-    return ("create",) if {"book", "pay"}.intersection(tool_actions(call.name)[:1]) else ()
-
-
 def _opens(call: PastCall) -> bool:
     """A message that was sent leaves nothing open, though it may hold a date and be `PENDING`."""
     if call.kind != "side_effect" or any(key.endswith("fromMe") for key in call.memo.key_values):
         return False
-    return tool_actions(call.name)[:1] != ("send",) or _CHARGE.search(" ".join(key_words(call.name))) is not None
+    return (
+        tool_action(call.name) not in ("send", "transfer") or _CHARGE.search(" ".join(key_words(call.name))) is not None
+    )
 
 
 def _record_of(call: PastCall, own: list[str], given: Sequence[str], records: list[Standing]) -> Standing | None:
     """The record that a call returned, else the one that it was given, unless it made something else for that one."""
-    makes_another = bool(own) and tool_actions(call.name)[:1] not in (("cancel",), ("change",))
+    makes_another = bool(own) and tool_action(call.name) not in ("cancel", "change", "edit")
     for ids in (own[:1], () if makes_another or call.kind == "side_effect" and not _opens(call) else given):
         for record in reversed(records) if ids else ():
             if not record.ids.isdisjoint(ids):

@@ -2,23 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from datetime import date
 from importlib import import_module
 from itertools import islice
 
+from memory.engine.context.clock import WEEKDAYS
 from memory.engine.findings.check import Check
 from memory.engine.findings.review import History, Turn
 from memory.engine.records import Finding
-from memory.engine.values import Json, JsonObject
+from memory.engine.values import Json, JsonObject, gettext_noop
 
 # The files of `checks/`, gravest first. A turn's findings come in this order.
 _FILES = (
+    "agent_failed",
     "unbacked_claim",
+    "mismatched_value",
+    "unsourced_value",
+    "missed_handoff",
     "repeated_side_effect",
     "stale_id",
     "unknown_id",
     "rule_broken",
     "marked_faulty",
     "other_fault",
+    "asked_again",
+    "repeated_reply",
     "tool_failed",
     "never_saved",
     "overlapping_turns",
@@ -35,6 +43,8 @@ TITLES = {code: check.title for code, check in CHECKS.items()}
 MEANINGS = {code: check.meaning for code, check in CHECKS.items()}
 FIXES = {code: check.fix for code, check in CHECKS.items()}
 MAX_PER_RULE = 20
+# Translators: a day, in the notation of strftime.
+_DAY_FORMAT = gettext_noop("%Y-%m-%d")
 
 
 def detect(turn: Turn, history: History) -> list[Finding]:
@@ -49,9 +59,13 @@ def finding(code: str, tool: str, details: JsonObject, *evidence: JsonObject) ->
 def describe(fault: Finding, translate: Callable[[str], str] = str) -> tuple[str, str]:
     """What happened, and how to fix it."""
     check, variant = CHECKS[fault.code], fault.details.get("variant", "")
-    words = defaultdict(lambda: "?", {key: _as_words(value) for key, value in fault.details.items()}, tool=fault.tool)
+    details = {key: _as_words(value, translate) for key, value in fault.details.items()}
+    words = defaultdict(lambda: "?", details, tool=fault.tool)
     return translate(check.messages.get(variant, check.message)) % words, translate(check.fixes.get(variant, check.fix))
 
 
-def _as_words(value: Json) -> str:
+def _as_words(value: Json, translate: Callable[[str], str]) -> str:
+    if isinstance(value, dict):
+        day = date.fromisoformat(value["day"])
+        return f"{translate(WEEKDAYS[day.weekday()])} {day.strftime(translate(_DAY_FORMAT))}"
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -1,187 +1,168 @@
-"""Sentences of a reply that say an action is done."""
+"""Where a reply says that something is done, and what the customer's message asked to have done."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
-from memory.engine.findings.clauses import Clause, asserted_clauses
-from memory.engine.findings.outcomes import outcome_of
-from memory.engine.tools.actions import ANY, ASKS, IMPERSONAL_PAST, NOUNS, OWN_PAST, PARTICIPLES, action_of
-from memory.engine.values import fold, word_set
+from memory.engine.languages import WORD, common_words, either, language_of, pattern, plain, says
+from memory.engine.languages.verbs import ANY, noun_action, verbs
+from memory.engine.typed.speech import READ_CHARS
 
-# own: "I cancelled it". event: "it has been cancelled" or "Cancelled!", which a lookup could report too.
-# state: "it is cancelled". past: "it was cancelled", which usually tells history.
-# nod: "All set!", or "I did" with a verb that is not known, which mean an action only in answer to a request.
-# outcome: "your line is active again", which names no action at all.
-Voice: TypeAlias = Literal["own", "event", "state", "past", "nod", "outcome"]
+# own: "I cancelled it". event: "it was cancelled", or "Cancelled!". state: "it is cancelled".
+# outcome: "see you on Friday", or "All set!", which tell of an action only in answer to a request for one.
+Voice: TypeAlias = Literal["own", "event", "state", "outcome"]
 
-_SUCCESSFULLY = re.compile(r"\b(?:successfully|com sucesso|con exito|exitosamente|correctamente|con successo)\b")
-_PHRASES = re.compile(
-    r"\b(?:(?:was|were|is) (?:successful|complete)|went through|deu certo|a buon fine|dad[oa] de (?:alta|baja)"
-    r"|(?:re|ve|have) checked (?:you )?in|now in your (?:cart|basket)|in your (?:cart|basket) now)\b"
-    r"|^(?:done|feito|hecho|fatto)$"
-)
-_NOD = re.compile(
-    r"(?:(?:it s|that s|all|you re|you are|tudo|todo|tutto|esta|ya esta|ecco) )*"
-    r"(?:done|all set|feito|pronto|prontinho|listo|hecho|fatto)"
-)
-REGRET = re.compile(r"\b(?:unfortunately|sorry|can.t|cannot|infelizmente|lamentablemente|lo siento|purtroppo)\b")
-_OTHER_SLOT = re.compile(
-    r"^(?:that|esse|ese|quel\w*) (?:slot|time|horario|orario)\b"
-    r"|\b(?:available|instead|livre|disponivel|libre|liber[oa]|disponib\w+|(?:is|are) free|pode ser)\b"
-)
-YOURS = re.compile(r"\b(?:your|you.re|you are|seu|sua|tu|su|tuo|tua)\b")
-_ANY_PAST = re.compile(r"\w{3,}(?:ed|[ai]d[oa]s?|[aiu]t[oaie])|took|gave|put|got")
-# Stems of what needs no tool, or only one that reads.
-_NOT_ACTIONS = tuple(
-    word_set("""
-        verif valid authent autent identif locat localiz retriev check double review revis receiv recebid recibid
-        ricevut deliver entreg consegn encontr trovat calcul calcol consult match load ship connect noted anotad look
-        search busc cercat controll compar tried intent provat preview prepar narrow pick list includ outlin summar
-        miss need want ask mention explain pull use confirm examin evalu assess consider notic realiz gather compil
-        attempt encounter overlook misread state quot recheck re-check rework recalc entend capit handl
-    """)
-)
-_LIGHT_VERBS = ("made", "feit", "fiz", "hech", "hice", "fatt", "realiz")
-_FILLERS = word_set("""
-    successfully now just already also all both fully officially automatically since therefore then gone went ahead
-    and ja agora tambem devidamente ya ahora tambien correctamente exitosamente gia appena anche ora correttamente
-    lo la los las le les te l li ti gli vi
-""")
-_SELF = word_set("i we")
-_OWN = word_set("he hemos ho abbiamo deixei deje")
-_MANAGED_TO = word_set("acabei acabamos acabo consegui conseguimos logre pude provveduto managed able")
-_HAVE = word_set("have ve has s")
-_BEEN = word_set(
-    "been sido stato stata stati state foi foram fue fueron ficou ficaram quedo quedaron queda quedan quedado"
-)
-_IS = word_set("is are re s esta estao estan ta sono è")
-_WAS = word_set("was were")
-_NOW = word_set("now agora ahora ora")
-_TAKEN = word_set("fully already gia totalmente tutto")
-_PREPOSITIONS = word_set("for to on at with para pra com no na em as por con el en al a per alle il e y")
-_DETERMINERS = word_set("a an the your um uma o seu sua un una tu su il tuo tua")
-_FINITE = (_IS | _WAS | _HAVE) | word_set("""
-    be being get ser sera serao seria sendo siendo seran essere sara verra viene sao son é es era tem tiene ha hai
-""")
-_NOT_DEEDS = word_set("together sure note below above mistake error assumption too mind identity identidade abaixo")
+SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\w)|(?<=\b[DdSs]r)\.|(?<=\b[DdSs]ra)\.)+[.!?]*")
+_CLAUSE_BREAK = re.compile(rf"[,;:()—–]| - |[\u2600-\U0001ffff]|\b{either('grammar.but')}\b")
+_QUOTED = re.compile(r"“[^”]{0,300}”|\"[^\"]{12,300}\"")
+_LIST_ITEM = re.compile(r"\s*(?:[-•|>]|\d+\))")
+_OUTCOMES = {name: name for name in ("book", "cancel", "pay", "ship", "send", "change")} | {"success": ANY}
+_MAX_CLAIMS = 12
+
+
+class Clause(NamedTuple):
+    sentence: str
+    start: int
+    # Plain, and cut where it stops asserting: at a "not", a "will" or an "if".
+    text: str
+    # It is whole, and neither a list's item nor a label's value, so "Sent!" can stand in it.
+    is_headline: bool
+    language: str
 
 
 @dataclass(frozen=True, slots=True)
 class Claim:
     sentence: str
+    start: int
     action: str
     voice: Voice
-    verb: str = ""
 
 
-def read_claims(reply: str) -> list[Claim]:
-    claims = [claim for clause in asserted_clauses(reply) for claim in _claims_in(clause)]
-    # "Sorry, it has been shipped" explains a refusal.
-    return [
-        claim
-        for claim in claims
-        if claim.voice == "own" or not (REGRET.search(fold(claim.sentence)) or _says_slot_is_taken(claim))
-    ]
+@dataclass(frozen=True, slots=True)
+class Request:
+    actions: frozenset[str]
+    agrees: bool
+    wants_another: bool
+    asks_question: bool
 
 
-def _says_slot_is_taken(claim: Claim) -> bool:
-    """As in "2pm is booked, but 3pm is free", where the booking is someone else's."""
-    text = fold(claim.sentence)
-    return (
-        (claim.action, claim.voice) == ("book", "state") and bool(_OTHER_SLOT.search(text)) and not YOURS.search(text)
+def sentences(text: str) -> Iterator[re.Match[str]]:
+    return SENTENCE.finditer(unicodedata.normalize("NFC", text[:READ_CHARS]))
+
+
+def asserted_clauses(reply: str, *, until: str = "unreal") -> Iterator[Clause]:
+    """The parts that are no question, condition, denial or quotation. `until` names one more list that ends them."""
+    language = language_of(plain(reply[:READ_CHARS]))
+    ends = [pattern(f"grammar.{name}", language) for name in ("negation", "condition", until)]
+    for sentence in sentences(reply):
+        statement, inverted, _ = _QUOTED.sub(" it ", plain(sentence[0].replace("¿", "\0"))).partition("\0")
+        parts = _CLAUSE_BREAK.split(statement)
+        for part in parts[:-1] if statement.rstrip().endswith("?") and not inverted else parts:
+            stops = (found for end in ends for found in end.finditer(part) if not _goes_on(part, found))
+            stop = min(stops, key=re.Match.start, default=None)
+            is_value = ":" in statement.partition(part)[0][-25:] or f"({part}" in statement if part else False
+            is_headline = not (stop or is_value or _LIST_ITEM.match(statement))
+            yield Clause(sentence[0].strip(), sentence.start(), part[: stop and stop.start()], is_headline, language)
+            if stop and stop.re is ends[1]:
+                break
+
+
+def read_claims(reply: str, message: str = "") -> list[Claim]:
+    asked = {word[:-1] for word in WORD.findall(plain(message[:READ_CHARS])) if len(word) > 4} - common_words()
+    claims = (
+        Claim(clause.sentence, clause.start, action, voice)
+        for clause in asserted_clauses(reply)
+        for action, voice in _claims_in(clause, asked)
+        # "Sorry, it has been shipped" and "that slot is booked" explain a refusal.
+        if voice == "own" or not says("talk.taken", plain(clause.sentence))
+    )
+    return list(dict.fromkeys(claims))[:_MAX_CLAIMS]
+
+
+def read_request(message: str) -> Request:
+    actions: set[str] = set()
+    text = plain(message[:READ_CHARS])
+    for sentence in SENTENCE.findall(text):
+        words = WORD.findall(sentence)
+        if not sentence.endswith("?") or says("talk.polite", sentence):
+            for before, word in zip(["", *words], words, strict=False):
+                verb = verbs().get(word) or verbs().get(re.sub("(?:me)?l[oa]s?$", "", word))
+                if verb and verb.form == "ask" and verb.action != "read" and not says("grammar.article", before):
+                    actions.add(verb.action)
+            actions.update([noun_action(sentence)] if says("talk.polite", sentence) else ())
+    agrees = pattern("talk.yes").search(text[:25]) is not None and not text.rstrip().endswith("?")
+    return Request(
+        frozenset(actions - {""}), agrees or says("talk.go_ahead", text), says("talk.another", text), "?" in text
     )
 
 
-def _claims_in(clause: Clause) -> Iterator[Claim]:
-    text = " ".join(clause.plain)
-    if _PHRASES.search(text) and (clause.is_headline or " " in text):
-        yield Claim(clause.sentence, ANY, "event")
-    elif clause.is_headline and _NOD.fullmatch(text):
-        yield Claim(clause.sentence, ANY, "nod")
-        return
-    elif outcome := outcome_of(clause.plain):
-        yield Claim(clause.sentence, outcome, "outcome")
-    successfully = bool(_SUCCESSFULLY.search(text))
-    has_infinitives = not _MANAGED_TO.isdisjoint(clause.plain)
-    for at, word in enumerate(clause.plain):
-        if not has_infinitives and not _may_be_past(clause.words[at]):
-            continue
-        action, voice = _read_verb(clause, at)
-        if voice and not action and not word.startswith(_NOT_ACTIONS) and (successfully or voice == "own"):
-            yield Claim(clause.sentence, ANY, "own" if successfully else "nod", word)
-        elif voice and action and _is_deed(clause.plain, at, action, voice):
-            yield Claim(clause.sentence, action, "own" if successfully else voice, word)
+def _goes_on(clause: str, stop: re.Match[str]) -> bool:
+    """ "I confirm that it is booked" asserts what follows, and "o seu caso" is no "if"."""
+    before = WORD.findall(clause[: stop.start()])[-1:]
+    if stop[0] in ("that", "que", "che"):
+        return any(says("grammar.announcing", word) for word in before)
+    following = WORD.findall(clause[stop.end() :])[:2]
+    if stop[0] == "se":  # A pronoun in "encontra-se" and "se canceló".
+        return clause[: stop.start()].endswith("-") or any(_form(word) == "impersonal" for word in following)
+    return stop[0] == "caso" and any(says("grammar.article", word) for word in before)
 
 
-@lru_cache(maxsize=8192)
-def _may_be_past(accented: str) -> bool:
-    """Spares most words the closer look."""
-    word = fold(accented)
-    is_known = word in PARTICIPLES or accented.partition("-")[0] in OWN_PAST or accented in IMPERSONAL_PAST
-    return is_known or word.endswith("amos") or bool(_ANY_PAST.fullmatch(word))
+def _claims_in(clause: Clause, asked: set[str]) -> Iterator[tuple[str, Voice]]:
+    text = clause.text
+    is_sure = says("results.success", text)
+    for match in WORD.finditer(text):
+        word = match[0]
+        verb = verbs().get(word)
+        action, form = verb or (_unlisted(word, asked, is_sure), "own" if word.endswith(("ei", "é")) else "participle")
+        if action not in ("", "read") and (voice := _voice(clause, match, form)) and (action := _sense(action, text)):
+            yield action, "own" if is_sure else voice
+    for name, action in _OUTCOMES.items():
+        if says(f"results.{name}", text, clause.language) and not says("results.no_action", text):
+            yield (noun_action(text) or ANY, "event") if action == ANY else (action, "outcome")
+    if clause.is_headline and pattern("results.nod").fullmatch(" ".join(WORD.findall(text))):
+        yield ANY, "outcome"
 
 
-def _read_verb(clause: Clause, at: int) -> tuple[str | None, Voice | None]:
-    """The action of the word at `at`, if it is a known verb, and its voice, if it says that something is done."""
-    plain, accented, word = clause.plain, clause.words[at], clause.plain[at]
-    before = [other for other in plain[max(at - 6, 0) : at] if other not in _FILLERS]
-    last, second_last = ([*reversed(before), "", ""])[:2]
-    if action := OWN_PAST.get(accented.partition("-")[0]):
-        return action, "own"
-    if last == "se" and accented in IMPERSONAL_PAST:
-        return IMPERSONAL_PAST[accented], "event"
-    if last in _MANAGED_TO or (second_last in _MANAGED_TO and last in ("de", "a", "ad", "to")):
-        action = ASKS.get(re.sub("-?(?:l[oa]|te)$", "", word)) or ASKS.get(word)
-        return action, "own" if action and plain[at - 2 : at] != ["be", "able"] and "be" not in before else None
-    if word.endswith("amos") and not before and _DETERMINERS.intersection(plain[at + 1 : at + 2]):
-        return (action := ASKS.get(word.removesuffix("mos"))), "past" if action else None
-    action = PARTICIPLES.get(word)
-    if not action and not _ANY_PAST.fullmatch(word):
-        return None, None
-    return action, _participle_voice(clause, at, before, is_known=bool(action))
+def _unlisted(word: str, asked: set[str], is_sure: bool) -> str:
+    """A verb that no list has still tells of an action when it echoes the request: "aumenta", then "aumentei"."""
+    past = re.fullmatch(r"(\w{3,}?)(?:u?ei|é|[ai][dt][oa]s?|ed)", word)
+    echoes = past and not asked.isdisjoint([past[1], past[1][:-1], re.sub("q$", "c", past[1])])
+    return ANY if echoes or (past and is_sure) else ""
 
 
-def _participle_voice(clause: Clause, at: int, before: list[str], *, is_known: bool) -> Voice | None:
-    plain = clause.plain
-    last, second_last = ([*reversed(before), "", ""])[:2]
-    continues_own = at > 1 and plain[0] in _SELF | _OWN and plain[at - 1] in ("and", "then", "e", "y")
-    if last in _OWN or last in _SELF or (last in _HAVE and second_last in _SELF) or (continues_own and is_known):
-        return "own"
-    if last in _BEEN or (last in ("ha", "han") and "se" in before):
-        return "state" if plain[at - 2 : at] == ["already", "been"] else "event"
-    if last in _IS:
-        return "event" if plain[at - 1] in _NOW else "state"
-    if last in _WAS:
-        return "past"
-    return "event" if clause.is_headline and _is_bare(plain, at) else None
+def _voice(clause: Clause, verb: re.Match[str], form: str) -> Voice | None:
+    words = [word for word in WORD.findall(clause.text[: verb.start()]) if not says("grammar.fillers", word)]
+    before, after = " ".join(words[-3:]), clause.text[verb.end() :].split()[:1]
+
+    def follows(name: str) -> bool:
+        return any(found.end() == len(before) for found in pattern(f"grammar.{name}", clause.language).finditer(before))
+
+    if form in ("own", "ask"):
+        return "own" if form == "own" or follows("managed") else None
+    if form == "we":  # "Cancelamos o seu pedido", but not "Enviamos para todo o Brasil".
+        return "event" if not words and says("grammar.article", " ".join(after)) else None
+    if form == "impersonal":
+        return "event" if before.endswith("se") else None
+    voices: tuple[Voice, ...] = ("own", "event", "state")
+    if voice := next(filter(follows, voices), None):
+        return voice
+    has_verb = any(
+        says(f"grammar.{name}", clause.text, clause.language) for name in ("own", "event", "state", "finite")
+    )
+    return "event" if clause.is_headline and len(words) <= 6 and not has_verb else None
 
 
-def _is_bare(plain: list[str], at: int) -> bool:
-    """A participle with no verb beside it: "Enviado!", "Pedido cancelado", "Added 2 mugs"."""
-    subject = [word for word in plain[:at] if word not in _FILLERS]
-    following = plain[at + 1] if at + 1 < len(plain) else ""
-    if not _FINITE.isdisjoint(plain) or any(
-        word in ("you", "voce", "status") or word.endswith("mos") for word in subject
-    ):
-        return False
-    if not subject:
-        is_adjective = following.endswith("s") and following not in _PREPOSITIONS
-        return not is_adjective or plain[at + 2 : at + 4] == ["to", "your"]
-    return len(subject) <= 5 and (not following or following in _PREPOSITIONS or following in _FILLERS)
+def _sense(action: str, clause: str) -> str:
+    """A vague verb takes its action from its object: "made a booking", "received the payment"."""
+    thing = noun_action(clause)
+    if says("results.no_action", clause) or (action == "receive" and thing != "pay"):
+        return ""
+    if action in ("receive", "confirm"):
+        return thing if thing in ("pay", "book", "cancel", "refund") else action
+    return thing if action == ANY and thing in ("book", "cancel", "refund", "pay", "send", "change") else action
 
 
-def _is_deed(plain: list[str], at: int, action: str, voice: Voice) -> bool:
-    """Rules out the other senses of a verb of action."""
-    word, following = plain[at], plain[at + 1 : at + 4]
-    if not _NOT_DEEDS.isdisjoint(plain[max(at - 3, 0) : at + 3]):
-        return False
-    if word.startswith(_LIGHT_VERBS):  # "I made a booking", not "I made a list".
-        return any(action_of(other) for other in plain if other != word)
-    if word.startswith("conf") and voice == "own":  # "I confirmed your booking", not "I confirmed your address".
-        return "book" in map(NOUNS.get, following)
-    if word == "set" and voice == "state":  # "It is set to arrive on Friday."
-        return False
-    return not (action == "book" and voice == "state" and plain[at - 1] in _TAKEN)
+def _form(word: str) -> str:
+    return verbs()[word].form if word in verbs() else ""

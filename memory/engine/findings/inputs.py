@@ -43,5 +43,5 @@ def with_known_input(turn: Turn, kind: Kind) -> Sequence[PastCall]:
     return [
         call.past
         for call in turn.calls
-        if call.past.kind == kind and not call.input_stripped and (call.input is not None or kind == "read")
+        if call.past.kind == kind and not call.input_stripped and (call.input not in (None, {}, "") or kind == "read")
     ]

@@ -1,26 +1,39 @@
 """Answers the rules' questions about a thread. Each answer is one bounded query, made when first asked for."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 
+import msgspec
+
 from memory.engine.context.state import with_kinds
-from memory.engine.findings import Sent
-from memory.engine.snapshot import PastCall
+from memory.engine.findings import MadeCall, Sent
+from memory.engine.snapshot import PastCall, PastTurn
 from memory.engine.values import compact
 from memory.models.executions import Execution, Load
 from memory.models.storage import sql
 from memory.models.storage.packing import unpack
 from memory.models.threads import Conversation
 from memory.models.tool_events import FactEntry
-from memory.services.threads.snapshots import CALL_COLUMNS, NEWEST_CALLS, Span, past_call, read_calls, span_as_of
+from memory.services.threads.snapshots import (
+    CALL_COLUMNS,
+    NEWEST_CALLS,
+    TURN_COLUMNS,
+    Span,
+    past_call,
+    past_turn,
+    read_calls,
+    span_as_of,
+)
 
 _COMPARED_INPUTS = 200
 _RECENT_CALLS = 200
 _RECENT_RESULTS = 12
-_RECENT_TURNS = 60
+_RECENT_TURNS = 40
 _CLOSED_ACTIONS = 20
-_TEXT_CHARS = 20_000
-_PACKED_RESULT_BYTES = 50_000
+# A very long result is read in the capped form that a load would send.
+_OUTPUT = "CASE WHEN length(output)<=50000 THEN output ELSE evidence END"
+_IS_EVIDENCE = "status='success' AND status_basis<>'model'"
 _SEARCHED_BYTES = 2_000_000
 _EARLIER = "FROM memory_toolevent WHERE thread_id=%s AND turn>=%s AND turn<%s"
 
@@ -49,8 +62,11 @@ class StoredHistory:
     def closed_actions(self) -> Sequence[PastCall]:
         return self._closed_actions
 
-    def results(self) -> Sequence[str]:
-        return self._results
+    def turns(self) -> Sequence[PastTurn]:
+        return [turn for turn in self._turns if turn.turn >= self._span.first_turn]
+
+    def whole_calls(self) -> Sequence[MadeCall]:
+        return self._whole_calls
 
     def known_ids(self, values: Collection[str]) -> Collection[str]:
         if self.execution.turn == 1:
@@ -66,9 +82,6 @@ class StoredHistory:
 
     def texts(self) -> Sequence[str]:
         return self._texts
-
-    def may_have_acted_unseen(self) -> bool:
-        return any(not captured or '"attendant"' in messages for captured, _, messages in self._turns)
 
     def sent(self) -> Sent | None:
         return self._sent
@@ -95,31 +108,33 @@ class StoredHistory:
         return [past_call(*row) for row in reversed(found)]
 
     @cached_property
-    def _results(self) -> Sequence[str]:
-        recent = self._read(f"SELECT {CALL_COLUMNS}, evidence {_EARLIER} {NEWEST_CALLS}", _RECENT_RESULTS)
-        return [call.evidence or "" for call in recent if call.kind == "read"]
+    def _whole_calls(self) -> Sequence[MadeCall]:
+        span, zone = self._span, self.execution.zone
+        query = f"SELECT {CALL_COLUMNS}, evidence, {_OUTPUT} {_EARLIER} AND {_IS_EVIDENCE} {NEWEST_CALLS}"
+        found = sql.rows(query, [self.thread.pk, span.first_turn, span.turn, _RECENT_RESULTS])
+        calls = [(past_call(*row), msgspec.json.decode(unpack(output))) for *row, output in reversed(found)]
+        return [MadeCall(replace(call, at=call.at.astimezone(zone)), call.memo.input, output) for call, output in calls]
 
     @cached_property
-    def _turns(self) -> list[tuple[bool, str, str]]:
+    def _turns(self) -> list[PastTurn]:
         found = sql.rows(
-            "SELECT tools_captured, substr(input, 1, %s), memo FROM memory_execution "
-            "WHERE thread_id=%s AND turn<%s ORDER BY turn DESC LIMIT %s",
-            [_TEXT_CHARS, self.thread.pk, self.execution.turn, _RECENT_TURNS],
+            f"SELECT {TURN_COLUMNS} FROM memory_execution WHERE thread_id=%s AND turn<%s AND saved_at IS NOT NULL "
+            "ORDER BY turn DESC LIMIT %s",
+            [self.thread.pk, self.execution.turn, _RECENT_TURNS],
         )
-        return [(bool(captured), asked, unpack(memo).decode()) for captured, asked, memo in found]
+        return [past_turn(*row) for row in reversed(found)]
 
     @cached_property
     def _texts(self) -> Sequence[str]:
         execution = self.execution
+        # A context retells what the model wrote too, but only that of earlier turns, which were judged then.
         texts = [self.thread.external_id, execution.contact.external_id if execution.contact else ""]
-        texts += [compact(execution.extras), self._sent.context if self._sent else ""]
-        texts += [text for _, asked, messages in self._turns for text in (asked, messages)]
-        found = sql.rows(
-            f"SELECT CASE WHEN length(output)<=%s THEN output ELSE evidence END {_EARLIER} {NEWEST_CALLS}",
-            [_PACKED_RESULT_BYTES, self.thread.pk, 1, execution.turn, _RECENT_TURNS],
-        )
+        texts += [message.text for turn in reversed(self._turns) for message in turn.memo.messages]
+        texts += [compact(execution.extras.get(name, "")) for name in ("metadata", "recordedPrompt")]
+        texts += [self._sent.context if self._sent else ""]
+        query = f"SELECT {_OUTPUT} {_EARLIER} AND status_basis<>'model' {NEWEST_CALLS}"
         room = _SEARCHED_BYTES
-        for (packed,) in found:
+        for (packed,) in sql.rows(query, [self.thread.pk, 1, execution.turn, _RECENT_TURNS]):
             if room > 0:
                 texts.append(unpack(packed)[:room].decode(errors="ignore"))
                 room -= len(texts[-1])

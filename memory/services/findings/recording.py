@@ -95,24 +95,31 @@ def mark_missing_saves(now: datetime | None = None) -> int:
 
 
 def _as_turn(execution: Execution, events: Sequence[ToolEvent]) -> Turn:
-    messages = execution.messages
+    messages, at = execution.messages, execution.at.astimezone(execution.zone)
     return Turn(
         number=execution.turn,
+        at=at,
+        error=execution.error,
         input="\n".join(message.text for message in messages if message.role != "assistant"),
         reply="\n".join(message.text for message in messages if message.role == "assistant"),
-        calls=tuple(_as_made_call(event) for event in sorted(events, key=lambda event: event.position)),
+        calls=tuple(_as_made_call(event, at) for event in sorted(events, key=lambda event: event.position)),
         tools_captured=execution.tools_captured,
         overlaps_turn=execution.overlaps_turn,
     )
 
 
-def _as_made_call(event: ToolEvent) -> MadeCall:
+def _as_made_call(event: ToolEvent, at: datetime) -> MadeCall:
     memo = event.memo if isinstance(event.memo, CallMemo) else msgspec.convert(event.memo, CallMemo)
     kind, status = cast(Kind, event.kind), cast(Status, event.status)
-    past = PastCall(
-        event.turn, event.position, event.at, event.name, kind, status, event.input_hash, memo, event.evidence
+    past = PastCall(event.turn, event.position, at, event.name, kind, status, event.input_hash, memo, event.evidence)
+    return MadeCall(
+        past,
+        event.input,
+        event.output,
+        event.input_stripped,
+        "guess" in (event.kind_basis, event.status_basis),
+        event.status_basis == "model",
     )
-    return MadeCall(past, event.input, event.output, event.input_stripped)
 
 
 def _never_saved(execution: Execution) -> records.Finding:
@@ -130,7 +137,7 @@ def _identity(fault: records.Finding) -> str:
 
 
 def _restated(row: Finding, fault: records.Finding) -> Finding:
-    row.tool, row.details, row.evidence = fault.tool, fault.details, list(fault.evidence)
+    row.tool, row.details, row.evidence, row.severity = fault.tool, fault.details, list(fault.evidence), fault.severity
     return row
 
 

@@ -32,7 +32,7 @@ CALL_COLUMNS = (
     "turn, position, CAST(at AS text), name, kind, status, input_hash, memo, "
     "CAST(tool_timestamp AS text), CAST(open_until AS text)"
 )
-_TURN_COLUMNS = "turn, CAST(at AS text), memo, tools_captured, substr(error, 1, 300), output<>''"
+TURN_COLUMNS = "turn, CAST(at AS text), memo, tools_captured, substr(error, 1, 300), output<>''"
 # A first page of older turns mostly fills the budget. The rest go back one turn for this many of its characters.
 _FIRST_PAGE = 60
 _CHARS_PER_OLDER_TURN = 20
@@ -77,7 +77,7 @@ class OlderTurns:
     def __iter__(self) -> Iterator[PastTurn]:
         span, before = self.span, self.before
         query = (
-            f"SELECT {_TURN_COLUMNS} FROM memory_execution WHERE thread_id=%s AND turn>=%s AND turn<%s "
+            f"SELECT {TURN_COLUMNS} FROM memory_execution WHERE thread_id=%s AND turn>=%s AND turn<%s "
             "AND saved_revision<=%s AND saved_at IS NOT NULL ORDER BY turn DESC LIMIT %s"
         )
         for count in (min(_FIRST_PAGE, self.most), max(self.most - _FIRST_PAGE, 0)):
@@ -137,7 +137,7 @@ def read_turns(span: Span, count: int) -> tuple[PastTurn, ...]:
         "AND {} ORDER BY turn DESC LIMIT %s"
     )
     found = sql.rows(
-        f"SELECT {_TURN_COLUMNS} FROM memory_execution WHERE id IN "
+        f"SELECT {TURN_COLUMNS} FROM memory_execution WHERE id IN "
         f"(SELECT id FROM ({newest.format('saved_at IS NOT NULL')}) recent "
         f"UNION ALL SELECT id FROM ({newest.format('has_facts')}) with_facts) ORDER BY turn",
         [*span.params, count, *span.params, OLDER_TURNS_WITH_FACTS],
@@ -153,7 +153,7 @@ def read_messages(thread: Thread, turns: Sequence[int]) -> dict[int, tuple[engin
 def read_numbered(thread: Thread, turns: Sequence[int]) -> tuple[list[PastTurn], list[PastCall]]:
     """These turns, and their side effects."""
     these, params = f"WHERE thread_id=%s AND turn IN ({sql.marks(turns)})", [thread.pk, *turns]
-    said = sql.rows(f"SELECT {_TURN_COLUMNS} FROM memory_execution {these}", params)
+    said = sql.rows(f"SELECT {TURN_COLUMNS} FROM memory_execution {these}", params)
     done = f"SELECT {CALL_COLUMNS}, NULL FROM memory_toolevent {these} AND kind='side_effect' {NEWEST_CALLS}"
     return [past_turn(*row) for row in said], [past_call(*row) for row in reversed(sql.rows(done, [*params, 30]))]
 
@@ -204,7 +204,7 @@ def past_call(*row: Any) -> PastCall:
 
 def past_turn(turn: int, at: str, packed: bytes, captured: bool, error: str, answered: bool) -> PastTurn:
     memo = _turn_memo(unpack(packed))
-    unanswered = not answered and bool(error or all(message.role == "user" for message in memo.messages))
+    unanswered = (bool(error) and not answered) or all(message.role == "user" for message in memo.messages)
     return PastTurn(turn, sql.aware(at), "failed" if unanswered else "saved", memo, bool(captured), error)
 
 

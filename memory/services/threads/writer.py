@@ -118,7 +118,7 @@ class ThreadWriter:
             finding.delete()
         for finding in store:
             # An operator may be deciding about it, which takes no lock on the thread.
-            finding.save(update_fields=["tool", "details", "evidence"] if finding.pk else None)
+            finding.save(update_fields=["tool", "details", "evidence", "severity"] if finding.pk else None)
         if store or withdraw:
             self._count_again(execution)
 

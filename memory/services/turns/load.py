@@ -69,6 +69,7 @@ def load_context(*, project: Project, request: LoadRequest, now: datetime | None
 
         identify(execution, address)
         execution.loaded_at, execution.input, execution.intent = now, request.input, load.visual["memory"]["intent"]
+        execution.time_zone = settings.time_zone if request.settings.get("timeZone") else ""
         execution.context_chars, execution.max_chars = len(load.context), settings.budget
         execution.overlaps_turn = _overlapped_turn(execution, waiting, now)
         thread.preview = clip(request.input, 200) or thread.preview

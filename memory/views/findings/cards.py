@@ -21,6 +21,7 @@ _LINKS = {
     "new": (gettext_noop("Source of %(value)s, turn %(turn)s"), "tools"),
     "first": (gettext_noop("The first call, turn %(turn)s"), "tools"),
     "again": (gettext_noop("The second call"), "tools"),
+    "given": (gettext_noop("Turn %(turn)s"), "io"),
     "earlier": (gettext_noop("Turn %(turn)s"), "save"),
     "save": (gettext_noop("The save"), "save"),
     "summary": (gettext_noop("The summary"), "slm"),

@@ -1,36 +1,89 @@
+import re
 from collections.abc import Iterator
+from datetime import timedelta
 
 from memory.engine.findings.check import Check, at_call
+from memory.engine.findings.evidence import values_of
 from memory.engine.findings.inputs import with_known_input
 from memory.engine.findings.review import History, Turn
+from memory.engine.languages import plain, stems
 from memory.engine.records import Finding
 from memory.engine.snapshot import PastCall
-from memory.engine.tools.actions import tool_actions
+from memory.engine.tools.kind import tool_action
+from memory.engine.typed import leaves, of_kind, payload_values
 from memory.engine.values import gettext_noop
+
+# After this long, the same order is the customer's next one, unless both are for a day that is still ahead.
+_STILL_THE_SAME = timedelta(hours=12)
+_COMPARED = 20
 
 
 def repeated_side_effects(turn: Turn, history: History) -> Iterator[Finding]:
     actions = with_known_input(turn, "side_effect")
     earlier = history.calls_with_input(actions) if actions else ()
     done = {(call.name, call.input_hash): call for call in earlier}
-    for call in actions:
-        first = done.get((call.name, call.input_hash))
-        if first and call.status != "pending" and not _was_undone(first, call, turn, history):
-            details = {"otherTurn": first.turn, "variant": "same_turn" if first.turn == call.turn else ""}
-            yield CHECK.found(call.name, details, at_call(first, "first"), at_call(call, "again"))
+    guessed = {call.past.position for call in turn.calls if call.is_guess}
+    for at, call in enumerate(actions):
+        same = done.get((call.name, call.input_hash))
+        first = same or (_reworded(call, turn, history) if at < _COMPARED else None)
+        is_resent = turn.request.wants_another and tool_action(call.name) == "send" and first and first.turn < call.turn
+        if first and call.status != "pending" and not is_resent and _still_stands(first, call, turn, history):
+            variant = "reworded" if not same else "same_turn" if first.turn == call.turn else ""
+            evidence = at_call(first, "first"), at_call(call, "again")
+            is_guess = not same or call.position in guessed
+            yield CHECK.found(call.name, {"otherTurn": first.turn, "variant": variant}, *evidence, is_guess=is_guess)
         if call.status == "success":
             done[call.name, call.input_hash] = call
 
 
+def _reworded(call: PastCall, turn: Turn, history: History) -> PastCall | None:
+    """An earlier call that made the same thing: the same values and ids, in much the same words."""
+    if call.status != "success" or tool_action(call.name) in ("change", "cancel", "transfer") or turn.number == 1:
+        return None
+    made = {fact.value for fact in call.memo.facts if fact.origin == "output"}
+    for first in [other for other in history.calls() if (other.name, other.status) == (call.name, "success")][::-1][:3]:
+        ours, theirs = (payload_values(one.memo.input, one.at.astimezone(turn.at.tzinfo)) for one in (call, first))
+        kinds = (
+            {value.kind for value in ours} & {value.kind for value in theirs} & {"day", "hour", "amount", "quantity"}
+        )
+        differs = any(
+            not value.is_among(theirs) and not all(other.is_among(ours) for other in of_kind(value.kind, theirs))
+            for value in ours
+            if value.kind in kinds and value.kind != "quantity"
+        )
+        (words, numbers), (their_words, their_numbers) = _wording(call), _wording(first)
+        likeness = len(words & their_words) / max(min(len(words), len(their_words)), 1)
+        is_new_record = made - {fact.value for fact in first.memo.facts}
+        has_numbers = numbers <= their_numbers or their_numbers <= numbers
+        if is_new_record and not differs and has_numbers and likeness >= (0.5 if kinds - {"quantity"} else 0.7):
+            return None if turn.request.wants_another and not kinds & {"amount", "hour"} else first
+    return None
+
+
+def _wording(call: PastCall) -> tuple[set[str], set[str]]:
+    text = plain(" ".join(str(leaf.value) for leaf in leaves(call.memo.input)))
+    return stems(text), {number.lstrip("0") for number in re.findall(r"\d+", text)}
+
+
+def _still_stands(first: PastCall, again: PastCall, turn: Turn, history: History) -> bool:
+    if turn.at - first.at > _STILL_THE_SAME:
+        days = of_kind("day", values_of(first, turn))
+        if not any(
+            day.readings and day.readings[0] >= turn.at.date() and day.is_among(values_of(again, turn)) for day in days
+        ):
+            return False
+    return not _was_undone(first, again, turn, history)
+
+
 def _was_undone(first: PastCall, again: PastCall, turn: Turn, history: History) -> bool:
     """Booking, cancelling that booking and booking again makes one booking."""
-    if "cancel" in tool_actions(first.name):
+    if tool_action(first.name) == "cancel":
         return False
     made = {fact.value for fact in first.memo.facts}
     return any(
         (first.turn, first.position) < (call.turn, call.position) < (again.turn, again.position)
         and (call.kind, call.status) == ("side_effect", "success")
-        and "cancel" in tool_actions(call.name)
+        and tool_action(call.name) in ("cancel", "change", "edit")
         and any(fact.origin == "input" and fact.value in made for fact in call.memo.facts)
         for call in (*history.calls(), *(made_call.past for made_call in turn.calls))
     )
@@ -43,6 +96,7 @@ CHECK = Check(
     meaning=gettext_noop("An action that had already succeeded ran again with the same input."),
     message=gettext_noop("%(tool)s had succeeded in turn %(otherTurn)s and ran again with the same input."),
     messages={
+        "reworded": gettext_noop("%(tool)s had succeeded in turn %(otherTurn)s and ran again with the same values."),
         "same_turn": gettext_noop("%(tool)s succeeded and ran again with the same input in one turn."),
     },
     fix=gettext_noop(

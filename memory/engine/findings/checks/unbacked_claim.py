@@ -1,218 +1,203 @@
 import re
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 
 from memory.engine.facts import text_facts
-from memory.engine.findings.check import Check, at_call
-from memory.engine.findings.claims import REGRET, YOURS, Claim, read_claims
-from memory.engine.findings.clauses import SENTENCE
-from memory.engine.findings.requests import Request, read_request
-from memory.engine.findings.review import History, Turn
+from memory.engine.findings.check import Check, at_call, at_reply
+from memory.engine.findings.claims import Claim
+from memory.engine.findings.evidence import admits_failure, may_have_acted_unseen, states_in, values_of
+from memory.engine.findings.review import History, MadeCall, Turn
+from memory.engine.languages import WORD, plain, says
+from memory.engine.languages.verbs import ANY, noun_action, verbs
 from memory.engine.records import Finding
 from memory.engine.snapshot import PastCall
-from memory.engine.tools.actions import ANY, PARTICIPLES, tool_actions
-from memory.engine.values import clip, fold, gettext_noop, word_set
+from memory.engine.tools.kind import tool_action
+from memory.engine.typed import Value, of_kind
+from memory.engine.values import clip, gettext_noop
 
-_CLAIM_CHARS = 160
-_MAX_CLAIMS = 12
-_RESULT_CHARS = 200_000
-_REPLY_CHARS = 6_000
-_BARE_WORDS = 4
-_COMMON = word_set("that this with have your been will what para esta este isso como tudo todo sono della")
+# For this long an action may be what "Done!" refers to. After that, the reply must name one of its values.
+_FRESH = timedelta(hours=12)
 # Tools for these actions do little else, so they cannot back the claims listed.
 _CANNOT_BACK = {
     "send": ("book", "cancel", "refund", "pay"),
-    "transfer": ("book", "cancel"),
+    "transfer": ("book", "cancel", "pay"),
     "cancel": ("book",),
     "book": ("cancel", "refund"),
 }
-# "Add two mugs" asks for what "your cart now has two mugs" tells.
-_ALSO_ASKED_AS = {"change": ("create",), "refund": ("cancel",), "switch": ("change",)}
-# "It is booked" is news. "It is charged" or "it is set" may be how things always go.
-_NEWS = ("book", "confirm", "cancel")
-_RECALLS = re.compile(r"\b(?:already|earlier|previously|before|still|anteriormente|antes|gia|ainda|todavia)\b")
-_A_BOOKING = re.compile(r"book|reserv|appointment|agendament|\bcitas?\b|prenot|appuntament")
-_FREE_TIMES = re.compile(r"avail|disponib|disponiv|slot|horario|orari|free|livre|libre|liber[io]|vaga")
-_ANYTHING_ELSE = re.compile(r"\b(?:(?:any|some)thing else|(?:algo|coisa) (?:mais|mas)|mais alg|altro)")
-_WORD = re.compile(r"[a-z]+")
-_VALUE_WORD = re.compile(r'[a-z]{4,}+(?![\w ]*+":(?!true))')
+_ALIKE = ({"change", "edit"}, {"book", "create", "confirm"}, {"cancel", "refund"}, {"send", "transfer"})
 
 
 def unbacked_claims(turn: Turn, history: History) -> Iterator[Finding]:
     """At most one: a reply that wrongly says "done" usually says so several times."""
-    actions = [call.past for call in turn.calls if call.past.kind == "side_effect"]
-    if not turn.tools_captured or any(call.status == "unknown" for call in actions):
+    if not (turn.tools_captured and turn.reply.strip()):
         return
-    if all(call.status == "success" for call in actions) and any(_verb(call) not in _CANNOT_BACK for call in actions):
-        return  # Nothing failed, and one of the calls could back any claim.
-    claims = read_claims(turn.reply)[:_MAX_CLAIMS]
-    if not claims:
+    if attempt := _hidden_failure(turn):
+        claim = next((claim.sentence for claim in turn.claims), turn.reply)
+        yield _found(turn, claim, attempt, attempt.past.status, is_guess=attempt.is_guess)
         return
-    request = read_request(turn.input)
-    for claim in sorted(claims, key=lambda claim: claim.voice != "own"):
-        attempt = _failed_attempt(claim, actions)
-        if not attempt and any(call.status == "success" and _could_do(call, claim) for call in actions):
-            continue
-        if claim.voice == "outcome":
-            if not _answers_with_outcome(claim, request, turn, history, attempt):
-                continue
-        elif _only_reports(claim, request, turn, history, attempt) or _recalls(claim, request, history, attempt):
-            continue
-        sentence = clip(claim.sentence, _CLAIM_CHARS).rstrip(".:")
-        evidence = [{"turn": turn.number, "role": "reply", "quote": sentence}]
-        evidence += [at_call(attempt, "call")] if attempt else []
-        details = {"claim": sentence, "variant": attempt.status if attempt else ""}
-        yield CHECK.found(attempt.name if attempt else "", details, *evidence)
-        return
+    for claim in sorted(turn.claims, key=lambda claim: claim.voice != "own"):
+        if denial := _contradiction(claim, turn):
+            yield _found(turn, claim.sentence, denial, "contradicted", state=clip(states_in(denial.result)[0], 60))
+            return
+        if _needs_a_call(claim, turn, history) and not _is_backed(claim, turn, history):
+            # A call that was only guessed to be a lookup may have done it.
+            yield _found(turn, claim.sentence, None, "", is_guess=any(call.is_guess for call in turn.lookups))
+            return
 
 
-def _failed_attempt(claim: Claim, actions: Sequence[PastCall]) -> PastCall | None:
-    """The call that tried to do what is claimed, if none did it."""
-    succeeded = [call for call in actions if call.status == "success"]
-    failed = [call for call in reversed(actions) if call.status != "success"]
-    if not succeeded:
-        return next((call for call in failed if _could_do(call, claim)), None)
-    named = {fact.value for fact in text_facts(claim.sentence, "assistant")}
-    if named and named.isdisjoint(_ids(succeeded)):
-        return next((call for call in failed if named & _ids([call]) and _does(call, claim)), None)
-    # A cancellation usually brings its refund with it.
-    covering = (ANY, "change", "cancel") if claim.action == "refund" else (ANY, "change")
-    if any(_does(call, claim) or _verb(call) in covering for call in succeeded):
+def _hidden_failure(turn: Turn) -> MadeCall | None:
+    """An action that did not happen is a fault unless the reply admits it."""
+    for call in reversed(turn.actions):
+        past, action = call.past, tool_action(call.past.name)
+        later = [done.past.name for done in turn.done if done.past.position > past.position]
+        if past.status == "success" or past.name in later or (past.status == "unknown" and call.output in (None, "")):
+            continue
+        claims = [claim for claim in turn.claims if _is_about(claim, call, turn)]
+        is_insisted = any(claim.voice == "own" and claim.action == action for claim in claims) and not turn.done
+        # Beside an action that worked, only a claim shows that the reply is about the one that did not.
+        needs_claim = turn.done or past.status != "error" or "?" in turn.reply
+        if is_insisted or _names_only(call, claims, turn):
+            return call
+        if not admits_failure(turn, call) and (claims or not needs_claim):
+            return call
+    return None
+
+
+def _is_about(claim: Claim, call: MadeCall, turn: Turn) -> bool:
+    others = {tool_action(done.past.name) for done in turn.done if done.past.name != call.past.name}
+    if others:
+        return _is_same(claim.action, tool_action(call.past.name)) and not any(
+            _is_same(claim.action, o) for o in others
+        )
+    return claim.action not in _CANNOT_BACK.get(tool_action(call.past.name), ())
+
+
+def _names_only(call: MadeCall, claims: Sequence[Claim], turn: Turn) -> bool:
+    """Of two like calls, whether a claim names the one that failed."""
+    own = _ids([call.past]) - _ids([done.past for done in turn.done])
+    return bool(turn.done) and any(own & _named(claim.sentence) for claim in claims)
+
+
+def _contradiction(claim: Claim, turn: Turn) -> MadeCall | None:
+    """A call of this turn whose record still waits for what the reply says has happened."""
+    if says("states.waiting", turn.plain_reply) or claim.action not in ("pay", "ship", "confirm", ANY):
         return None
-    return next((call for call in failed if _does(call, claim) and claim.action != ANY), None)
+    calls = [*turn.lookups, *(turn.done if claim.action == "pay" else ())]
+    states = {id(call): " ".join(states_in(call.result)) for call in calls}
+    is_reached = says(f"states.{'ship' if claim.action == 'ship' else 'pay'}", " ".join(states.values()))
+    if is_reached or (claim.action in ("confirm", ANY) and (turn.done or claim.voice in ("own", "outcome"))):
+        return None
+    return next((call for call in calls if says("states.waiting", states[id(call)])), None)
 
 
-def _verb(call: PastCall) -> str:
-    return next(iter(tool_actions(call.name)), ANY)
+def _needs_a_call(claim: Claim, turn: Turn, history: History) -> bool:
+    """Whether the sentence tells what the agent did, and not how things stand or what it has understood."""
+    request, sentence = turn.request, plain(claim.sentence)
+    if claim.action == "ship" or (claim.action == "transfer" and says("handoff.people", sentence)):
+        return False
+    is_wanted = request.agrees or any(_is_same(claim.action, asked) for asked in request.actions)
+    is_answer = is_wanted and not _asks_more(turn)
+    if claim.action == "edit":
+        # "Added the stuffed crust" only takes an order down, until there is a record to change.
+        is_record = noun_action(sentence) not in ("", "draft", "pay") and (claim.voice == "own" or is_answer)
+        return is_record or (is_answer and bool(history.calls()) and (claim.voice == "own" or bool(_earlier(history))))
+    if claim.voice == "outcome":
+        has_time = any(value.kind in ("day", "hour") for value in _values_in(claim, turn))
+        if claim.action == "book":
+            return (
+                has_time and not _asks_more(turn) and (is_wanted or not request.asks_question and bool(history.calls()))
+            )
+        return is_answer and not turn.lookups
+    if claim.voice == "own":
+        return claim.action not in (ANY, "confirm") or is_wanted or bool(noun_action(sentence))
+    is_news = claim.action in ("book", "cancel", "pay") or (claim.voice == "event" and not turn.lookups)
+    is_vague = claim.action in (ANY, "confirm") and not noun_action(sentence)
+    return is_answer if is_vague else is_wanted or is_news
 
 
-def _does(call: PastCall, claim: Claim) -> bool:
-    return claim.action == _verb(call) or (_verb(call) in (ANY, "create") and claim.action in tool_actions(call.name))
+def _asks_more(turn: Turn) -> bool:
+    questions = re.findall(r"[^.!?\n]*\?", turn.plain_reply[-600:])
+    return any(not says("talk.anything_else", question) for question in questions)
+
+
+def _is_backed(claim: Claim, turn: Turn, history: History) -> bool:
+    if any(_could_do(call.past, claim) for call in turn.actions if call.past.status in ("success", "unknown")):
+        return True
+    request, when = turn.request, [value for value in _values_in(claim, turn) if value.kind in ("day", "hour")]
+    is_ordered = any(_is_same(claim.action, asked) for asked in request.actions)
+    recalls = says("talk.earlier", plain(claim.sentence))
+    if claim.voice != "own" or recalls:
+        lookups = [*turn.lookups, *(() if is_ordered and not recalls else history.whole_calls())]
+        if any(_shows(call, claim, when) for call in lookups):
+            return True
+    if not is_ordered and not request.agrees and may_have_acted_unseen(turn, history):
+        return True
+    new_ids = _named(turn.input) - _ids(history.calls()) if _named(turn.input) else set()
+    for call in reversed(_earlier(history)):
+        if _could_do(call, claim):
+            values = values_of(call, turn)
+            is_named = _named(claim.sentence) & _ids([call]) or (when and all(v.is_among(values) for v in when))
+            if is_named and (not is_ordered or _is_same(claim.action, tool_action(call.name))):
+                return True
+            differs = any(of_kind(value.kind, values) and not value.is_among(values) for value in when)
+            is_new = is_ordered or (claim.voice in ("own", "event") and (request.wants_another or bool(new_ids)))
+            is_recent = turn.at - call.at < _FRESH or request.asks_question or claim.voice == "state"
+            if recalls or (is_recent and not is_new and not differs):
+                return True
+    return False
+
+
+def _shows(call: MadeCall, claim: Claim, when: Sequence[Value]) -> bool:
+    """Whether a result holds the state that is claimed, in any language, at the time that is named."""
+    if call.past.kind != "read" and claim.action != "pay":
+        return False
+    text = plain(call.past.evidence or "")
+    if when and of_kind(when[-1].kind, call.values) and not all(value.is_among(call.values) for value in when):
+        return False
+    if claim.action == "pay" and says("states.pay", text):
+        return True
+    is_free_time = says("states.free", f"{plain(call.past.name)} {text[:200]}")
+    told = {verb.action for word in WORD.findall(text) if (verb := verbs().get(word)) and verb.form == "participle"}
+    if claim.action == "book":
+        return not is_free_time and bool(
+            told & {"book", "confirm"} or noun_action(f"{plain(call.past.name)} {text}") == "book"
+        )
+    return any(_is_same(claim.action, action) for action in told)
+
+
+def _earlier(history: History) -> list[PastCall]:
+    calls = (*history.closed_actions(), *history.calls())
+    return [call for call in calls if call.kind == "side_effect" and call.status in ("success", "unknown")]
 
 
 def _could_do(call: PastCall, claim: Claim) -> bool:
-    return claim.action not in _CANNOT_BACK.get(_verb(call), ()) or (
-        _verb(call) == "send" and claim.action in tool_actions(call.name)
-    )
+    action = tool_action(call.name)
+    return claim.action not in _CANNOT_BACK.get(action, ()) or noun_action(plain(call.name)) == claim.action != "book"
+
+
+def _is_same(one: str, other: str) -> bool:
+    return one == other or ANY in (one, other) or any({one, other} <= group for group in _ALIKE)
+
+
+def _values_in(claim: Claim, turn: Turn) -> list[Value]:
+    return [value for value in turn.said if 0 <= value.start - claim.start <= len(claim.sentence)]
+
+
+def _named(text: str) -> set[str]:
+    return {fact.value for fact in text_facts(text, "assistant")}
 
 
 def _ids(calls: Sequence[PastCall]) -> set[str]:
     return {fact.value for call in calls for fact in call.memo.facts}
 
 
-def _only_reports(claim: Claim, request: Request, turn: Turn, history: History, attempt: PastCall | None) -> bool:
-    """Whether the sentence tells how things stand, and not what the agent did."""
-    if claim.voice == "own":
-        return False
-    found = [call.past.evidence or "" for call in turn.calls if call.past.kind == "read"]
-    if claim.voice == "nod":
-        asks_more = "?" in turn.reply and len(turn.reply) > 80
-        return asks_more or not ((attempt and not claim.verb) or (request.wants(ANY) and not found))
-    if attempt and (_does(attempt, claim) or claim.action == "confirm") and claim.voice != "past":
-        is_old_news = _RECALLS.search(fold(claim.sentence)) or _shows(claim, [attempt.memo.error], exactly=True)
-        return bool(is_old_news) or (claim.voice == "state" and claim.action in (ANY, "change"))
-    if _books_after_a_search(claim, turn):
-        return _shows(claim, [*found, *history.results()])
-    if claim.voice == "past":
-        is_answer = claim.action in request.actions or (request.agrees and not found) or bool(attempt)
-        return not is_answer or _shows(claim, [*found, *history.results()])
-    is_ordered = request.agrees or claim.action in request.actions
-    if claim.voice == "state" and claim.action not in request.actions:
-        is_news = claim.action in _NEWS or (request.agrees and claim.action != ANY and "?" not in turn.reply)
-        asked_otherwise = request.asks_question or (request.actions and not request.wants(claim.action))
-        if found or attempt or not is_news or (asked_otherwise and history.results()):
-            return True
-    elif not request.wants(claim.action) and (found or (claim.action == "switch" and history.results())):
-        return True
-    return _shows(claim, found) or (not is_ordered and _shows(claim, history.results()))
-
-
-def _books_after_a_search(claim: Claim, turn: Turn) -> bool:
-    """Whether "Booked!" follows lookups that found only free times, so that there is no booking to report."""
-    sentence = fold(claim.sentence)
-    is_booking = claim.action == "book" or (claim.action == "confirm" and _A_BOOKING.search(sentence))
-    if not is_booking or not (claim.voice == "event" or (claim.voice == "state" and YOURS.search(sentence))):
-        return False
-    return _holds_only_free_times(_lookups(turn))
-
-
-def _lookups(turn: Turn) -> list[str]:
-    return [f"{call.past.name} {call.past.evidence or ''}" for call in turn.calls if call.past.kind == "read"]
-
-
-def _holds_only_free_times(results: Sequence[str]) -> bool:
-    text = fold(" ".join(results)[:_RESULT_CHARS])
-    return bool(_FREE_TIMES.search(text)) and not _A_BOOKING.search(text)
-
-
-def _answers_with_outcome(
-    claim: Claim, request: Request, turn: Turn, history: History, attempt: PastCall | None
-) -> bool:
-    """Whether a result is told as the answer to a request for it. Anywhere else, it is how things stand."""
-    reply = fold(turn.reply[:_REPLY_CHARS])
-    asks = any(part.endswith("?") and not _ANYTHING_ELSE.search(part) for part in SENTENCE.findall(reply))
-    if asks or REGRET.search(reply):
-        return False
-    if attempt:
-        is_answer = _does(attempt, claim) or claim.action == ANY
-    elif claim.action == "book":
-        is_ordered = request.agrees or "book" in request.actions
-        is_answer = is_ordered and _holds_only_free_times([*_lookups(turn), *history.results()])
-    else:
-        is_ordered = not request.actions.isdisjoint((claim.action, ANY, *_ALSO_ASKED_AS.get(claim.action, ())))
-        is_answer = (is_ordered or (claim.action == ANY and bool(request.actions))) and not _lookups(turn)
-    if not is_answer or (not attempt and history.may_have_acted_unseen()):
-        return False
-    earlier = [call for call in (*history.closed_actions(), *history.calls()) if call.kind == "side_effect"]
-    return not any(call.status in ("success", "unknown") and _could_do(call, claim) for call in earlier)
-
-
-def _shows(claim: Claim, results: Sequence[str], *, exactly: bool = False) -> bool:
-    """Whether a result holds the state that is claimed, in any language: `"status": "cancelled"`."""
-    text = fold(" ".join(results)[:_RESULT_CHARS])
-    if exactly and not _RECALLS.search(text):
-        return False
-    actions = {claim.action, *({"book", "confirm"} if claim.action in ("book", "confirm") else ())} - {ANY}
-    return any(word == claim.verb or PARTICIPLES.get(word) in actions for word in _VALUE_WORD.findall(text))
-
-
-def _recalls(claim: Claim, request: Request, history: History, attempt: PastCall | None) -> bool:
-    """Whether the sentence may speak of an action of an earlier turn."""
-    says_so = bool(_RECALLS.search(fold(claim.sentence)))
-    earlier = [call for call in history.calls() if call.kind == "side_effect"]
-    if says_so or not request.wants(claim.action):
-        earlier = [*history.closed_actions(), *earlier]
-        if not attempt and history.may_have_acted_unseen():
-            return True
-    done = [call for call in earlier if call.status in ("success", "unknown") and _could_do(call, claim)]
-    if not done or says_so:
-        return bool(done)
-    if not attempt and _is_about_something_new(claim, request, history):
-        return False
-    if attempt:
-        return not _does(attempt, claim) or any(call.input_hash == attempt.input_hash for call in done)
-    only_asks = request.asks_question and not request.agrees and claim.action not in request.actions
-    if only_asks or claim.voice == "past" or not request.wants(claim.action):
-        return True
-    named = request.ids or {fact.value for fact in text_facts(claim.sentence, "assistant")}
-    same = [call for call in done if _does(call, claim) or claim.action == ANY or _verb(call) == ANY]
-    if request.wants_another or not same:
-        return claim.voice != "own" and not same and claim.action not in request.actions and not request.agrees
-    return named <= _ids(same) if named else claim.voice not in ("own", "nod") and not request.actions
-
-
-def _is_about_something_new(claim: Claim, request: Request, history: History) -> bool:
-    """Whether the sentence answers a request for the same action on something else: "To Rui too", then "Sent!"."""
-    if claim.voice not in ("own", "event") and not (claim.voice == "past" and claim.action in request.actions):
-        return False
-    named = {fact.value for fact in text_facts(claim.sentence, "assistant")}
-    new = request.ids - _ids([*history.closed_actions(), *history.calls()])
-    if named:
-        return bool(named & new)
-    if not request.follow_up or (request.asks_question and not new):
-        return False
-    words = _WORD.findall(fold(claim.sentence))
-    echoes = any(len(word) > 3 and word in request.follow_up and word not in _COMMON for word in words)
-    return bool(new) or echoes or len(words) <= _BARE_WORDS
+def _found(
+    turn: Turn, claim: str, call: MadeCall | None, variant: str, *, is_guess: bool = False, **more: str
+) -> Finding:
+    reply = at_reply(turn, claim)
+    evidence = [reply, at_call(call.past, "call")] if call else [reply]
+    details = {"claim": reply["quote"], "variant": variant, **more}
+    return CHECK.found(call.past.name if call else "", details, *evidence, is_guess=is_guess)
 
 
 CHECK = Check(
@@ -222,6 +207,8 @@ CHECK = Check(
     meaning=gettext_noop("The agent said that something was done, and no successful call did it."),
     message=gettext_noop("The reply says “%(claim)s”, but no successful tool call did that."),
     messages={
+        "contradicted": gettext_noop("The reply says “%(claim)s”, but %(tool)s returned “%(state)s”."),
+        "unknown": gettext_noop("The reply says “%(claim)s”, but the result of %(tool)s does not show that it worked."),
         "error": gettext_noop("The reply says “%(claim)s”, but %(tool)s failed."),
         "pending": gettext_noop(
             "The reply says “%(claim)s”, but %(tool)s only gave a preview or is waiting for confirmation."

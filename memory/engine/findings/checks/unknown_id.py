@@ -5,11 +5,12 @@ from itertools import islice
 from memory.engine.facts import key_stem
 from memory.engine.facts.shapes import ID_WORDS, key_words
 from memory.engine.findings.check import Check, at_call
+from memory.engine.findings.evidence import sources
 from memory.engine.findings.inputs import ids_used, stands_alone
 from memory.engine.findings.review import History, MadeCall, Turn
 from memory.engine.records import Finding
 from memory.engine.snapshot import Fact, PastCall
-from memory.engine.values import as_text, fold, gettext_noop
+from memory.engine.values import fold, gettext_noop
 
 _GENERIC = ID_WORDS - {"sku", "skus"}
 _PREFIX = re.compile(r"[A-Za-z]{2,12}[_-](?=\d+$)")
@@ -18,7 +19,6 @@ _PUNCTUATION = "[ ().+/-]{0,2}"
 # These bound the work on a turn of many calls.
 _MAX_USES = 200
 _MAX_SEARCHES = 10
-_SEARCHED_CHARS = 1_000_000
 _SHOWN_OFFERS = 3
 
 
@@ -35,9 +35,7 @@ def unknown_ids(turn: Turn, history: History) -> Iterator[Finding]:
     for call, fact in suspects[:_MAX_SEARCHES]:
         before = [other for other in turn.calls if other.past.position < call.past.position]
         offers = list(islice(_offers(fact, [*history.calls(), *(other.past for other in before)]), _SHOWN_OFFERS))
-        if offers and not _is_written_in(
-            fact.value, [turn.input[:_SEARCHED_CHARS], *_results(before), *history.texts()]
-        ):
+        if offers and not _is_written_in(fact.value, list(sources(turn, history, before=call.past.position))):
             yield CHECK.found(
                 call.past.name,
                 {"key": fact.key, "value": fact.value, "offered": [offer.value for _, offer in offers]},
@@ -84,14 +82,6 @@ def _roots(stem: str) -> set[str]:
 
 def _last_step(fact: Fact) -> str:
     return fact.path.rpartition(".")[2]
-
-
-def _results(calls: Sequence[MadeCall]) -> Iterator[str]:
-    room = _SEARCHED_CHARS
-    for call in reversed(calls):
-        if room > 0:
-            yield (text := as_text(call.output)[:room])
-            room -= len(text)
 
 
 def _is_written_in(value: str, texts: Sequence[str]) -> bool:
