@@ -66,6 +66,8 @@ class CallMemo:
     key_values: dict[str, Json] = field(default_factory=dict)
     # What in the result may change. A memo from before this field is taken for the least steady.
     tells: Literal["state", "times", "steady"] = "state"
+    # Each revision at which an operator's correction changed the verdict, with the verdict before it. For replays.
+    corrected: tuple[tuple[int, Kind, Status], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

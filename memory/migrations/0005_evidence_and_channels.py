@@ -176,6 +176,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="toolevent",
+            name="operator_status",
+            field=models.CharField(default="", max_length=10),
+        ),
+        migrations.AddField(
+            model_name="toolevent",
             name="parent",
             field=models.PositiveIntegerField(null=True),
         ),

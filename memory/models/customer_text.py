@@ -87,8 +87,8 @@ OTHER_TEXT = _columns(
         Thread: "key scope namespace workflow_id node_id run_id",
         Execution: "run_id node_id workflow_id run_url intent matched_by tools_via usage time_zone",
         Load: "engine_version settings",
-        ToolEvent: "name call_id kind status stated_kind stated_status input_hash kind_basis status_basis "
-        "node_type operation",
+        ToolEvent: "name call_id kind status stated_kind stated_status operator_status input_hash kind_basis "
+        "status_basis node_type operation",
         Finding: "code severity tool decided_by",
         Correction: "role made_by undone_by",
         Collection: "name",

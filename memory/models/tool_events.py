@@ -29,6 +29,7 @@ class ToolEvent(models.Model):
     # What the caller said, as opposed to what was judged.
     stated_kind = models.CharField(max_length=12, default="")
     stated_status = models.CharField(max_length=10, default="")
+    operator_status = models.CharField(max_length=10, default="")
     kind_basis = models.CharField(max_length=10, default="guess")
     status_basis = models.CharField(max_length=10, default="guess")
     # The position of the sub-agent or sub-workflow that made this call.
@@ -71,6 +72,10 @@ class ToolEvent(models.Model):
             models.Index(fields=["project", "status", "name", "execution"], name="event_by_status"),
         ]
 
+    @property
+    def is_models_own(self) -> bool:
+        return self.status_basis == "model"
+
     def as_call(self) -> ToolCall:
         return ToolCall(
             name=self.name,
@@ -78,13 +83,13 @@ class ToolEvent(models.Model):
             output=self.output,
             call_id=self.call_id,
             kind=cast(Kind, self.stated_kind) or None,
-            status=cast(Status, self.stated_status) or None,
+            status=cast(Status, self.operator_status or self.stated_status) or None,
             error=self.stated_error,
             started_at=self.started_at,
             duration_ms=self.duration_ms,
             input_stripped=self.input_stripped,
             from_run_data=self.from_run_data,
-            status_basis="model" if self.status_basis == "model" else "caller",
+            status_basis="operator" if self.operator_status else "model" if self.is_models_own else "caller",
             node_type=self.node_type,
             operation=self.operation,
             description=self.description,

@@ -1,7 +1,7 @@
 """Pinning, correcting and forgetting."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, get_args
 
 from django.shortcuts import get_object_or_404
 
@@ -12,13 +12,17 @@ from memory.engine.requests.declaring import Field
 from memory.engine.requests.names import ContactId, NamedThread, ThreadName
 from memory.engine.requests.readers import Text, read_as_text
 from memory.engine.requests.shapes import member, shape
+from memory.engine.snapshot import Status
 from memory.engine.values import Json, JsonObject, as_text, whole_number
 from memory.models.corrections import Correction
 from memory.models.threads import Thread
+from memory.models.tool_events import ToolEvent
+from memory.services.reports.audit_payload import TOOL_CALL, get_execution
 from memory.services.threads.known_facts import known_facts
 from memory.services.threads.locking import no_such_thread
 from memory.services.threads.scopes import Scope, threads_in
-from memory.services.turns.corrections import TOOL_KINDS, Change, fix_tool_kind, make_correction, undo_correction
+from memory.services.turns.corrections import Change, make_correction, undo_correction
+from memory.services.turns.verdicts import TOOL_KINDS, fix_call_status, fix_tool_kind
 
 api = Routes(tag="Corrections", permission="manage")
 CORRECTION = shape(
@@ -92,6 +96,23 @@ def set_tool_kind(
     """Fix a tool's kind, for the whole project."""
     fix_tool_kind(project=call.project, tool=tool, kind=kind, actor=call.actor)
     return {"tool": tool, "kind": kind}
+
+
+@api.post("executions/<str:id>/calls/<int:position>", TOOL_CALL, name="callstatus", example={"status": "error"})
+def set_call_status(
+    call: Call,
+    id: str,
+    position: int,
+    status: Annotated[
+        str | None, Field(lambda value, _: value or None, enum=[*get_args(Status), None]), "null undoes the fix."
+    ],
+) -> ToolEvent:
+    """Say how a call really ended.
+
+    The ledger follows at once, and this turn and the next ten are judged again."""
+    return fix_call_status(
+        execution=get_execution(call.project, id), position=position, status=status, actor=call.actor
+    )
 
 
 def _thread(call: Call, name: ThreadName, contact_id: str) -> Thread:

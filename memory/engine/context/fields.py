@@ -25,7 +25,7 @@ _BY_KEY: dict[Role, str] = {
 }
 _KEYS = {role: re.compile(rf"\b(?:{words})\b") for role, words in _BY_KEY.items()}
 # These are noise wherever they stand in a path, even if they hold an id.
-_PLUMBING = re.compile(r"\b(?:creator|organizer|reminders|headers|i cal|row number|instance id|calendar id)\b")
+_PLUMBING = re.compile(r"\b(?:creator|organizer|reminders|headers|i cal|instance id|calendar id)\b")
 _STAMP_KEY = re.compile(r"\b(?:due|venc|expir|valid|pa[yg]|paid|credit|confirm|cancel|nasc|birth|purchas|compra)")
 _DATE_OR_HOUR = re.compile(r"(?:\d{4}-\d\d-\d\d|\d\d?/\d\d?(?:/\d{2,4})?\b|\d\d?(?::\d\d|h(?:\d\d)?)\b).{0,26}")
 _LINK = re.compile(rf"https?://\S+|{PAYMENT_CODE}")

@@ -14,7 +14,7 @@ from memory.engine.values import Json, as_text, compact
 T = TypeVar("T")
 FORGOTTEN = "[forgotten]"
 # These, and fields with a fixed set of values, are no one's words. Every other text in a snapshot may be a customer's.
-_NOT_WORDS = frozenset({"name", "input_hash", "tool_kinds", "older_turns"})
+_NOT_WORDS = frozenset({"name", "input_hash", "tool_kinds", "older_turns", "corrected"})
 _LINE_ESCAPE = re.compile(r"\\[nrt]")
 _LOCAL_MOBILE = re.compile(r"9\d{8}")
 _AREA_CODES = [f"{tens}{units}" for tens in range(1, 10) for units in range(1, 10)]

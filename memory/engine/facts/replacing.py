@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from memory.engine.facts.payloads import tool_subject
 from memory.engine.facts.shapes import key_stem, key_words
+from memory.engine.languages import says
 from memory.engine.snapshot import Fact, PastCall
 from memory.engine.values import Json, fold
 
@@ -48,7 +49,15 @@ def replacements(calls: Sequence[PastCall]) -> tuple[Replacement, ...]:
             returned |= said.vouched
             for fact in said.documented:
                 documented[key_stem(fact.key)][fact.value] = (call, fact)
-        elif not (said.answers or replaced):
+        if moved := _moved_to_a_new_id(call):
+            old, new = moved
+            source = next(
+                (c for c in reversed(successes) if c.place < call.place and old.value in _statements(c).vouched), call
+            )
+            replaced[old.value] = Replacement(
+                new.key, old.value, new.value, call.turn, call.name, new.path, source.turn, source.name, old.path
+            )
+            replaced.pop(new.value, None)
             continue
         for value in said.vouched.intersection(replaced) if replaced else ():
             del replaced[value]
@@ -65,6 +74,36 @@ def replacements(calls: Sequence[PastCall]) -> tuple[Replacement, ...]:
                     old_call.turn, old_call.name, old.path,
                 )  # fmt: skip
     return tuple(replaced.values())
+
+
+def _moved_to_a_new_id(call: PastCall) -> tuple[Fact, Fact] | None:
+    """Some calendars answer a rescheduling with a new record, and the id that it was given is then dead."""
+    if call.kind != "side_effect" or not says("talk.rescheduling", " ".join(key_words(call.name))):
+        return None
+    given = [fact for fact in call.memo.facts if fact.origin == "input"]
+    made = [fact for fact in call.memo.facts if fact.origin == "output" and "[" not in fact.path]
+    for new in made:
+        ending = key_words(new.path)[-1:]
+        for old in given:
+            is_kept = any(
+                fact.value == old.value
+                and key_words(fact.path)[-1:] == ending
+                and fact.path.count(".") <= new.path.count(".")
+                and len(key_words(fact.path)) <= len(key_words(new.path))
+                for fact in made
+            )
+            is_same_sort = key_words(old.key)[-1:] == ending and key_stem(old.key) in (
+                key_stem(new.key),
+                tool_subject(call.name),
+            )
+            if (
+                is_same_sort
+                and key_stem(new.key) in ("", key_stem(old.key))
+                and new.value not in _given(call)
+                and not is_kept
+            ):
+                return old, new
+    return None
 
 
 class _Statements(Struct):

@@ -10,7 +10,7 @@ MAX_KEY_CHARS = 60
 
 
 ID_WORDS = word_set(
-    "id ids uuid guid sku skus ref reference referencia riferimento code codes cod codigo codigos codice codici "
+    "id ids uid uuid guid sku skus ref reference referencia riferimento code codes cod codigo codigos codice codici "
     "number numbers num numero nro nr no identifier identificador identificativo protocol protocolo protocollo "
     "locator localizador serial slug"
 )
@@ -59,6 +59,8 @@ def _stem(key: str) -> str:
 
 def names_an_id(key: str) -> bool:
     words = key_words(key)
+    if words[-2:] == ("row", "number"):  # How n8n's Sheets node names the row to update.
+        return True
     if not words or not _NOT_THINGS.isdisjoint(words):
         return False
     if words[-1] in ID_WORDS:

@@ -10,15 +10,19 @@ from memory.engine.languages import WORD, common_words, either, language_of, pat
 from memory.engine.languages.verbs import ANY, noun_action, verbs
 from memory.engine.typed.speech import READ_CHARS
 
-# own: "I cancelled it". event: "it was cancelled", or "Cancelled!". state: "it is cancelled".
+# own: "I cancelled it". event: "it has been cancelled", or "Cancelled!". state: "it is cancelled".
+# past: "it was cancelled", which in English mostly tells history.
 # outcome: "see you on Friday", or "All set!", which tell of an action only in answer to a request for one.
-Voice: TypeAlias = Literal["own", "event", "state", "outcome"]
+# hint: "Yes", or any other past tense, which counts only against a call that says otherwise.
+Voice: TypeAlias = Literal["own", "event", "state", "past", "outcome", "hint"]
 
 SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\w)|(?<=\b[DdSs]r)\.|(?<=\b[DdSs]ra)\.)+[.!?]*")
 _CLAUSE_BREAK = re.compile(rf"[,;:()—–]| - |[\u2600-\U0001ffff]|\b{either('grammar.but')}\b")
 _QUOTED = re.compile(r"“[^”]{0,300}”|\"[^\"]{12,300}\"")
 _LIST_ITEM = re.compile(r"\s*(?:[-•|>]|\d+\))")
-_OUTCOMES = {name: name for name in ("book", "cancel", "pay", "ship", "send", "change")} | {"success": ANY}
+_OUTCOMES = ("book", "cancel", "pay", "refund", "ship", "deliver", "send", "change")
+_ANY_PAST = re.compile(r"(\w{3,}?)(?:((?<![aei]r)u?ei|é)|(?:[ai]d|[aiu]t)[oa]s?|ed)")
+_FUTURE = re.compile(r"\w{2}[aei]r(?:ei|emos|ao|é)\b")
 _MAX_CLAIMS = 12
 
 
@@ -46,15 +50,17 @@ class Request:
     agrees: bool
     wants_another: bool
     asks_question: bool
+    # "Can you confirm that it was refunded?" names an action and asks for none.
+    only_checks: bool
 
 
 def sentences(text: str) -> Iterator[re.Match[str]]:
     return SENTENCE.finditer(unicodedata.normalize("NFC", text[:READ_CHARS]))
 
 
-def asserted_clauses(reply: str, *, until: str = "unreal") -> Iterator[Clause]:
+def asserted_clauses(reply: str, message: str = "", *, until: str = "unreal") -> Iterator[Clause]:
     """The parts that are no question, condition, denial or quotation. `until` names one more list that ends them."""
-    language = language_of(plain(reply[:READ_CHARS]))
+    language = language_of(plain(f"{reply[:600]} {reply[:600]} {message[:200]}"))
     ends = [pattern(f"grammar.{name}", language) for name in ("negation", "condition", until)]
     for sentence in sentences(reply):
         statement, inverted, _ = _QUOTED.sub(" it ", plain(sentence[0].replace("¿", "\0"))).partition("\0")
@@ -62,7 +68,8 @@ def asserted_clauses(reply: str, *, until: str = "unreal") -> Iterator[Clause]:
         for part in parts[:-1] if statement.rstrip().endswith("?") and not inverted else parts:
             stops = (found for end in ends for found in end.finditer(part) if not _goes_on(part, found))
             stop = min(stops, key=re.Match.start, default=None)
-            is_value = ":" in statement.partition(part)[0][-25:] or f"({part}" in statement if part else False
+            before = statement.partition(part or " ")[0]
+            is_value = ":" in before[-25:] or before.endswith("(") or len(before.rpartition(",")[0].split()) > 4
             is_headline = not (stop or is_value or _LIST_ITEM.match(statement))
             yield Clause(sentence[0].strip(), sentence.start(), part[: stop and stop.start()], is_headline, language)
             if stop and stop.re is ends[1]:
@@ -73,7 +80,7 @@ def read_claims(reply: str, message: str = "") -> list[Claim]:
     asked = {word[:-1] for word in WORD.findall(plain(message[:READ_CHARS])) if len(word) > 4} - common_words()
     claims = (
         Claim(clause.sentence, clause.start, action, voice)
-        for clause in asserted_clauses(reply)
+        for clause in asserted_clauses(reply, message)
         for action, voice in _claims_in(clause, asked)
         # "Sorry, it has been shipped" and "that slot is booked" explain a refusal.
         if voice == "own" or not says("talk.taken", plain(clause.sentence))
@@ -92,9 +99,15 @@ def read_request(message: str) -> Request:
                 if verb and verb.form == "ask" and verb.action != "read" and not says("grammar.article", before):
                     actions.add(verb.action)
             actions.update([noun_action(sentence)] if says("talk.polite", sentence) else ())
-    agrees = pattern("talk.yes").search(text[:25]) is not None and not text.rstrip().endswith("?")
+    agrees = (
+        says("talk.yes", text[:25]) or pattern("talk.bare_yes").fullmatch(text.strip(" .!")) is not None
+    ) and not text.rstrip().endswith("?")
     return Request(
-        frozenset(actions - {""}), agrees or says("talk.go_ahead", text), says("talk.another", text), "?" in text
+        frozenset(actions - {""}),
+        agrees or says("talk.go_ahead", text),
+        says("talk.another", text) and not says("talk.thanks", text),
+        "?" in text,
+        says("talk.checking", text) and not says("talk.go_ahead", text),
     )
 
 
@@ -102,38 +115,48 @@ def _goes_on(clause: str, stop: re.Match[str]) -> bool:
     """ "I confirm that it is booked" asserts what follows, and "o seu caso" is no "if"."""
     before = WORD.findall(clause[: stop.start()])[-1:]
     if stop[0] in ("that", "que", "che"):
-        return any(says("grammar.announcing", word) for word in before)
+        return any(says("grammar.announcing", word) for word in before) or (stop[0] == "that" and not before)
     following = WORD.findall(clause[stop.end() :])[:2]
     if stop[0] == "se":  # A pronoun in "encontra-se" and "se canceló".
         return clause[: stop.start()].endswith("-") or any(_form(word) == "impersonal" for word in following)
-    return stop[0] == "caso" and any(says("grammar.article", word) for word in before)
+    return (
+        (stop[0], following[:1]) == ("no", ["longer"])
+        or stop[0] == "caso"
+        and any(says("grammar.article", word) for word in before)
+    )
 
 
 def _claims_in(clause: Clause, asked: set[str]) -> Iterator[tuple[str, Voice]]:
     text = clause.text
-    is_sure = says("results.success", text)
+    if says("results.no_action", text):
+        return
+    is_sure, has_verb = says("results.success", text), False
     for match in WORD.finditer(text):
-        word = match[0]
-        verb = verbs().get(word)
-        action, form = verb or (_unlisted(word, asked, is_sure), "own" if word.endswith(("ei", "é")) else "participle")
-        if action not in ("", "read") and (voice := _voice(clause, match, form)) and (action := _sense(action, text)):
-            yield action, "own" if is_sure else voice
-    for name, action in _OUTCOMES.items():
-        if says(f"results.{name}", text, clause.language) and not says("results.no_action", text):
-            yield (noun_action(text) or ANY, "event") if action == ANY else (action, "outcome")
+        verb, past = verbs().get(match[0]), _ANY_PAST.fullmatch(match[0])
+        if verb and verb.action != "read" and (voice := _voice(clause, match, verb.form)):
+            if action := _sense(verb.action, text):
+                has_verb = True
+                yield action, "own" if is_sure else voice
+        elif past and not verb and (voice := _voice(clause, match, "own" if past[2] else "participle")):
+            # A verb that no list has still tells of an action when it echoes the request: "aumenta", "aumentei".
+            echoes = clause.language != "en" and not asked.isdisjoint([past[1], past[1][:-1], past[1][:-1] + "c"])
+            if echoes or is_sure or voice == "own" or says("grammar.event", text, clause.language):
+                yield ANY, "own" if is_sure else voice if echoes else "hint"
+    if clause.start == 0 and says("talk.affirms", text, clause.language) and len(text) < 20:
+        yield ANY, "hint"
+    if is_sure and not has_verb:
+        yield _sense(ANY, text), "event"
+    yield from ((action, "outcome") for action in _OUTCOMES if says(f"results.{action}", text, clause.language))
     if clause.is_headline and pattern("results.nod").fullmatch(" ".join(WORD.findall(text))):
         yield ANY, "outcome"
 
 
-def _unlisted(word: str, asked: set[str], is_sure: bool) -> str:
-    """A verb that no list has still tells of an action when it echoes the request: "aumenta", then "aumentei"."""
-    past = re.fullmatch(r"(\w{3,}?)(?:u?ei|é|[ai][dt][oa]s?|ed)", word)
-    echoes = past and not asked.isdisjoint([past[1], past[1][:-1], re.sub("q$", "c", past[1])])
-    return ANY if echoes or (past and is_sure) else ""
-
-
 def _voice(clause: Clause, verb: re.Match[str], form: str) -> Voice | None:
-    words = [word for word in WORD.findall(clause.text[: verb.start()]) if not says("grammar.fillers", word)]
+    words = [
+        word for word in WORD.findall(clause.text[: verb.start()]) if not says("grammar.fillers", word, clause.language)
+    ]
+    if len(words) > 1 and words[-1] in ("e", "y") and _ANY_PAST.fullmatch(words[-2]):
+        words = words[:-2]  # The second of two verbs has the voice of the first.
     before, after = " ".join(words[-3:]), clause.text[verb.end() :].split()[:1]
 
     def follows(name: str) -> bool:
@@ -145,19 +168,28 @@ def _voice(clause: Clause, verb: re.Match[str], form: str) -> Voice | None:
         return "event" if not words and says("grammar.article", " ".join(after)) else None
     if form == "impersonal":
         return "event" if before.endswith("se") else None
-    voices: tuple[Voice, ...] = ("own", "event", "state")
-    if voice := next(filter(follows, voices), None):
+    voices: tuple[Voice, ...] = ("own", "event", "state", "past")
+    if voice := next(filter(follows, voices), "state" if says("grammar.holds", clause.text[: verb.start()]) else None):
         return voice
-    has_verb = any(
-        says(f"grammar.{name}", clause.text, clause.language) for name in ("own", "event", "state", "finite")
+    # With no verb beside it: "Enviado!", "Pedido cancelado para você", "Added 2 mugs". Not "the updated list".
+    has_verb = any(says(f"grammar.{name}", clause.text, clause.language) for name in (*voices, "finite"))
+    if verbs().get(verb[0]) == ("pay", "participle") and says("grammar.article", " ".join(after)):
+        return None  # "Paga o sinal" is no participle.
+    stands_free = not (words and after) or not after[0].isalpha() or says("grammar.joins", after[0], clause.language)
+    if _FUTURE.search(clause.text):
+        return None
+    if not words and after == ["by"] or any(says("grammar.joins", word) for word in words[-1:]):
+        return None
+    is_subject = len(words) <= 6 and not any(
+        says("grammar.joins", word) for word in words[-2:-1] if word not in ("a", "as", "de", "do", "da")
     )
-    return "event" if clause.is_headline and len(words) <= 6 and not has_verb else None
+    return "event" if clause.is_headline and stands_free and is_subject and not has_verb else None
 
 
 def _sense(action: str, clause: str) -> str:
     """A vague verb takes its action from its object: "made a booking", "received the payment"."""
     thing = noun_action(clause)
-    if says("results.no_action", clause) or (action == "receive" and thing != "pay"):
+    if action == "receive" and thing != "pay":
         return ""
     if action in ("receive", "confirm"):
         return thing if thing in ("pay", "book", "cancel", "refund") else action

@@ -1,10 +1,11 @@
 """What several checks read from calls and from earlier turns."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from memory.engine.findings.review import History, MadeCall, Turn
+from memory.engine.findings.claims import Claim
+from memory.engine.findings.review import History, Turn
 from memory.engine.languages import language_of, plain, says
 from memory.engine.snapshot import PastCall
 from memory.engine.typed import Value, leaves, payload_values
@@ -26,13 +27,16 @@ def values_of(call: PastCall, turn: Turn) -> list[Value]:
     return payload_values([call.memo.key_values, call.memo.input], call.at.astimezone(turn.at.tzinfo))
 
 
-def admits_failure(turn: Turn, call: MadeCall) -> bool:
-    reply = re.sub(r"\b(?:se|caso|si|if) [^,.!?]{0,40}", "", turn.plain_reply)
-    if call.past.status == "pending" and (
-        "?" in reply or says("states.waiting", reply) or says("states.consent", reply)
-    ):
-        return True
-    return says("failure.admission", reply) or says("grammar.negation", reply, language_of(reply))
+def admits_failure(turn: Turn, claims: Sequence[Claim] = ()) -> bool:
+    """A "not" after the claim is no admission: "Cancelled, and you will not be charged"."""
+    end = min((claim.start + 1 for claim in claims), default=None)
+    before = re.sub(r"\b(?:se|caso|si|if) [^,.!?]{0,40}", "", turn.plain_reply[:end])
+    language = language_of(turn.plain_reply)
+    return (
+        says("failure.admission", turn.plain_reply)
+        or says("grammar.negation", before, language)
+        or says("failure.inability", turn.plain_reply)
+    )
 
 
 def may_have_acted_unseen(turn: Turn, history: History) -> bool:

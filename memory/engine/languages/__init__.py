@@ -50,7 +50,8 @@ def either(name: str, language: str = "") -> str:
         tail = "".join(r"(?:\W+\w+){0,4}?" if part == "~" else rf"[ '-]+(?:{part})" for part in rest)
         phrases |= {(word + tail).replace("*", r"\w*") for word in first.split("|")}
     groups = groupby(sorted(phrases, key=lambda phrase: (phrase[0], -len(phrase), phrase)), lambda phrase: phrase[0])
-    return "(?:" + "|".join(f"{first}(?:{'|'.join(one[1:] for one in group)})" for first, group in groups) + ")"
+    choices = "|".join(f"{first}(?:{'|'.join(one[1:] for one in group)})" for first, group in groups)
+    return f"(?:{choices or '(?!)'})"
 
 
 @cache

@@ -19,7 +19,7 @@ class Verb(NamedTuple):
 
 @cache
 def verbs() -> dict[str, Verb]:
-    """Where two languages spell a word alike, the first has it."""
+    """Where two languages spell a word alike, the first has it, except that "resume" is seldom Portuguese."""
     forms = [
         (word, Verb(action, form))
         for code, language in LANGUAGES.items()
@@ -27,7 +27,7 @@ def verbs() -> dict[str, Verb]:
         for entry in entries(f"verbs.{action}", code)
         for word, form in _conjugate(entry, code)
     ]
-    return dict(reversed(forms))
+    return dict(reversed(forms)) | {"resume": Verb("change", "ask")}
 
 
 def _conjugate(entry: str, code: str) -> Iterator[tuple[str, str]]:
@@ -47,6 +47,8 @@ def _conjugate(entry: str, code: str) -> Iterator[tuple[str, str]]:
 def noun_action(text: str) -> str:
     """The action that the first noun of a `plain` text stands for: "book" for "a reserva". Empty if there is none."""
     found = (
-        (pattern(f"nouns.{action}").search(text), action) for action in LANGUAGES["pt"]["nouns"] if action != "read"
+        (pattern(f"nouns.{action}").search(text), action)
+        for action in LANGUAGES["pt"]["nouns"]
+        if action not in ("read", "write", "silent", "cart")
     )
     return min(((match.start(), action) for match, action in found if match), default=(0, ""))[1]

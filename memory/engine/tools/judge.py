@@ -59,7 +59,9 @@ def judge_call(call: ToolCall, kinds: Mapping[str, Kind], nested: Sequence[Judge
 
 
 def _is_field(path: str) -> bool:
-    return bool(path) and not any(says(f"keys.{role}", " ".join(name_words(path))) for role in ("error", "words"))
+    return path not in ("", "code") and not any(
+        says(f"keys.{role}", " ".join(name_words(path))) for role in ("error", "words")
+    )
 
 
 def _is_a_thought(call: ToolCall, result: Result) -> bool:

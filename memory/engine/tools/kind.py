@@ -34,6 +34,8 @@ def judge_kind(call: ToolCall, result: Result) -> tuple[Kind, Basis]:
     evidence: tuple[tuple[Kind | None, Basis], ...] = (
         (_of_node(call), "node"),
         (statement if statement == "side_effect" else None, "payload"),
+        # `ask_manager` reads by its name, but it was given a message and answered with a receipt.
+        ("side_effect" if verb == "read" and _sent_a_message(fields, result) else None, "payload"),
         (verb, "name"),
         (statement or _of_arguments(fields), "payload"),
         (_of_request(call.description), "node"),
@@ -45,7 +47,7 @@ def judge_kind(call: ToolCall, result: Result) -> tuple[Kind, Basis]:
         return decided
     # A sub-agent takes one sentence, which says what it is to do.
     kind = _of_request(texts[0]) if len(fields) == len(texts) == 1 and " " in texts[0] else None
-    kind = kind or _of_payloads(fields, result)
+    kind = kind or _of_payloads(call.input if isinstance(call.input, dict) else fields, result)
     return (kind, "payload") if kind else ("read", "guess")
 
 
@@ -105,7 +107,8 @@ def _of_word(word: str) -> Kind | None:
 
 
 def _of_request(sentence: str) -> Kind | None:
-    return next(filter(None, map(_of_word, WORD.findall(plain(sentence[:_READ_CHARS]))[:4])), None)
+    asked = next(filter(None, map(_of_word, WORD.findall(plain(sentence[:_READ_CHARS]))[:4])), None)
+    return asked or ("read" if sentence.endswith("?") else None)
 
 
 def _of_statement(texts: list[str]) -> Kind | None:
@@ -122,14 +125,32 @@ def _of_arguments(fields: JsonObject) -> Kind | None:
     return None if _COMMIT_KEYS.isdisjoint(fields) else "side_effect"
 
 
-def _of_payloads(fields: JsonObject, result: Result) -> Kind | None:
+def _of_payloads(given: JsonObject, result: Result) -> Kind | None:
     """A write is given content, or answers with a receipt or with the row that it was given."""
-    row = plain_fields(result.value) if isinstance(result.value, dict) else {}
+    fields, row = plain_fields(given), plain_fields(result.value) if isinstance(result.value, dict) else {}
     echoes = len(fields) > 1 and "rownumber" not in row and all(row.get(key) == value for key, value in fields.items())
-    has_content = len(fields) > 1 and any(says("keys.content", key) or says("keys.main_amount", key) for key in fields)
-    if has_content or (echoes and len(fields) > 2) or any(map(_is_receipt, (*result.envelopes, result.value))):
+    names = [" ".join(name_words(key)) for key in given]
+    has_content = len(fields) > 1 and any(
+        says("keys.content", name) or says("keys.main_amount", name) for name in names
+    )
+    # A note comes back with its own words and a new id.
+    is_stored = "id" in row and any(
+        isinstance(text, str) and text.count(" ") > 3 and text in row.values() for text in fields.values()
+    )
+    if (
+        has_content
+        or is_stored
+        or (echoes and len(fields) > 2)
+        or any(map(_is_receipt, (*result.envelopes, result.value)))
+    ):
         return "side_effect"
     return "read" if "rownumber" in row else None
+
+
+def _sent_a_message(fields: JsonObject, result: Result) -> bool:
+    row = result.value if isinstance(result.value, dict) else {}
+    sent = row.get("message") or row.get("result")
+    return isinstance(sent, dict) and isinstance(sent.get("text"), str) and sent["text"] in fields.values()
 
 
 def _is_receipt(value: Json) -> bool:

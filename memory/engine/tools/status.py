@@ -17,7 +17,7 @@ _CODE_KEYS = word_set("statuscode httpcode httpstatus status code")
 _COUNT_KEYS = word_set("affectedrows rowsaffected rowcount modifiedcount matchedcount updatedrows updated deleted")
 _CONFIRM_KEYS = word_set("confirm confirmed commit confirmar confirmado conferma")
 _ASKS_FIRST = re.compile(
-    r"(?:is)?preview|dryrun|(?:requ|need|await|pending|richiede)\w*(?:conf|appro)\w+|confirmationrequired"
+    r"(?:is)?preview|previa|dryrun|(?:requ|need|await|pending|richiede)\w*(?:conf|appro)\w+|confirmationrequired"
 )
 _NO_ERROR = word_set("none no ok 0 success false nao nenhum ninguno nessuno")
 # "TypeError: …", "HTTP 502", and a proxy's error page.
@@ -35,6 +35,8 @@ _MAX_RECEIPT_FIELDS = 5
 def judge_status(call: ToolCall, kind: Kind, result: Result) -> tuple[Status, Basis, str]:
     """The status, its basis, and the error's words. A side effect is a success only on evidence that it worked."""
     stated_by: Basis = "node" if call.from_run_data and call.status_basis == "caller" else call.status_basis
+    if call.status and call.status_basis == "operator":
+        return call.status, "operator", _best_words(_layers(result)) if call.status == "error" else ""
     # In n8n's run data, success says only that the node did not throw.
     if call.status not in (None, "error") and (call.status, stated_by) != ("success", "node"):
         return call.status or "unknown", stated_by, ""
@@ -82,7 +84,9 @@ def _error_words(value: Json) -> str:
 
 def _field_fails(key: str, value: Json, layer: JsonObject, call: ToolCall, kind: Kind) -> bool:
     if key == "iserror" or says("keys.ok", key):
-        return str(value).lower() == ("true" if key == "iserror" else "false")
+        return str(value).lower() in (("true",) if key == "iserror" else ("false", "n", "no", "nao", "não", "0"))
+    if key == "hint":  # As Supabase and PostgREST word every error.
+        return layer.keys() == {"code", "details", "hint", "message"}
     if key in _CODE_KEYS and isinstance(value, int | str) and re.fullmatch(r"[45]\d\d", str(value)):
         return key != "code" or (len(layer) <= 4 and any(says("keys.words", other) for other in layer))
     if kind == "side_effect" and (value is False or (value == 0 and key in _COUNT_KEYS)):
@@ -146,7 +150,11 @@ def _text_fails(text: str, call: ToolCall, kind: Kind) -> bool:
 
 
 def _reports_work(text: str) -> bool:
-    forms = (verb.form for word in WORD.findall(text) if (verb := verbs().get(word)) and verb.action != "read")
+    forms = (
+        verb.form
+        for word in WORD.findall(re.sub(r"\bthe \w+ed\b", "", text))
+        if (verb := verbs().get(word)) and verb.action != "read"
+    )
     return any(form != "ask" for form in forms) or says("results.success", text) or says("results.receipt", text)
 
 
@@ -170,7 +178,14 @@ def _of_side_effect(call: ToolCall, result: Result, layers: list[Json]) -> Statu
         return "pending"
     if result.value in ("", [], {}, [{}]):
         return "success" if any(len(envelope) > 1 for envelope in result.envelopes) else "unknown"
-    if words and all(_holds_words(key, last) for key in last) and not any(len(e) > 1 for e in result.envelopes):
+    if (
+        isinstance(result.value, dict)
+        and next(iter(result.value.values())) is None
+        and not _new_ids(call, result.value)
+    ):
+        return "success" if True in [value for value in result.value.values() if isinstance(value, bool)] else "unknown"
+    news = [key for key, value in last.items() if value not in _arguments(call) or _holds_words(key, last)]
+    if words and all(_holds_words(key, last) for key in news) and not any(len(e) > 1 for e in result.envelopes):
         is_echo = all(value in _arguments(call) for value in last.values())
         is_shown = is_echo or _reports_work(words) or (_new_ids(call, result.value) and "?" not in words)
         return "success" if is_shown else "pending" if "?" in words else "unknown"
@@ -182,7 +197,11 @@ def _is_waiting(text: str) -> bool:
 
 
 def _asks_first(fields: JsonObject, *, given: bool = False) -> bool:
-    flags = [(key, value) for key, value in fields.items() if isinstance(value, bool)]
+    flags = [
+        (key, value)
+        for key, value in fields.items()
+        if isinstance(value, bool) or (isinstance(value, dict) and not given)
+    ]
     return any(_ASKS_FIRST.fullmatch(key) if value else given and key in _CONFIRM_KEYS for key, value in flags)
 
 

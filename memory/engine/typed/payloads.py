@@ -8,7 +8,7 @@ from datetime import datetime, time, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-from memory.engine.languages import says
+from memory.engine.languages import plain, says
 from memory.engine.tools.names import name_words
 from memory.engine.typed.speech import cents, spoken_values, unit
 from memory.engine.typed.value import Value
@@ -63,8 +63,17 @@ def payload_values(payload: Json, now: datetime) -> list[Value]:
             values = _number(leaf, role, text)
         elif room > 0 and _WORTH_READING.search(text, 0, room):
             values, room = spoken_values(text[:room], now.date()), room - len(text)
-        found += (replace(value, key=f"{leaf.parent} {leaf.key}".strip()) for value in values)
+        found += (
+            replace(value, key=f"{leaf.parent} {leaf.key}".strip(), about=_about(leaf, value)) for value in values
+        )
     return found
+
+
+def _about(leaf: Leaf, value: Value) -> str:
+    if value.kind != "amount":
+        return ""
+    names = [name for name in leaf.record.values() if isinstance(name, str) and len(name) < 60 and name[:1].isupper()]
+    return plain(" ".join([leaf.key, *names[:2], str(leaf.value)[max(value.start - 30, 0) : value.start]]))
 
 
 @lru_cache(maxsize=4096)

@@ -56,7 +56,7 @@ def _forms() -> list[tuple[ValueKind | None, re.Pattern[str], _Reader, bool]]:
     ends = rf"{half}(?: ?{part})?\b"
     forms: list[tuple[ValueKind | None, str, _Reader]] = [
         ("link", r"\b(?:https?://|www\.)\S+|(?<![\w@.-])[a-z\d-]{1,40}(?:\.[a-z]{2,20}){1,3}/\w\S*", _skip),
-        (None, r"(?<![\w.+-])[\w.+-]{1,64}@[\w.-]+", _skip),
+        ("code", r"(?<![\w.+-])[\w.+-]{1,64}@[\w.-]*\w", _code),
         ("amount", rf"(?:\b(?:r|us|mx))?[$€£] {{0,2}}(?P<number>{_NUMBER})(?P<thousands> mil\b)?", _amount),
         (
             "amount",
@@ -66,6 +66,11 @@ def _forms() -> list[tuple[ValueKind | None, re.Pattern[str], _Reader, bool]]:
         ("day", rf"{_ALONE}(?P<year>\d{{4}})-(?P<month>\d\d)-(?P<day>\d\d)(?:t|\b)", _day),
         ("day", rf"{_ALONE}(?P<day>\d\d?)([/.-])(?P<month>\d\d?)\2(?P<year>\d{{4}}|(?<=/)\d\d)\b", _day),
         ("day", rf"{_ALONE}(?=\d\d|\d/0)(?P<day>\d\d?)/(?P<month>\d\d?)(?![\w/])", _day),
+        (
+            "day",
+            rf"{_ALONE}{day}(?= ?(?:[-–]|a|e|to|al?) ?\d\d?(?:/(?P<month>\d\d)| (?:de )?{either('time.months')}\b))",
+            _day,
+        ),
         ("day", rf"{_ALONE}{day} (?:de |of |di )?{month}\b{year}", _day),
         ("day", rf"\b{month}\.? {day}\b(?!:){year}", _day),
         ("day", rf"\b{either('time.before_day')} +{day}(?:/(?P<month>\d\d?))?\b(?![:,.]\d)", _day),
@@ -97,7 +102,7 @@ def _forms() -> list[tuple[ValueKind | None, re.Pattern[str], _Reader, bool]]:
 
 
 def _needs_digits(kind: ValueKind | None, form: str) -> bool:
-    return kind in ("amount", "code", "quantity") or (kind == "day" and r"\d" in form)
+    return kind in ("amount", "code", "quantity", "day") and r"\d" in form
 
 
 def _skip(match: re.Match[str], today: date) -> list[Any]:
@@ -112,7 +117,7 @@ def _day(match: re.Match[str], today: date) -> list[date]:
     day, month, year = int(match["day"]), match["month"], match.groupdict().get("year")
     months = [int(month) if month.isdigit() else meanings("time.months")[month] + 1] if month else range(1, 13)
     pairs = [(number, day) for number in months]
-    if "/" in match[0] and (pairs[0][0] > 12 or language_of(match.string) == "en"):
+    if "/" in match[0] and month and (pairs[0][0] > 12 or language_of(match.string) == "en"):
         pairs.append((day, int(month)))  # Americans write the month first.
     days = []
     for number in (

@@ -17,6 +17,8 @@ class Value:
     # Where it stood: its place in a text, and the words of its path in a payload.
     start: int = 0
     key: str = ""
+    # The words that name its record, such as a product's.
+    about: str = ""
 
     def is_among(self, others: Iterable["Value"]) -> bool:
         return any(other.kind == self.kind and not set(self.readings).isdisjoint(other.readings) for other in others)

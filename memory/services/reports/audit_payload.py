@@ -48,7 +48,14 @@ MESSAGE = shape(role=str, content=member(str, source="text"))
 VISUAL = shape(
     schema=str, **dict.fromkeys(("sentToAgent", "slm", "memory", "conversation", "tools", "io", "save"), JsonObject)
 )
-FINDING = shape(code=str, severity=str, message=str, evidence=list[JsonObject], fix=str)
+FINDING = shape(
+    code=str,
+    severity=str,
+    source=member(str, enum=Finding.Source.values),
+    message=str,
+    evidence=list[JsonObject],
+    fix=str,
+)
 _BASIS = shape(**{name: member(str, source=f"{name}_basis", enum=list(get_args(Basis))) for name in ("kind", "status")})
 TOOL_CALL = shape(
     name=str,

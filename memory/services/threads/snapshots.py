@@ -1,7 +1,7 @@
 """Reads a thread as of a revision. Load and replay share this code, and its work does not grow with the thread."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from operator import attrgetter, itemgetter
 from typing import Any, cast
@@ -168,7 +168,14 @@ def read_calls(span: Span, *, with_evidence: int) -> tuple[PastCall, ...]:
         [*span.params, with_evidence, *span.params, max(RECENT_CALLS, with_evidence), *span.params, SIDE_EFFECTS],
     )
     found.sort(key=itemgetter(0, 1))  # The database would copy every blob to sort them.
-    return tuple([past_call(*row) for row in found])
+    return tuple([_as_judged_at(span.revision, past_call(*row)) for row in found])
+
+
+def _as_judged_at(revision: int, call: PastCall) -> PastCall:
+    for changed_at, kind, status in call.memo.corrected:
+        if changed_at > revision:
+            return replace(call, kind=kind, status=status)
+    return call
 
 
 def _read_holders(span: Span, values: Sequence[str]) -> list[PastCall]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import cast
 
 import msgspec
 from django.db.models import Case, F, Q, When
@@ -11,7 +12,7 @@ from memory.engine.context.open_items import open_until
 from memory.engine.precompute import call_evidence, call_memo
 from memory.engine.privacy import redact
 from memory.engine.records import JudgedCall, ToolCall
-from memory.engine.snapshot import Fact, PastCall
+from memory.engine.snapshot import CallMemo, Fact, Kind, PastCall, Status
 from memory.engine.tools import judge
 from memory.engine.tools.merge import merge_calls, running_order
 from memory.models.executions import Execution
@@ -65,6 +66,26 @@ def write_events(
     return events
 
 
+def judge_again(writer: ThreadWriter, execution: Execution, events: list[ToolEvent]) -> None:
+    """After an operator's correction. Only the verdicts change, and a replay still finds the earlier ones."""
+    calls = judge.judge_calls([event.as_call() for event in events], execution.thread.project.tool_kinds)
+    changed = [
+        (e, j)
+        for e, j in zip(events, calls, strict=True)
+        if (e.kind, e.status, e.kind_basis, e.status_basis) != (j.kind, j.status, j.kind_basis, j.status_basis)
+    ]
+    revision = writer.next_revision() if changed else 0
+    for event, judged in changed:
+        event.memo = event.memo | {
+            "corrected": [*event.memo.get("corrected", ()), [revision, event.kind, event.status]]
+        }
+        event.kind, event.status, event.error = judged.kind, judged.status, judged.error
+        event.kind_basis, event.status_basis = judged.kind_basis, judged.status_basis
+        event.open_until = _open_until(event, msgspec.convert(event.memo, CallMemo))
+    if changed:
+        writer.store_calls(execution, [event for event, _ in changed])
+
+
 def put_in_order(execution: Execution, events: list[ToolEvent], order: list[int]) -> list[ToolEvent]:
     """Moves the events, and their facts' entries, so that the one at `order[n]` is at position n."""
     moves = {old: new for new, old in enumerate(order) if old != new}
@@ -107,7 +128,8 @@ def index_facts(execution: Execution, facts: dict[int | None, Sequence[Fact]], *
 def _describe(event: ToolEvent, judged: JudgedCall) -> None:
     call = judged.call
     event.name, event.call_id, event.input, event.output = call.name, call.call_id, call.input, call.output
-    event.stated_kind, event.stated_status, event.stated_error = call.kind or "", call.status or "", call.error
+    event.stated_kind, event.stated_error = call.kind or "", call.error
+    event.stated_status = event.stated_status if event.operator_status else call.status or ""
     event.input_stripped, event.from_run_data = call.input_stripped, call.from_run_data
     event.started_at, event.duration_ms, event.tool_timestamp = call.started_at, call.duration_ms, judged.tool_timestamp
     event.kind, event.status, event.error = judged.kind, judged.status, judged.error
@@ -116,5 +138,11 @@ def _describe(event: ToolEvent, judged: JudgedCall) -> None:
     event.parent = call.parent
     memo = call_memo(call.input, judged.facts, judged.error, judged.parsed, call.name)
     event.memo = msgspec.to_builtins(memo)
-    event.open_until = open_until(PastCall(event.turn, 0, event.at, call.name, judged.kind, judged.status, "", memo))
+    event.open_until = _open_until(event, memo)
     event.evidence = call_evidence(judged.parsed, judged.call.input)
+
+
+def _open_until(event: ToolEvent, memo: CallMemo) -> datetime:
+    return open_until(
+        PastCall(event.turn, 0, event.at, event.name, cast(Kind, event.kind), cast(Status, event.status), "", memo)
+    )

@@ -65,7 +65,7 @@ class ThreadWriter:
 
     def save_turn(self, execution: Execution, before: Mapping[str, Any], *, now: datetime, new_messages: int) -> None:
         """Stores a save, or a merge into an earlier one. `before` is a copy of `vars(execution)` as it was read."""
-        thread, revision = self.thread, self._next_revision()
+        thread, revision = self.thread, self.next_revision()
         if execution.is_saved:
             execution.save_status, execution.merged_revision = SaveStatus.MERGED, revision
         else:
@@ -160,7 +160,7 @@ class ThreadWriter:
         thread.conversation_start = thread.last_turn + 1
         thread.closed_conversations += 1
         thread.summary_error = ""
-        self._next_revision()
+        self.next_revision()
         search_index.drop_words(thread)
         return conversation
 
@@ -173,17 +173,17 @@ class ThreadWriter:
             Tag.objects.bulk_create(Tag.on(pk, thread, name) for pk in lacking.values_list("pk", flat=True))
 
     def add_correction(self, correction: Correction) -> None:
-        correction.after_turn, correction.revision = self.thread.last_turn, self._next_revision()
+        correction.after_turn, correction.revision = self.thread.last_turn, self.next_revision()
         correction.save()
         self.thread.has_corrections = True
 
     def undo_correction(self, correction: Correction, actor: str) -> None:
-        correction.undone_revision, correction.undone_at = self._next_revision(), timezone.now()
+        correction.undone_revision, correction.undone_at = self.next_revision(), timezone.now()
         correction.undone_by = actor[:200]
         correction.save()
 
     def add_summary(self, summary: Summary) -> Summary:
-        summary.thread, summary.revision = self.thread, self._next_revision()
+        summary.thread, summary.revision = self.thread, self.next_revision()
         if summary.source == Summary.Source.OPERATOR:
             # Nothing that was read before the edit may replace it.
             summary.read_revision = summary.revision
@@ -191,9 +191,9 @@ class ThreadWriter:
         return summary
 
     def withdraw_summaries(self, summaries: QuerySet[Summary]) -> None:
-        summaries.update(withdrawn_revision=self._next_revision())
+        summaries.update(withdrawn_revision=self.next_revision())
 
-    def _next_revision(self) -> int:
+    def next_revision(self) -> int:
         self.thread.revision += 1
         return self.thread.revision
 

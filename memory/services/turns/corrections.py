@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from memory.engine.errors import Refusal
 from memory.engine.spellings import Spellings, canonical
 from memory.engine.values import clean_text, gettext_noop
-from memory.models.corrections import Correction, ToolKindFix
-from memory.models.projects import Project
+from memory.models.corrections import Correction
 from memory.models.threads import Thread
 from memory.services.projects.audit import Area, audit
-from memory.services.store.transactions import write_transaction
 from memory.services.summaries.active import queue_rewrite
 from memory.services.threads.known_facts import known_facts
 from memory.services.threads.locking import lock_thread_by_id
@@ -18,7 +16,6 @@ from memory.services.threads.snapshots import CORRECTIONS
 Action, Target = Correction.Action, Correction.Target
 MAX_VALUE_CHARS = 2000
 MAX_MESSAGE_CHARS = 20_000
-TOOL_KINDS = ("read", "side_effect")
 
 _AUDITED: dict[tuple[str, str], str] = {
     (Action.PIN, Target.FACT): gettext_noop("Pinned a fact in thread #%(thread)s"),
@@ -69,24 +66,6 @@ def undo_correction(*, correction: Correction, actor: str) -> Correction:
             undone = gettext_noop("Undid a correction in thread #%(thread)s")
             audit(writer.thread.project, actor, Area.CORRECTION, undone, thread=correction.thread_id)
     return correction
-
-
-def fix_tool_kind(*, project: Project, tool: str, kind: str | None, actor: str) -> None:
-    """With no `kind`, the tool is judged by its name and payload again. Stored calls keep theirs, for replays."""
-    if kind not in (*TOOL_KINDS, None):
-        raise Refusal(gettext_noop("kind must be read or side_effect."), field="kind")
-    if not 0 < len(tool) <= 255:
-        raise Refusal(gettext_noop("Name the tool."), field="tool")
-    with write_transaction():
-        locked = Project.objects.select_for_update(no_key=True).get(pk=project.pk)
-        locked.tool_kind_fixes.filter(tool=tool).delete()
-        kinds = {name: fixed for name, fixed in locked.tool_kinds.items() if name != tool}
-        if kind:
-            ToolKindFix.objects.create(project=locked, tool=tool, kind=kind, made_by=actor[:200])
-        project.tool_kinds = kinds | ({tool: kind} if kind else {})
-        project.save(update_fields=["tool_kinds"])
-        action = gettext_noop("Set the kind of the tool %(tool)s to %(kind)s")
-        audit(project, actor, Area.CORRECTION, action, tool=tool, kind=kind or "auto")
 
 
 def _drafted(thread: Thread, change: Change) -> Correction:

@@ -10,14 +10,17 @@ from django.views.decorators.http import require_POST
 
 from memory.engine.settings import resolve_settings
 from memory.models.corrections import Correction
+from memory.models.executions import Execution
 from memory.models.projects import Role
 from memory.services.projects.settings import apply_settings
-from memory.services.turns.corrections import Change, fix_tool_kind, make_correction, undo_correction
+from memory.services.turns.corrections import Change, make_correction, undo_correction
+from memory.services.turns.verdicts import fix_call_status, fix_tool_kind
 from memory.views.access import ProjectRequest, done, page, project_view, query
 from memory.views.forms import Form, TextField
 from memory.views.read_back import report_if_gone, report_if_sent
 from memory.views.threads.replay import ReplayForm, replay_layer
 from memory.views.threads.timeline import get_thread, number
+from memory.views.wording import call_outcome
 
 
 class ChangeForm(Form):
@@ -30,6 +33,10 @@ class ChangeForm(Form):
 
     def clean_turn(self) -> int:
         return self.cleaned_data["turn"] or 0
+
+
+class CallStatusForm(Form):
+    status = TextField()
 
 
 class ToolKindForm(Form):
@@ -69,8 +76,18 @@ def undo(request: ProjectRequest, pk: int, correction_pk: int) -> HttpResponse:
 def tool_kind(request: ProjectRequest) -> HttpResponse:
     given = ToolKindForm.read(request)
     fix_tool_kind(project=request.project, tool=given["tool"], kind=given["kind"] or None, actor=request.actor)
-    message = _("The tool's kind is changed for the whole project, from the next load on.")
+    message = _("The tool's kind is changed for the whole project, and its past turns are being judged again.")
     return done(request, message, reverse("threads", args=[request.project.slug]))
+
+
+@project_view()
+@require_POST
+def call_status(request: ProjectRequest, pk: int, turn: int, position: int) -> HttpResponse:
+    execution = get_object_or_404(Execution, project=request.project, thread=pk, turn=turn)
+    status = CallStatusForm.read(request)["status"] or None
+    event = fix_call_status(execution=execution, position=position, status=status, actor=request.actor)
+    message = _("The call now counts as: %(outcome)s.") % {"outcome": call_outcome(event.status)}
+    return done(request, message, execution.get_absolute_url())
 
 
 @project_view()

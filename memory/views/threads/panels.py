@@ -23,6 +23,15 @@ _INLINE_CHARS = 500_000
 _CALLS_OPEN = 8
 _FACTS_LISTED = 100
 _TURNS_IN_CHAT = 15
+_BASES = {
+    "operator": gettext_noop("an operator said so"),
+    "caller": gettext_noop("the workflow said so"),
+    "node": gettext_noop("from what n8n knows of the tool"),
+    "payload": gettext_noop("from what was sent and returned"),
+    "name": gettext_noop("from the tool's name"),
+    "model": gettext_noop("only the model wrote this, so it is no evidence"),
+    "guess": gettext_noop("a guess"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +125,9 @@ def _tools_context(shown: Shown) -> JsonObject:
                 "parsed": parse_output(event.output),
                 "kind": fix.kind if fix else event.kind,
                 "fix": fix,
+                "parent": next((other.name for other in shown.events if other.position == event.parent), ""),
+                "kind_basis": _(_BASES["operator" if fix else event.kind_basis]),
+                "status_basis": _(_BASES[event.status_basis]),
                 "size": size,
                 "inline": fits,
                 "open": len(shown.events) <= _CALLS_OPEN or event.status == "error",

@@ -13,7 +13,8 @@ from memory.engine.values import gettext_noop
 # How each thing looks when a customer gives it.
 _GIVEN = {
     "email": r"[\w.+-]@[\w-]+\.\w",
-    "document": rf"\b\d{{3}}\.\d{{3}}\.\d{{3}}-?\d\d\b|\d\.\d{{3}}/\d{{4}}|\b{either('asks.document')}\D{{0,12}}\d[\d. /-]{{8}}|(?<!\d)\d{{11}}(?:\d{{3}})?(?!\d)",
+    "document": r"\b\d{3}\.\d{3}\.\d{3}-?\d\d\b|\d\.\d{3}/\d{4}|(?<!\d)\d{11}(?:\d{3})?(?!\d)"
+    rf"|\b{either('asks.document')}\D{{0,12}}\d[\d. /-]{{8}}",
     "postcode": rf"\b\d{{5}}-\d{{3}}\b|\b{either('asks.postcode')}\D{{0,8}}\d{{4}}",
     "plate": r"\b[a-z]{3}-?\d[a-z\d]\d\d\b",
     "birth": rf"\b{either('asks.birth')}\D{{0,12}}\d|\b\d\d?/\d\d?/19\d\d\b",
@@ -22,13 +23,15 @@ _GIVEN = {
     "payment": rf"\b{either('gives.payment')}\b",
 }
 _LOOKS = {name: re.compile(form) for name, form in _GIVEN.items()}
+# A transcript spells the house's number out.
+_STREET = re.compile(rf"\b(?i:{either('gives.address')}) (?:d\w+ |l\w+ )?[A-ZÀ-Ú]")
 # "O número do voo", which an earlier "voo ZT482" answers.
 _NUMBER_OF = re.compile(rf"\b{either('keys.id')} (?:\w{{1,3}} ){{1,2}}(\w{{3,}})")
 
 
 def repeated_questions(turn: Turn, history: History) -> Iterator[Finding]:
     # After a refusal, the agent is right to ask for the value once more.
-    if any(call.past.status == "error" for call in turn.calls) or says("failure.admission", turn.plain_reply):
+    if any(call.past.status == "error" for call in turn.calls) or says("failure.refused_value", turn.plain_reply):
         return
     for sentence in sentences(turn.reply):
         text = plain(sentence[0])
@@ -63,6 +66,8 @@ def _gives(past: PastTurn, thing: str, history: History) -> bool:
         ]
         was_asked = says("asks.name", plain(" ".join(asked))) and re.match(r"\W*[A-ZÀ-Ú]\w+ (?:d\w+ )?[A-ZÀ-Ú]", said)
         return bool(was_asked or says("gives.name", plain(said), "pt") or _states_name(said))
+    if thing == "address" and _STREET.search(said):
+        return True
     if noun := thing.partition("number of ")[2]:
         return re.search(rf"\b{noun}\D{{0,12}}\d{{3}}", plain(said)) is not None
     return _shows(plain(said), thing)

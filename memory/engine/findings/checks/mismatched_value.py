@@ -1,179 +1,178 @@
 import re
-from collections.abc import Iterator, Sequence
-from itertools import combinations, product
+from collections.abc import Iterator
+from datetime import date
 
+from memory.engine.findings.amounts import add_up, is_a_slip, is_worked_out, is_written
 from memory.engine.findings.check import Check, at_call, at_reply
 from memory.engine.findings.claims import sentences
 from memory.engine.findings.evidence import sources
 from memory.engine.findings.review import History, MadeCall, Turn
-from memory.engine.languages import plain, says
+from memory.engine.languages import plain, says, stems
 from memory.engine.records import Finding
 from memory.engine.tools.kind import tool_action
-from memory.engine.typed import Value, of_kind, spoken_values
-from memory.engine.typed.speech import cents
+from memory.engine.typed import Value, of_kind, payload_values, spoken_values
 from memory.engine.typed.value import ValueKind
 from memory.engine.values import clip, gettext_noop
 
 _MAX_CALLS = 20
-_FEW = 4
-_NUMBER = re.compile(r"(?<![\w:/-])\d{1,7}(?:[.,]\d{1,3}){0,3}(?![\w:/-])")
-_Mismatch = tuple[Value, Value, MadeCall]
+_MAX_VALUES = 12
+# In cents. A smaller number under `total` or `rate` is mostly a count or a percentage.
+_LEAST_AMOUNT = 1_000
+_KINDS: tuple[ValueKind, ...] = ("day", "hour", "amount")
+_SPAN = re.compile(r"(?:\d ?h\w{0,2}|:\d\d|[ap]m)\W{0,2} ?(?:[-–]|as|a|e|to|and) ?\W{0,2}$")
+# What was said, what the tool has in its place, and that tool's call.
+_Mismatches = Iterator[tuple[Value, Value, MadeCall]]
 
 
 def mismatched_values(turn: Turn, history: History) -> Iterator[Finding]:
     """At most one, since a wrong day usually brings a wrong weekday and hour with it."""
-    for variant, compare in (("", _against_actions), ("asked", _against_the_message), ("told", _against_results)):
-        for said, real, call in compare(turn, history):
+    done = [call for call in turn.done[:_MAX_CALLS] if tool_action(call.past.name) not in ("send", "transfer")]
+    for variant, mismatches in (
+        ("", _reply_against_actions(turn, done)),
+        ("asked", _customer_against_actions(turn, done, history)),
+        ("told", _reply_against_results(turn, history)),
+    ):
+        for said, real, call in mismatches:
             details = {"said": _shown(said), "real": _shown(real), "variant": variant}
-            quoted = (
-                {"turn": turn.number, "role": "message"} if variant == "asked" else at_reply(turn, _around(said, turn))
+            message = {"turn": turn.number, "role": "message"}
+            evidence = (
+                message if variant == "asked" else at_reply(turn, _around(said, turn)),
+                at_call(call.past, "call"),
             )
-            # A price or a time may also come from the agent's instructions, which memory does not see.
-            yield CHECK.found(
-                call.past.name, details, quoted, at_call(call.past, "call"), is_guess=call.is_guess or bool(variant)
-            )
+            # Only the first kind is solid: a price or a time may also come from the agent's instructions.
+            yield CHECK.found(call.past.name, details, *evidence, is_guess=call.is_guess or bool(variant))
             return
 
 
-def _against_actions(turn: Turn, history: History) -> Iterator[_Mismatch]:
+def _reply_against_actions(turn: Turn, done: list[MadeCall]) -> _Mismatches:
     """What an action did is missing from the reply, and the reply has a value of that kind that no action has."""
-    done = [call for call in turn.done[:_MAX_CALLS] if tool_action(call.past.name) not in ("send", "transfer")]
-    kinds: tuple[ValueKind, ...] = ("day", "hour", "amount", "quantity")
-    for kind in kinds if done else ():
+    for kind in _KINDS if done else ():
         said = of_kind(kind, turn.said)
-        every = [value for call in done for value in _stated(call, kind) if not _is_an_end(value) or len(said) > 1]
+        mains = [(call, _main_values(call, kind)) for call in done] if said else []
+        # One hour in a reply is the start, and a refund's record also holds the whole payment.
+        is_strict = len(said) == 1 and (kind != "amount" or tool_action(done[0].past.name) == "refund")
+        every = [
+            value for call, main in mains for value in (main if is_strict and main else of_kind(kind, call.values))
+        ]
         stray = [value for value in said if not value.is_among(every) and not _is_an_aside(value, turn)]
-        for call in done if stray else ():
-            main = [value for value in _stated(call, kind) if _is_main(value)]
-            if kind == "quantity":
-                for one, other in product(stray, main):
-                    if {unit for _, unit in one.readings} & {unit for _, unit in other.readings} and not other.is_among(
-                        said
-                    ):
-                        yield one, other, call
-            elif main and not any(value.is_among(said) for value in main) and not _adds_up(main, said):
-                yield stray[0], main[0], call
+        if stray and not (kind == "amount" and add_up(every, said, turn)):
+            yield from (
+                (stray[0], main[0], call) for call, main in mains if main and not any(v.is_among(said) for v in main)
+            )
+    # The customer may have named the thing as the tool does, where the reply only repeats the number.
+    numbers = {value.readings[0][0] for value in of_kind("quantity", turn.said)} if done else set()
+    for count in of_kind("quantity", [*turn.said, *turn.heard]) if numbers else ():
+        same = _counts_of(count, done)
+        if same and count.readings[0][0] in numbers and all(value.readings[0][0] not in numbers for value, _ in same):
+            yield count, *same[0]
 
 
-def _against_the_message(turn: Turn, history: History) -> Iterator[_Mismatch]:
-    """The customer named one day or hour, and the only booking is for another."""
-    booked = [call for call in turn.done if tool_action(call.past.name) in ("book", "change", "edit")]
-    message = plain(turn.input[:1000]) if len(booked) == 1 else "?"
-    if "?" in message or says("talk.bound", message) or says("grammar.negation", message, "pt"):
-        return
-    kinds: tuple[ValueKind, ...] = ("day", "hour")
-    for kind in kinds:
-        heard, stated = of_kind(kind, turn.heard), _stated(booked[0], kind)
-        is_plain_booking = tool_action(booked[0].past.name) == "book" and not says(
-            "failure.admission", turn.plain_reply
-        )
-        if len(heard) == 1 and stated and is_plain_booking and not heard[0].is_among([*stated, *turn.said]):
-            yield heard[0], stated[0], booked[0]
-
-
-def _against_results(turn: Turn, history: History) -> Iterator[_Mismatch]:
-    """The reply has an amount, day or hour that nothing gave, where a tool gave one for the same thing."""
-    calls = [*turn.lookups, *turn.done][:_MAX_CALLS]
-    known = [*turn.heard, *(value for call in calls for value in call.values)]
-    for value in turn.said:
-        if value.kind not in ("amount", "day", "hour") or value.is_among(known) or _is_an_aside(value, turn):
-            continue
-        if value.kind == "amount":
-            rivals = [(other, call) for call in calls for other in of_kind("amount", call.values)]
-            if not _is_worked_out(value, turn, history):
-                earlier = ((other, call) for call in history.whole_calls() for other in of_kind("amount", call.values))
-                close = [pair for pair in (*rivals, *earlier) if _is_a_slip(value, pair[0])]
-                yield from ((value, *pair) for pair in close[:1] or rivals[: len(rivals) <= _FEW])
-            continue
-        for call in turn.lookups[:_MAX_CALLS]:
-            told = _stated(call, value.kind)
-            is_one_record = 0 < len({other.readings for other in told}) <= 2 and call.past.memo.tells != "times"
-            if (
-                is_one_record
-                and not any(other.is_among(turn.said) for other in told)
-                and value.text[-1].isalnum()
-                and any(map(str.isdigit, value.text))
+def _customer_against_actions(turn: Turn, done: list[MadeCall], history: History) -> _Mismatches:
+    """The reply does not say, and the action differs from what the customer asked for or agreed to."""
+    message = plain(turn.input[:1000])
+    is_plain = "?" not in message and not says("talk.bound", message) and not says("grammar.negation", message, "pt")
+    for call in done[: len(done) == 1]:
+        for kind in _KINDS[:2] if is_plain and tool_action(call.past.name) == "book" else ():
+            heard, main = of_kind(kind, turn.heard), _main_values(call, kind)
+            is_ahead = kind == "hour" or any(max(day.readings, default=date.min) > turn.at.date() for day in heard)
+            if len(heard) == 1 and main and is_ahead and not heard[0].is_among([*main, *turn.said]):
+                yield heard[0], main[0], call
+    for call in done:
+        for given in _given_amounts(call)[:1]:
+            if not given.is_among(turn.said) and not is_written(
+                given, sources(turn, history, before=call.past.position)
             ):
-                if not any(
-                    value.is_among(spoken_values(m.text, turn.at.date()))
-                    for past in history.turns()[-6:]
-                    for m in past.memo.messages
+                agreed = of_kind("amount", _just_spoken(turn, history, 2))
+                if (
+                    agreed
+                    and not add_up([given], agreed, turn)
+                    and not is_worked_out(given, turn, history, is_a_total=True)
                 ):
-                    yield value, told[0], call
+                    yield min(agreed, key=lambda value: abs(value.readings[0] - given.readings[0])), given, call
 
 
-def _stated(call: MadeCall, kind: ValueKind) -> list[Value]:
-    """Values in fields of their own outrank those in a title or a note, which the model wrote."""
-    values = of_kind(kind, call.values)
-    return [value for value in values if not says("keys.content", value.key)] or values
+def _reply_against_results(turn: Turn, history: History) -> _Mismatches:
+    """The reply has a value that nothing gave, where a tool gave one for the same thing."""
+    calls = [*turn.lookups, *turn.done][:_MAX_CALLS]
+    for value in [value for value in turn.said if value.kind not in ("code", "link")][:_MAX_VALUES]:
+        if value.is_among([*turn.heard, *(v for call in calls for v in call.values)]) or _is_an_aside(value, turn):
+            continue
+        if value.kind == "amount" and not is_written(value, sources(turn, history)):
+            yield from _amounts_for_the_same(value, turn, history)
+        elif value.kind != "amount" and len(calls) == len(turn.lookups) == 1 and any(map(str.isdigit, value.text)):
+            told = _main_values(calls[0], value.kind) if value.kind != "quantity" else _days_counted(value, calls[0])
+            # A calendar lists the busy hours, from which the agent works out the free ones.
+            is_one_record = len({other.readings for other in told}) <= 2 and calls[0].past.memo.tells != "times"
+            is_left_out = told and not any(other.is_among(turn.said) for other in told)
+            if is_one_record and is_left_out and not value.is_among(_just_spoken(turn, history, 6)):
+                yield value, told[0], calls[0]
 
 
-def _is_main(value: Value) -> bool:
-    if value.kind == "amount":
-        return not value.key or says("keys.main_amount", value.key) or says("keys.words", value.key)
-    return not _is_an_end(value)
+def _amounts_for_the_same(value: Value, turn: Turn, history: History) -> _Mismatches:
+    label = re.split(r"[\n.!?]\s|[$€£] ?\d", turn.plain_reply[: value.start])[-1][-60:]
+    about, said, own = stems(label), of_kind("amount", turn.said), [*turn.lookups, *turn.done][:_MAX_CALLS]
+    for call in (*own, *reversed(history.whole_calls())):
+        is_new = any(call is other for other in own)
+        amounts = [v for v in of_kind("amount", call.values) if v.readings[0] > _LEAST_AMOUNT and not v.is_among(said)]
+        slips = [other for other in amounts if is_a_slip(value, other)]
+        named = [other for other in amounts if len(about & stems(other.about)) >= (1 if is_new else 2)]
+        # A lookup made for this reply, with one figure that the reply leaves out, is where it should have come from.
+        same = slips or named or (amounts if is_new and len(amounts) == 1 and call.past.kind == "read" else [])
+        is_a_row = bool(named) and is_new and len(said) > 1 and not says("talk.total", label)
+        if same and not is_worked_out(value, turn, history, is_a_total=not is_a_row):
+            yield value, max(same, key=lambda other: len(about & stems(other.about))), call
 
 
-def _is_an_end(value: Value) -> bool:
-    return value.kind in ("day", "hour") and says("keys.end", value.key)
+def _main_values(call: MadeCall, kind: ValueKind) -> list[Value]:
+    """When it takes place, or how much it is for. A title or a note counts only when no field says."""
+    values = [value for value in of_kind(kind, call.values) if not says("keys.note", value.key)]
+    if kind == "amount":
+        told = list(filter(_is_the_amount, values))
+        # A record with many figures, such as an order with its lines and payments, has no one amount.
+        return _given_amounts(call) or (told if len({value.readings for value in told}) <= 2 else [])
+    values = [value for value in values if not says("keys.content", value.key)] or values
+    is_ahead = kind == "hour" or any(max(day.readings, default=date.min) >= call.past.at.date() for day in values)
+    return [value for value in values if is_ahead and not says("keys.end", value.key)]
+
+
+def _given_amounts(call: MadeCall) -> list[Value]:
+    return list(filter(_is_the_amount, of_kind("amount", payload_values(call.input, call.past.at))))
+
+
+def _is_the_amount(value: Value) -> bool:
+    is_prose = not value.text[0].isdigit() and says("keys.words", value.key or "text")
+    is_deep = value.key.count(" ") > 1 or says("keys.lines", value.key)
+    return value.readings[0] >= _LEAST_AMOUNT and not is_deep and (is_prose or says("keys.main_amount", value.key))
+
+
+def _counts_of(said: Value, calls: list[MadeCall]) -> list[tuple[Value, MadeCall]]:
+    counts = ((value, call) for call in calls for value in of_kind("quantity", call.values))
+    return [(value, call) for value, call in counts if said.readings[0][1] in {noun for _, noun in value.readings}]
+
+
+def _days_counted(said: Value, call: MadeCall) -> list[Value]:
+    is_short = len(call.past.evidence or "") < 500
+    return [value for value, _ in _counts_of(said, [call]) if said.readings[0][1] == "days" and is_short]
+
+
+def _just_spoken(turn: Turn, history: History, turns: int) -> list[Value]:
+    said = [
+        (m.text, past.at.astimezone(turn.at.tzinfo)) for past in history.turns()[-turns:] for m in past.memo.messages
+    ]
+    return [*(value for text, at in said for value in spoken_values(text, at.date())), *turn.heard]
 
 
 def _is_an_aside(value: Value, turn: Turn) -> bool:
-    """A deadline, an offer in a question, or just "today"."""
+    """A deadline, the end of a span, an offer in a question, or just "today"."""
     before = turn.plain_reply[max(value.start - 14, 0) : value.start]
-    is_today = value.kind == "day" and value.readings == (turn.at.date(),) and not any(map(str.isdigit, value.text))
-    is_bound = value.kind in ("day", "hour") and says("talk.bound", before)
-    return is_today or is_bound or _around(value, turn).endswith("?")
-
-
-def _adds_up(main: Sequence[Value], said: Sequence[Value]) -> bool:
-    """Whether the reply gives an action's amount in parts or in instalments."""
-    parts = [value.readings[0] for value in said if value.kind == "amount"][:8]
-    sums = {sum(some) for count in (2, 3, len(parts)) for some in combinations(parts, count)}
-    totals = {reading for value in main for reading in value.readings} if parts else set()
-    return any(
-        total in sums or any(abs(part * n - total) < n for part in parts for n in range(2, 25)) for total in totals
+    is_today = value.readings == (turn.at.date(),) and not any(map(str.isdigit, value.text))
+    is_deadline = says("talk.bound", before) and (value.kind == "day" or (value.kind == "hour" and not turn.done))
+    return (
+        is_today
+        or is_deadline
+        or bool(value.kind == "hour" and _SPAN.search(before))
+        or _around(value, turn).endswith("?")
     )
-
-
-def _is_worked_out(value: Value, turn: Turn, history: History) -> bool:
-    """Whether the amount stands anywhere that the agent could read, or follows by simple sums from those in play."""
-    wanted, others = value.readings[0], {v.readings[0] for v in of_kind("amount", turn.said) if v.start != value.start}
-    for text in sources(turn, history):
-        if any(
-            wanted in (cents(number), cents(number) // 100)
-            for number in _NUMBER.findall(text)
-            if number[0] == str(wanted)[0]
-        ):
-            return True
-    recent = [message.text for past in history.turns()[-4:] for message in past.memo.messages]
-    spoken = [v for text in (*recent, turn.input) for v in spoken_values(text, turn.at.date()) if v.kind == "amount"]
-    found = [
-        v for call in (*turn.calls[:_MAX_CALLS], *history.whole_calls()[-3:]) for v in of_kind("amount", call.values)
-    ]
-    amounts = list(dict.fromkeys([*others, *(v.readings[0] for v in (*spoken[::-1], *found))]))[:14]
-    counts = {
-        1,
-        *(int(n) for n in re.findall(r"\b\d\d?\b", " ".join([turn.reply, turn.input, *recent[-2:]])) if int(n)),
-    }
-    scaled = {
-        round(a * factor)
-        for a in amounts
-        for n in counts | {2}
-        for factor in (n, 1 / n, n / 100, 1 - n / 100, 1 + n / 100)
-    }
-    sums = {sum(some) for count in (2, 3, 4) for some in combinations(amounts, count)}
-    reach = scaled | sums
-    return any(wanted + off in reach for off in (-1, 0, 1)) or any(
-        {wanted + a, wanted - a} & {*amounts, *(b * n for b in amounts for n in counts)} for a in amounts
-    )
-
-
-def _is_a_slip(said: Value, real: Value) -> bool:
-    """One digit differs, or two have changed places."""
-    one, other = str(said.readings[0]), str(real.readings[0])
-    wrong = [pair for pair in zip(one, other, strict=False) if pair[0] != pair[1]]
-    return len(one) == len(other) and (len(wrong) == 1 or (len(wrong) == 2 and wrong[0] == wrong[1][::-1]))
 
 
 def _around(value: Value, turn: Turn) -> str:

@@ -9,6 +9,7 @@ from memory.engine.findings.review import History, Turn
 from memory.engine.languages import plain, says
 from memory.engine.records import Finding
 from memory.engine.tools.kind import tool_action
+from memory.engine.tools.names import name_words
 from memory.engine.values import gettext_noop
 
 # "A Marília", "with Gareth": a capital inside a sentence.
@@ -18,14 +19,14 @@ _STILL_COUNTS = timedelta(days=1)
 
 def missed_handoffs(turn: Turn, history: History) -> Iterator[Finding]:
     tried = [call for call in turn.actions if call.past.status != "success"]
-    if (
-        not turn.tools_captured
-        or turn.done
-        or any(c.past.status == "unknown" or admits_failure(turn, c) for c in tried)
-    ):
+    # A label or a note tells nobody. Any other action may, as a ticket or a booking does.
+    may_have_told = any(not says("nouns.silent", " ".join(name_words(call.past.name))) for call in turn.done)
+    if not turn.tools_captured or may_have_told or (tried and admits_failure(turn)):
         return
-    for clause in asserted_clauses(turn.reply, until="offer"):
-        has_person = says("handoff.people", plain(clause.sentence)) or _SOMEONE.search(clause.sentence)
+    for clause in asserted_clauses(turn.reply, turn.input, until="offer"):
+        has_person = says("handoff.people", turn.plain_reply[: clause.start + len(clause.sentence)]) or _SOMEONE.search(
+            clause.sentence
+        )
         is_told = says("handoff.told", clause.text)
         if not (has_person and (is_told or says("handoff.coming", clause.text))):
             continue
@@ -39,7 +40,9 @@ def missed_handoffs(turn: Turn, history: History) -> Iterator[Finding]:
         if is_told or is_wanted or tried or turn.request.agrees:
             reply = at_reply(turn, clause.sentence)
             # The workflow may also hand over by itself, on a word in the reply.
-            yield CHECK.found("", {"claim": reply["quote"]}, reply, is_guess=not tried)
+            yield CHECK.found(
+                "", {"claim": reply["quote"]}, reply, is_guess=not tried or any(call.is_guess for call in turn.calls)
+            )
             return
 
 

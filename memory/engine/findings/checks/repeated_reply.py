@@ -9,6 +9,8 @@ from memory.engine.values import gettext_noop
 _READ_CHARS = 600
 _LEAST_STEMS = 3
 _ALIKE = 0.4
+# Long replies on one subject share many words anyway, so past this many all of their words count.
+_SHORT = 12
 
 
 def repeated_replies(turn: Turn, history: History) -> Iterator[Finding]:
@@ -27,7 +29,10 @@ def repeated_replies(turn: Turn, history: History) -> Iterator[Finding]:
         value.text not in " ".join(m.text for past in earlier for m in past.memo.messages) for value in turn.said
     )
     pairs = ((now, before[0]), (now, before[1]), (before[0], before[1]))
-    likeness = [len(one & other) / max(min(len(one), len(other)), _LEAST_STEMS) for one, other in pairs]
+    likeness = [
+        len(one & other) / max(min(len(one), len(other)), _LEAST_STEMS, len(one | other) - _SHORT)
+        for one, other in pairs
+    ]
     if not answers and min(likeness) >= _ALIKE / 2 and sum(likeness) / 3 >= _ALIKE:
         yield CHECK.found(
             "", {"otherTurn": earlier[0].turn}, at_reply(turn, turn.reply), {"turn": earlier[0].turn, "role": "given"}

@@ -2,15 +2,17 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 
+from memory.engine.context.open_items import own_ids
+from memory.engine.context.state import given_ids
 from memory.engine.findings.check import Check, at_call
 from memory.engine.findings.evidence import values_of
 from memory.engine.findings.inputs import with_known_input
 from memory.engine.findings.review import History, Turn
-from memory.engine.languages import plain, stems
+from memory.engine.languages import plain, says, stems
 from memory.engine.records import Finding
 from memory.engine.snapshot import PastCall
 from memory.engine.tools.kind import tool_action
-from memory.engine.typed import leaves, of_kind, payload_values
+from memory.engine.typed import Value, leaves, of_kind, payload_values
 from memory.engine.values import gettext_noop
 
 # After this long, the same order is the customer's next one, unless both are for a day that is still ahead.
@@ -38,26 +40,53 @@ def repeated_side_effects(turn: Turn, history: History) -> Iterator[Finding]:
 
 def _reworded(call: PastCall, turn: Turn, history: History) -> PastCall | None:
     """An earlier call that made the same thing: the same values and ids, in much the same words."""
-    if call.status != "success" or tool_action(call.name) in ("change", "cancel", "transfer") or turn.number == 1:
+    if call.status != "success" or tool_action(call.name) in ("change", "cancel") or turn.number == 1:
         return None
     made = {fact.value for fact in call.memo.facts if fact.origin == "output"}
-    for first in [other for other in history.calls() if (other.name, other.status) == (call.name, "success")][::-1][:3]:
-        ours, theirs = (payload_values(one.memo.input, one.at.astimezone(turn.at.tzinfo)) for one in (call, first))
-        kinds = (
-            {value.kind for value in ours} & {value.kind for value in theirs} & {"day", "hour", "amount", "quantity"}
-        )
-        differs = any(
-            not value.is_among(theirs) and not all(other.is_among(ours) for other in of_kind(value.kind, theirs))
-            for value in ours
-            if value.kind in kinds and value.kind != "quantity"
-        )
+    # A message or an edit with other words is another one. Only what makes a record can make it twice.
+    if tool_action(call.name) in ("send", "transfer", "edit") and (
+        not own_ids(call) or "fromMe" in str(call.memo.key_values)
+    ):
+        return None
+    for first in [
+        other
+        for other in history.calls()
+        if (other.name, other.status, other.kind) == (call.name, "success", call.kind)
+    ][::-1][:3]:
+        ours, theirs = (_defining_values(one, turn) for one in (call, first))
+        kinds = {value.kind for value in ours} & {value.kind for value in theirs}
+        if any(not value.is_among(theirs) for value in ours if value.kind in kinds) or (
+            made and not made - _ids(first) and call.memo.key_values == first.memo.key_values
+        ):
+            continue
         (words, numbers), (their_words, their_numbers) = _wording(call), _wording(first)
         likeness = len(words & their_words) / max(min(len(words), len(their_words)), 1)
-        is_new_record = made - {fact.value for fact in first.memo.facts}
-        has_numbers = numbers <= their_numbers or their_numbers <= numbers
-        if is_new_record and not differs and has_numbers and likeness >= (0.5 if kinds - {"quantity"} else 0.7):
-            return None if turn.request.wants_another and not kinds & {"amount", "hour"} else first
+        given, their_given = set(given_ids(call)), set(given_ids(first))
+        is_for_the_same = given <= their_given or their_given <= given
+        request, has_numbers = turn.request, numbers <= their_numbers or their_numbers <= numbers
+        # The customer only asked after it, or made small talk.
+        is_unasked = not (
+            request.actions - {"confirm", "send", "pay"} or request.agrees or of_kind("amount", turn.heard)
+        )
+        if "hour" in kinds:
+            is_repeat = likeness >= 0.3 and (is_unasked or not request.wants_another)
+        elif is_unasked and not (request.wants_another and not kinds):
+            is_repeat = "amount" in kinds or likeness >= 0.3
+        else:
+            is_repeat = has_numbers and likeness >= 0.75 and ("amount" in kinds or not request.wants_another)
+        if is_repeat and is_for_the_same:
+            return first
     return None
+
+
+def _defining_values(call: PastCall, turn: Turn) -> list[Value]:
+    values = payload_values(call.memo.input, call.at.astimezone(turn.at.tzinfo))
+    fields = [value for value in values if not says("keys.content", value.key) and not says("keys.end", value.key)]
+    return [value for value in fields or values if value.kind in ("day", "hour", "amount")]
+
+
+def _ids(call: PastCall) -> set[str]:
+    return {fact.value for fact in call.memo.facts}
 
 
 def _wording(call: PastCall) -> tuple[set[str], set[str]]:

@@ -10,6 +10,7 @@ from memory.engine.findings.inputs import ids_used, stands_alone
 from memory.engine.findings.review import History, MadeCall, Turn
 from memory.engine.records import Finding
 from memory.engine.snapshot import Fact, PastCall
+from memory.engine.tools.kind import tool_action
 from memory.engine.values import fold, gettext_noop
 
 _GENERIC = ID_WORDS - {"sku", "skus"}
@@ -34,7 +35,8 @@ def unknown_ids(turn: Turn, history: History) -> Iterator[Finding]:
     suspects = [use for value, use in unexplained.items() if value not in known]
     for call, fact in suspects[:_MAX_SEARCHES]:
         before = [other for other in turn.calls if other.past.position < call.past.position]
-        offers = list(islice(_offers(fact, [*history.calls(), *(other.past for other in before)]), _SHOWN_OFFERS))
+        earlier = [*history.calls(), *(other.past for other in before)]
+        offers = list(islice(_offers(fact, earlier, call.past), _SHOWN_OFFERS))
         if offers and not _is_written_in(fact.value, list(sources(turn, history, before=call.past.position))):
             yield CHECK.found(
                 call.past.name,
@@ -44,17 +46,17 @@ def unknown_ids(turn: Turn, history: History) -> Iterator[Finding]:
             )
 
 
-def _offers(used: Fact, calls: Sequence[PastCall]) -> Iterator[tuple[PastCall, Fact]]:
+def _offers(used: Fact, calls: Sequence[PastCall], user: PastCall) -> Iterator[tuple[PastCall, Fact]]:
     """The values that tools returned for the same key, newest first."""
     seen = {used.value}
     for call in reversed(calls):
         for fact in call.memo.facts if call.status != "error" else ():
-            if fact.origin != "input" and fact.value not in seen and _is_same_key(used, fact):
+            if fact.origin != "input" and fact.value not in seen and _is_same_key(used, fact, user):
                 seen.add(fact.value)
                 yield call, fact
 
 
-def _is_same_key(used: Fact, offered: Fact) -> bool:
+def _is_same_key(used: Fact, offered: Fact, call: PastCall) -> bool:
     wanted, given = key_stem(used.key), key_stem(offered.key)
     if wanted and wanted == given:
         return True
@@ -67,8 +69,23 @@ def _is_same_key(used: Fact, offered: Fact) -> bool:
         return True
     # `new_plan_id` and `plans[0].id` are one key if their values look alike; so are two bare `id`s.
     related = not _roots(wanted).isdisjoint(_roots(given)) or _last_step(used) == _last_step(offered)
+    was_refused, tool = call.status == "error", call.name
+    # A record's bare `id` is what a key such as `Event_ID` asks for, whichever language names the tool.
+    is_bare = _last_step(offered).lower() in ("id", "uid") and "id" in key_words(used.key)
+    if (
+        is_bare
+        and used.value.isdigit() == offered.value.isdigit()
+        and (was_refused or (_is_opaque(used, offered) and tool_action(tool) in ("cancel", "change", "edit", "read")))
+    ):
+        return True
+    if was_refused and related:
+        return True
     is_alike = _DIGITS.sub("0", used.value) == _DIGITS.sub("0", offered.value)
     return related and is_alike and (not used.value.isdigit() or len(used.value) == len(offered.value))
+
+
+def _is_opaque(*facts: Fact) -> bool:
+    return all(len(fact.value) > 9 and not fact.value.isdigit() and "@" not in fact.value for fact in facts)
 
 
 def _is_same_sort(one: str, other: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from memory.engine.findings.check import Check, at_reply
 from memory.engine.findings.evidence import sources
 from memory.engine.findings.review import History, Turn
-from memory.engine.languages import says
+from memory.engine.languages import plain, says
 from memory.engine.records import Finding
 from memory.engine.typed import Value
 from memory.engine.values import clip, gettext_noop
@@ -12,7 +12,8 @@ from memory.engine.values import clip, gettext_noop
 _MAX_VALUES = 6
 _LABEL_CHARS = 45
 # A code with no label beside it: capitals with digits, such as QP583920174BR, or a Pix code.
-_PLAINLY_A_CODE = re.compile(r"(?=(?:\D*\d){3})(?=.*[A-Z].*[A-Z])[A-Z\d-]{7,}|000201\S{20,}")
+_PLAINLY_A_CODE = re.compile(r"(?=(?:\D*\d){3})(?=.*[A-Z].*[A-Z])[A-Z\d-]{7,}|000201\S{20,}|[\d.-]{11,}-\d")
+_MAY_BE_A_CODE = re.compile(r"(?=.*[A-Z])[A-Z\d-]{5,}")
 _NAMES_A_RECORD = re.compile(r"/.*(?:\d.*\d|\w+-\w+-\w)")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
@@ -35,13 +36,19 @@ def _handed_out_as(value: Value, turn: Turn) -> str:
     before = re.split(r"[.!?] ", before)[-1]
     if value.kind == "link":
         return "issued" if _NAMES_A_RECORD.search(value.readings[0]) else "fixed" if "/" in value.readings[0] else ""
-    if value.kind != "code" or re.fullmatch(r"20\d\d|\d+[a-z]{1,4}", value.readings[0]):
+    if value.kind != "code" or re.fullmatch(
+        r"20\d\d|\d{1,4}(?:ml|mg|kg|gb|mb|km|cm|mm|min|mah|btus?|ui|[a-z])", value.readings[0]
+    ):
         return ""
     if says("labels.other", before[-25:]) and not says("labels.fixed", before[-25:].replace("codigo postal", "")):
         return ""
+    if "@" in value.text:
+        return "fixed" if says("labels.fixed", before[-20:]) else ""
     if says("labels.issued", before[-32:]):
         return "issued"
-    return "fixed" if says("labels.fixed", before) or _PLAINLY_A_CODE.fullmatch(value.text) else ""
+    is_asked_for = says("labels.fixed", message := plain(turn.input[:300])) or says("labels.issued", message)
+    looks_like_one = _PLAINLY_A_CODE.fullmatch(value.text) or (is_asked_for and _MAY_BE_A_CODE.fullmatch(value.text))
+    return "fixed" if says("labels.fixed", before) or looks_like_one else ""
 
 
 CHECK = Check(

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from itertools import chain
 
 from memory.engine.values import JsonObject, gettext_noop, is_deeper_than, iso, read_time
-from memory.formats.imports.n8n.calls import MODEL, own_steps, prompt_of, requested_steps, tool_calls, usage_of
+from memory.formats.imports.n8n.calls import (
+    MODEL,
+    agent_of,
+    model_runs,
+    own_steps,
+    prompt_of,
+    requested_steps,
+    tool_calls,
+    usage_of,
+)
 from memory.formats.imports.n8n.expressions import Scope
 from memory.formats.imports.n8n.run_data import (
     Execution,
@@ -39,7 +48,7 @@ _SEVERAL_ITEMS = gettext_noop(
 _MAX_DEPTH = 100
 _LOGGED_INPUT = ("values", "input")
 # What a workflow may have built from anything, a header included. The ids that name a thread stay as they are.
-_FREE_FIELDS = ("input", "output", "error", "toolCalls", "intermediateSteps", "recordedPrompt")
+_FREE_FIELDS = ("input", "output", "error", "toolCalls", "intermediateSteps", "recordedPrompt", "agent")
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,7 +162,8 @@ def _body(execution: Execution, agent: _AgentRun, item: int, *, is_alone: bool) 
     if is_alone:
         models = agent.on(MODEL)
         body["toolCalls"] = tool_calls(execution, agent.on("ai_tool"), steps or requested_steps(run))
-        body["usage"] = usage_of(models)
+        body["usage"] = usage_of(execution, model_runs(execution, agent.helpers))
+        body["agent"] = agent_of(execution, run.node, models) or None
         # Each prompt repeats the one before it, so the last has everything.
         body["recordedPrompt"] = prompt_of(models[-1]) if models else None
         if steps and not body["toolCalls"]:

@@ -3,6 +3,7 @@
 import type { IDataObject, INodeExecutionData, ITaskData } from "n8n-workflow";
 import type { Context, Step } from "./context";
 
+const MODEL = "ai_languageModel";
 const ENDED = ["success", "error", "canceled"];
 
 interface ToolRun {
@@ -29,8 +30,43 @@ export function toolCalls(context: Context, runIndex: number, reported: Step[] =
   const agent = context.parentNode?.name;
   if (!agent || !context.runExecutionData) return undefined;
   const steps = reported.length ? [...reported] : requestedSteps(context);
-  return toolRuns(context, agent, runIndex).map(({ node, run }) => {
-    const { name, input } = nameAndInput(context, node, run);
+  return describeCalls(context, subRuns(context, agent, runIndex, "ai_tool"), steps);
+}
+
+/** The agent's prompt, model and tools, and the tokens that it and its sub-agents used. */
+export function agentAndUsage(context: Context, runIndex: number): IDataObject {
+  const agent = context.parentNode;
+  if (!agent || !context.runExecutionData) return {};
+  const own = subRuns(context, agent.name, runIndex, MODEL);
+  const tools = subRuns(context, agent.name, runIndex, "ai_tool");
+  const modelOf = ({ run }: ToolRun) => {
+    const options = jsonOf(run.inputOverride?.[MODEL])[0]?.options as IDataObject | undefined;
+    return options?.model ?? options?.model_name;
+  };
+  const usage = [...own, ...tools.flatMap((tool) => runsUnder(context, tool, MODEL))].flatMap((call) =>
+    jsonOf(call.run.data?.[MODEL]).map((answer) => ({
+      model: modelOf(call),
+      ...((answer.tokenUsage ?? answer.tokenUsageEstimate) as IDataObject),
+    })),
+  );
+  const prompt = (jsonOf(own[0]?.run.inputOverride?.[MODEL])[0]?.messages as string[] | undefined)?.join("\n");
+  const template = (agent.parameters?.options as IDataObject | undefined)?.systemMessage;
+  return {
+    usage,
+    agent: {
+      name: agent.name,
+      model: own[0] && modelOf(own[0]),
+      systemPrompt: prompt?.match(/^System: (.*?)(?:\nHuman: |$)/s)?.[1],
+      promptTemplate: typeof template === "string" ? template.replace(/^=/, "") : undefined,
+      tools: toolNodes(context, agent.name).map(({ name }) => toolName(name)),
+    },
+  };
+}
+
+function describeCalls(context: Context, runs: ToolRun[], steps: Step[]): IDataObject[] {
+  return runs.map(({ node, run }) => {
+    const { name, input, ...known } = nameAndInput(context, node, run);
+    const calls = describeCalls(context, runsUnder(context, { node, run }, "ai_tool"), []);
     const position = steps.findIndex((step) => step.action.tool === name);
     const action = position < 0 ? undefined : steps.splice(position, 1)[0]?.action;
     // Agent 2 logs the arguments of LangChain's own tools under "query", whatever their names were.
@@ -46,21 +82,34 @@ export function toolCalls(context: Context, runIndex: number, reported: Step[] =
       startedAt: new Date(run.startTime).toISOString(),
       durationMs: run.executionTime,
       source: "runData",
+      ...known,
+      calls: calls.length ? calls : undefined,
     };
   });
 }
 
 /** Chosen by time: under Agent 2, a tool's `previousNodeRun` counts the tool's own runs, not the agent's. */
-function toolRuns(context: Context, agent: string, runIndex: number): ToolRun[] {
+function subRuns(context: Context, agent: string, runIndex: number, port: string): ToolRun[] {
   const end = (run?: ITaskData) => run && run.startTime + run.executionTime;
   const after = end(endedAgentRun(context, runIndex - 1)) ?? 0;
   const until = end(endedAgentRun(context, runIndex)) ?? Number.POSITIVE_INFINITY;
   // A tool that needs a person's approval is run by the approval node.
   const approvals = toolNodes(context, agent).filter((node) => node.type.endsWith("HitlTool"));
-  const callers = [agent, ...approvals.map((node) => node.name)];
+  return runsOf(context, [agent, ...approvals.map((node) => node.name)], port, after, until);
+}
+
+/** What a sub-agent's own model or tools did for this run of it. They may start before its record does. */
+function runsUnder(context: Context, { node, run }: ToolRun, port: string): ToolRun[] {
+  const ends = (context.runExecutionData?.resultData.runData[node] ?? []).map((one) => one.startTime + one.executionTime);
+  const until = run.startTime + run.executionTime;
+  const after = Math.max(0, ...ends.filter((end) => end < until));
+  return runsOf(context, [node], port, after, until).filter((inner) => inner.node !== node);
+}
+
+function runsOf(context: Context, callers: string[], port: string, after: number, until: number): ToolRun[] {
   return Object.entries(context.runExecutionData?.resultData.runData ?? {})
     .flatMap(([node, runs]) => runs.map((run) => ({ node, run })))
-    .filter(({ run }) => run?.inputOverride?.ai_tool && callers.includes(run.source[0]?.previousNode ?? ""))
+    .filter(({ run }) => run?.inputOverride?.[port] && callers.includes(run.source[0]?.previousNode ?? ""))
     .filter(({ run }) => run.startTime > after && run.startTime <= until)
     .sort((a, b) => a.run.startTime - b.run.startTime || a.run.executionIndex - b.run.executionIndex);
 }
@@ -79,16 +128,23 @@ function requestedSteps(context: Context): Step[] {
   return [...earlier, ...latest];
 }
 
-function nameAndInput(context: Context, nodeName: string, run: ITaskData): { name: string; input: IDataObject } {
+function nameAndInput(context: Context, nodeName: string, run: ITaskData) {
   const input = jsonOf(run.inputOverride?.ai_tool)[0] ?? {};
   const node = toolNodes(context, run.source[0]?.previousNode ?? "").find(({ name }) => name === nodeName);
+  const { operation, method, toolDescription, description } = node?.parameters ?? {};
+  const known = { nodeType: node?.type, operation: fixed(operation ?? method), description: fixed(toolDescription ?? description) };
   const { tool, ...rest } = input;
   if (tool && /mcp/i.test(node?.type ?? "")) {
-    return { name: String((tool as IDataObject).name ?? tool), input: rest };
+    return { name: String((tool as IDataObject).name ?? tool), input: rest, ...known };
   }
   // Older versions of the LangChain tool nodes take their name from a field.
   const named = node?.type.includes("langchain") && (node.parameters?.name || node.parameters?.toolName);
-  return { name: typeof named === "string" ? named : toolName(nodeName), input };
+  return { name: typeof named === "string" ? named : toolName(nodeName), input, ...known };
+}
+
+/** A parameter that is no expression. */
+function fixed(value: unknown): string | undefined {
+  return typeof value === "string" && value && !value.startsWith("=") ? value : undefined;
 }
 
 function toolNodes(context: Context, caller: string) {

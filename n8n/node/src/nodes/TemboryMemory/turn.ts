@@ -3,7 +3,7 @@ import { Client, Failure, type Reply } from "./client";
 import type { ChatMessage, Context, Step } from "./context";
 import { logged, nodeError } from "./log";
 import type { TurnRequest } from "./request";
-import { endedAgentRun, failureOf, toolCalls } from "./runData";
+import { agentAndUsage, endedAgentRun, failureOf, toolCalls } from "./runData";
 import { connectedModel, writeSummary } from "./summary";
 
 /** What the Agent hands to its memory when it has answered. */
@@ -86,7 +86,7 @@ export class Turn {
   }
 
   private async postSave(): Promise<Reply> {
-    const reply = await this.post("save", { ...this.request.save, ...this.body, id: this.id });
+    const reply = await this.post("save", { ...agentAndUsage(this.context, this.runIndex), ...this.request.save, ...this.body, id: this.id });
     this.settled = true;
     return reply;
   }
