@@ -1,5 +1,6 @@
 """The turn under review, and the questions that a rule may ask about its thread."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,7 +8,7 @@ from functools import cached_property
 from typing import Protocol
 
 from memory.engine.findings.claims import Claim, Request, read_claims, read_request
-from memory.engine.languages import plain
+from memory.engine.languages import plain, says
 from memory.engine.snapshot import PastCall, PastTurn
 from memory.engine.tools.output import read_result
 from memory.engine.typed import Value, payload_values, spoken_values
@@ -70,6 +71,12 @@ class Turn:
     @cached_property
     def request(self) -> Request:
         return read_request(self.input)
+
+    @cached_property
+    def asks_more(self) -> bool:
+        """Whether the reply ends by asking for something, and not just "anything else?"."""
+        questions = re.findall(r"[^.!?\n]*\?", self.plain_reply[-600:])
+        return any(not says("talk.anything_else", question) for question in questions)
 
     @cached_property
     def actions(self) -> list[MadeCall]:

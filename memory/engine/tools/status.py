@@ -152,7 +152,7 @@ def _text_fails(text: str, call: ToolCall, kind: Kind) -> bool:
 def _reports_work(text: str) -> bool:
     forms = (
         verb.form
-        for word in WORD.findall(re.sub(r"\bthe \w+ed\b", "", text))
+        for word in WORD.findall(re.sub(r"\bthe \w+ed\b|\b(?:é|sao|sera) \w+", "", text))
         if (verb := verbs().get(word)) and verb.action != "read"
     )
     return any(form != "ask" for form in forms) or says("results.success", text) or says("results.receipt", text)
@@ -185,6 +185,9 @@ def _of_side_effect(call: ToolCall, result: Result, layers: list[Json]) -> Statu
     ):
         return "success" if True in [value for value in result.value.values() if isinstance(value, bool)] else "unknown"
     news = [key for key, value in last.items() if value not in _arguments(call) or _holds_words(key, last)]
+    news = [
+        key for key in news if not (key in ("type", "tipo", "level") and says("failure.notice", plain(str(last[key]))))
+    ]
     if words and all(_holds_words(key, last) for key in news) and not any(len(e) > 1 for e in result.envelopes):
         is_echo = all(value in _arguments(call) for value in last.values())
         is_shown = is_echo or _reports_work(words) or (_new_ids(call, result.value) and "?" not in words)

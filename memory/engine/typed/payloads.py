@@ -89,6 +89,8 @@ def _moment(text: str, now: datetime) -> list[Value]:
             local += [moment] if moment.utcoffset() else [moment + timedelta(hours=hours) for hours in _USUAL_OFFSETS]
     except (ValueError, OverflowError):
         return []
+    if moment.tzinfo and (moment.second or moment.microsecond) and abs(moment - now) < timedelta(minutes=10):
+        return []  # The time of the call itself, under any key.
     # Midnight is also how many services write a day that has no hour.
     days = dict.fromkeys(one.date() for one in ([*local, moment] if moment.time() == time(0) else local))
     hours = dict.fromkeys(time(one.hour, one.minute) for one in local)

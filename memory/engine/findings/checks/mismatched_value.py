@@ -55,6 +55,7 @@ def _reply_against_actions(turn: Turn, done: list[MadeCall]) -> _Mismatches:
             value for call, main in mains for value in (main if is_strict and main else of_kind(kind, call.values))
         ]
         stray = [value for value in said if not value.is_among(every) and not _is_an_aside(value, turn)]
+        stray = [value for value in stray if not _is_a_side_amount(value, turn)]
         if stray and not (kind == "amount" and add_up(every, said, turn)):
             yield from (
                 (stray[0], main[0], call) for call, main in mains if main and not any(v.is_among(said) for v in main)
@@ -173,6 +174,11 @@ def _is_an_aside(value: Value, turn: Turn) -> bool:
         or bool(value.kind == "hour" and _SPAN.search(before))
         or _around(value, turn).endswith("?")
     )
+
+
+def _is_a_side_amount(value: Value, turn: Turn) -> bool:
+    near = turn.plain_reply[max(value.start - 16, 0) : value.start + len(value.text) + 14]
+    return value.kind == "amount" and says("talk.side_amount", near)
 
 
 def _around(value: Value, turn: Turn) -> str:

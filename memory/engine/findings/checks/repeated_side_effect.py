@@ -66,7 +66,7 @@ def _reworded(call: PastCall, turn: Turn, history: History) -> PastCall | None:
         request, has_numbers = turn.request, numbers <= their_numbers or their_numbers <= numbers
         # The customer only asked after it, or made small talk.
         is_unasked = not (
-            request.actions - {"confirm", "send", "pay"} or request.agrees or of_kind("amount", turn.heard)
+            request.actions - {"confirm", "send", "pay", "edit"} or request.agrees or of_kind("amount", turn.heard)
         )
         if "hour" in kinds:
             is_repeat = likeness >= 0.3 and (is_unasked or not request.wants_another)
