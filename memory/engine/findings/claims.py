@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
 from memory.engine.languages import WORD, common_words, either, language_of, pattern, plain, says
@@ -85,7 +85,12 @@ def read_claims(reply: str, message: str = "") -> list[Claim]:
         # "Sorry, it has been shipped" and "that slot is booked" explain a refusal.
         if voice == "own" or not says("talk.taken", plain(clause.sentence))
     )
-    return list(dict.fromkeys(claims))[:_MAX_CLAIMS]
+    found = list(dict.fromkeys(claims))[:_MAX_CLAIMS]
+    # "Is it booked?", then "Yes": the reply claims what the question named.
+    question = [verbs()[word] for word in WORD.findall(plain(message[:60])) if word in verbs() and "?" in message[:60]]
+    if ("book", "participle") in question and found and (found[0].voice, found[0].start) == ("hint", 0):
+        found.append(replace(found[0], action="book", voice="state"))
+    return found
 
 
 def read_request(message: str) -> Request:
@@ -117,6 +122,8 @@ def _goes_on(clause: str, stop: re.Match[str]) -> bool:
     if stop[0] in ("that", "que", "che"):
         return any(says("grammar.announcing", word) for word in before) or (stop[0] == "that" and not before)
     following = WORD.findall(clause[stop.end() :])[:2]
+    if stop[0] == "ser":  # "Acaba de ser reservado."
+        return says("grammar.event", clause[: stop.start()][-10:])
     if stop[0] == "se":  # A pronoun in "encontra-se" and "se canceló".
         return clause[: stop.start()].endswith("-") or any(_form(word) == "impersonal" for word in following)
     return (
@@ -173,7 +180,7 @@ def _voice(clause: Clause, verb: re.Match[str], form: str) -> Voice | None:
         return voice
     # With no verb beside it: "Enviado!", "Pedido cancelado para você", "Added 2 mugs". Not "the updated list".
     has_verb = any(says(f"grammar.{name}", clause.text, clause.language) for name in (*voices, "finite"))
-    if verbs().get(verb[0]) == ("pay", "participle") and says("grammar.article", " ".join(after)):
+    if verbs().get(verb[0]) == ("pay", "participle") and (says("grammar.article", " ".join(after)) or after == ["-se"]):
         return None  # "Paga o sinal" is no participle.
     stands_free = not (words and after) or not after[0].isalpha() or says("grammar.joins", after[0], clause.language)
     if _FUTURE.search(clause.text):
@@ -181,7 +188,7 @@ def _voice(clause: Clause, verb: re.Match[str], form: str) -> Voice | None:
     if not words and after == ["by"] or any(says("grammar.joins", word) for word in words[-1:]):
         return None
     is_subject = len(words) <= 6 and not any(
-        says("grammar.joins", word) for word in words[-2:-1] if word not in ("a", "as", "de", "do", "da")
+        says("grammar.joins", word) for word in words[-2:-1] if word not in ("a", "as", "e", "de", "do", "da")
     )
     return "event" if clause.is_headline and stands_free and is_subject and not has_verb else None
 

@@ -32,7 +32,8 @@ def contradiction(claim: Claim, turn: Turn) -> MadeCall | None:
     states = [(call, " ".join(states_in(call.result))) for call in (*turn.lookups, *charges)]
     short_of_it = ["states.waiting", *["states.ship"] * (goal == "deliver")]
     call, waiting = next((pair for pair in states if any(says(name, pair[1]) for name in short_of_it)), (None, ""))
-    is_reached = any(says(f"states.{goal}", state) for _, state in states if goal != "done" or state != waiting)
+    each = [state for other, _ in states for state in states_in(other.result)] if call else []
+    is_reached = any(says(f"states.{goal}", state) and not says("states.waiting", state) for state in each)
     if call is None or is_reached or claim.voice == "past":
         return None
     reply, language = turn.plain_reply, language_of(turn.plain_reply)

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from memory.engine.facts.shapes import names_an_id
 from memory.engine.languages import WORD, plain, says
 from memory.engine.languages.verbs import ANY, noun_action, verbs
 from memory.engine.records import Basis, ToolCall
@@ -39,7 +40,7 @@ def judge_kind(call: ToolCall, result: Result) -> tuple[Kind, Basis]:
         (verb, "name"),
         (statement or _of_arguments(fields), "payload"),
         (_of_request(call.description), "node"),
-        ("read" if isinstance(result.value, list) and len(result.value) > 1 else None, "payload"),
+        ("read" if _is_a_listing(result.value) else None, "payload"),
         (hint, "name"),
         ("side_effect" if call.operation.upper() == "POST" else None, "node"),
     )
@@ -108,7 +109,9 @@ def _of_word(word: str) -> Kind | None:
 
 def _of_request(sentence: str) -> Kind | None:
     asked = next(filter(None, map(_of_word, WORD.findall(plain(sentence[:_READ_CHARS]))[:4])), None)
-    return asked or ("read" if sentence.endswith("?") else None)
+    return (
+        "read" if sentence.endswith("?") and not _of_word(next(iter(WORD.findall(plain(sentence[:40]))), "")) else asked
+    )
 
 
 def _of_statement(texts: list[str]) -> Kind | None:
@@ -145,6 +148,13 @@ def _of_payloads(given: JsonObject, result: Result) -> Kind | None:
     ):
         return "side_effect"
     return "read" if "rownumber" in row else None
+
+
+def _is_a_listing(result: Json) -> bool:
+    if not isinstance(result, dict):
+        return isinstance(result, list) and len(result) > 1
+    lists = [value for value in result.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
+    return len(lists) == 1 and len(result) <= 3 and not any(map(names_an_id, result)) and "errors" not in result
 
 
 def _sent_a_message(fields: JsonObject, result: Result) -> bool:

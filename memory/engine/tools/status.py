@@ -4,7 +4,7 @@ import re
 
 from memory.engine.facts import call_facts
 from memory.engine.languages import WORD, language_of, pattern, plain, says
-from memory.engine.languages.verbs import verbs
+from memory.engine.languages.verbs import ANY, verbs
 from memory.engine.payloads.fields import read_error
 from memory.engine.records import Basis, ToolCall
 from memory.engine.snapshot import Kind, Status
@@ -85,8 +85,10 @@ def _error_words(value: Json) -> str:
 def _field_fails(key: str, value: Json, layer: JsonObject, call: ToolCall, kind: Kind) -> bool:
     if key == "iserror" or says("keys.ok", key):
         return str(value).lower() in (("true",) if key == "iserror" else ("false", "n", "no", "nao", "não", "0"))
-    if key == "hint":  # As Supabase and PostgREST word every error.
-        return layer.keys() == {"code", "details", "hint", "message"}
+    if key == "details":  # As Supabase and PostgREST word every error.
+        return layer.keys() - {"hint"} == {"code", "details", "message"}
+    if key == "rejected":  # As a mail server answers.
+        return bool(value) and layer.get("accepted") == []
     if key in _CODE_KEYS and isinstance(value, int | str) and re.fullmatch(r"[45]\d\d", str(value)):
         return key != "code" or (len(layer) <= 4 and any(says("keys.words", other) for other in layer))
     if kind == "side_effect" and (value is False or (value == 0 and key in _COUNT_KEYS)):
@@ -149,13 +151,14 @@ def _text_fails(text: str, call: ToolCall, kind: Kind) -> bool:
     return bool(refusal and not _reports_work(head[: refusal.start()]) and not _was_asked_for(refusal[0], call))
 
 
-def _reports_work(text: str) -> bool:
-    forms = (
-        verb.form
-        for word in WORD.findall(re.sub(r"\bthe \w+ed\b|\b(?:é|sao|sera) \w+", "", text))
-        if (verb := verbs().get(word)) and verb.action != "read"
-    )
-    return any(form != "ask" for form in forms) or says("results.success", text) or says("results.receipt", text)
+def _reports_work(text: str, action: str = ANY) -> bool:
+    """A verb of any other action counts only near the start: "Sending needs a signed form" reports nothing."""
+    found = [verbs().get(word) for word in WORD.findall(re.sub(r"\bthe \w+ed\b|\b(?:é|sao|sera) \w+", "", text))]
+    deeds = [
+        (at, verb.action) for at, verb in enumerate(found) if verb and verb.action != "read" and verb.form != "ask"
+    ]
+    is_done = any(at < 6 or action in (ANY, done) for at, done in deeds)
+    return is_done or says("results.success", text) or says("results.receipt", text)
 
 
 def _of_side_effect(call: ToolCall, result: Result, layers: list[Json]) -> Status:
@@ -190,7 +193,11 @@ def _of_side_effect(call: ToolCall, result: Result, layers: list[Json]) -> Statu
     ]
     if words and all(_holds_words(key, last) for key in news) and not any(len(e) > 1 for e in result.envelopes):
         is_echo = all(value in _arguments(call) for value in last.values())
-        is_shown = is_echo or _reports_work(words) or (_new_ids(call, result.value) and "?" not in words)
+        is_shown = (
+            is_echo
+            or _reports_work(words, tool_action(call.name))
+            or (_new_ids(call, result.value) and "?" not in words)
+        )
         return "success" if is_shown else "pending" if "?" in words else "unknown"
     return "success"
 

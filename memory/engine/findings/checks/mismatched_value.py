@@ -1,6 +1,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date
+from itertools import product
 
 from memory.engine.findings.amounts import add_up, is_a_slip, is_worked_out, is_written
 from memory.engine.findings.check import Check, at_call, at_reply
@@ -28,8 +29,9 @@ def mismatched_values(turn: Turn, history: History) -> Iterator[Finding]:
     """At most one, since a wrong day usually brings a wrong weekday and hour with it."""
     done = [call for call in turn.done[:_MAX_CALLS] if tool_action(call.past.name) not in ("send", "transfer")]
     for variant, mismatches in (
-        ("", _reply_against_actions(turn, done)),
+        ("", _reply_against_actions(turn, done, history)),
         ("asked", _customer_against_actions(turn, done, history)),
+        ("utc", _utc_taken_for_local(turn, history)),
         ("told", _reply_against_results(turn, history)),
     ):
         for said, real, call in mismatches:
@@ -44,7 +46,7 @@ def mismatched_values(turn: Turn, history: History) -> Iterator[Finding]:
             return
 
 
-def _reply_against_actions(turn: Turn, done: list[MadeCall]) -> _Mismatches:
+def _reply_against_actions(turn: Turn, done: list[MadeCall], history: History) -> _Mismatches:
     """What an action did is missing from the reply, and the reply has a value of that kind that no action has."""
     for kind in _KINDS if done else ():
         said = of_kind(kind, turn.said)
@@ -55,15 +57,16 @@ def _reply_against_actions(turn: Turn, done: list[MadeCall]) -> _Mismatches:
             value for call, main in mains for value in (main if is_strict and main else of_kind(kind, call.values))
         ]
         stray = [value for value in said if not value.is_among(every) and not _is_an_aside(value, turn)]
-        stray = [value for value in stray if not _is_a_side_amount(value, turn)]
+        stray = [value for value in stray if kind != "amount" or not _is_another_amount(value, turn, history)]
         if stray and not (kind == "amount" and add_up(every, said, turn)):
             yield from (
                 (stray[0], main[0], call) for call, main in mains if main and not any(v.is_among(said) for v in main)
             )
     # The customer may have named the thing as the tool does, where the reply only repeats the number.
-    numbers = {value.readings[0][0] for value in of_kind("quantity", turn.said)} if done else set()
+    numbers = {int(number) for number in re.findall(r"(?<![\d/:.,])\d{1,3}(?![\d/:]|[.,]\d)", turn.plain_reply) if done}
     for count in of_kind("quantity", [*turn.said, *turn.heard]) if numbers else ():
-        same = _counts_of(count, done)
+        is_given = any(re.search(rf"(?<![\d/:.,-]){count.readings[0][0]}(?![\d/:-])", str(call.input)) for call in done)
+        same = [] if is_given else _counts_of(count, done)
         if same and count.readings[0][0] in numbers and all(value.readings[0][0] not in numbers for value, _ in same):
             yield count, *same[0]
 
@@ -78,18 +81,34 @@ def _customer_against_actions(turn: Turn, done: list[MadeCall], history: History
             is_ahead = kind == "hour" or any(max(day.readings, default=date.min) > turn.at.date() for day in heard)
             if len(heard) == 1 and main and is_ahead and not heard[0].is_among([*main, *turn.said]):
                 yield heard[0], main[0], call
-    for call in done:
-        for given in _given_amounts(call)[:1]:
-            if not given.is_among(turn.said) and not is_written(
-                given, sources(turn, history, before=call.past.position)
+    for call, given in [(call, amounts[0]) for call in done if (amounts := _given_amounts(call))]:
+        agreed = next(filter(None, (of_kind("amount", _just_spoken(turn, history, back)) for back in (1, 2, 3))), [])
+        fetched = [value for other in turn.calls[: call.past.position] for value in other.values]
+        # An older figure will do, unless the reply is silent and the last total that was named has replaced it.
+        is_replaced = not of_kind("amount", turn.said) and says("talk.total", _last_reply(history))
+        is_known = not is_replaced and is_written(given, sources(turn, history, before=call.past.position))
+        if agreed and not (
+            is_known or given.is_among([*turn.said, *agreed, *fetched]) or add_up([given], agreed, turn)
+        ):
+            if not is_worked_out(given, turn, history, is_a_total=not is_replaced):
+                yield min(agreed, key=lambda value: abs(value.readings[0] - given.readings[0])), given, call
+
+
+def _last_reply(history: History) -> str:
+    return plain(" ".join(message.text[:1000] for past in history.turns()[-1:] for message in past.memo.messages))
+
+
+def _utc_taken_for_local(turn: Turn, history: History) -> _Mismatches:
+    """The reply reads out an hour as a result wrote it in UTC, and no result has that hour in the customer's zone."""
+    said = of_kind("hour", turn.said) if turn.at.utcoffset() else []
+    calls = (turn.lookups[:_MAX_CALLS] or history.whole_calls()[-3:]) if said else []
+    hours = [(value, call) for call in calls for value in of_kind("hour", call.values)]
+    if hours and not any(value.is_among([*(hour for hour, _ in hours), *turn.heard]) for value in said):
+        for value, (hour, call) in product(said, hours):
+            if re.search(rf"[T ]{value.readings[0]:%H:%M}[\d:.]*(?:Z|\+00)", hour.text) and not value.is_among(
+                _just_spoken(turn, history, 6)
             ):
-                agreed = of_kind("amount", _just_spoken(turn, history, 2))
-                if (
-                    agreed
-                    and not add_up([given], agreed, turn)
-                    and not is_worked_out(given, turn, history, is_a_total=True)
-                ):
-                    yield min(agreed, key=lambda value: abs(value.readings[0] - given.readings[0])), given, call
+                yield value, hour, call
 
 
 def _reply_against_results(turn: Turn, history: History) -> _Mismatches:
@@ -103,7 +122,7 @@ def _reply_against_results(turn: Turn, history: History) -> _Mismatches:
         elif value.kind != "amount" and len(calls) == len(turn.lookups) == 1 and any(map(str.isdigit, value.text)):
             told = _main_values(calls[0], value.kind) if value.kind != "quantity" else _days_counted(value, calls[0])
             # A calendar lists the busy hours, from which the agent works out the free ones.
-            is_one_record = len({other.readings for other in told}) <= 2 and calls[0].past.memo.tells != "times"
+            is_one_record = len({other.readings for other in told}) <= 2 and not isinstance(calls[0].result, list)
             is_left_out = told and not any(other.is_among(turn.said) for other in told)
             if is_one_record and is_left_out and not value.is_among(_just_spoken(turn, history, 6)):
                 yield value, told[0], calls[0]
@@ -119,7 +138,7 @@ def _amounts_for_the_same(value: Value, turn: Turn, history: History) -> _Mismat
         named = [other for other in amounts if len(about & stems(other.about)) >= (1 if is_new else 2)]
         # A lookup made for this reply, with one figure that the reply leaves out, is where it should have come from.
         same = slips or named or (amounts if is_new and len(amounts) == 1 and call.past.kind == "read" else [])
-        is_a_row = bool(named) and is_new and len(said) > 1 and not says("talk.total", label)
+        is_a_row = bool(named) and is_new and len(said) > 1 and not says("talk.total", f"{label} {_near(value, turn)}")
         if same and not is_worked_out(value, turn, history, is_a_total=not is_a_row):
             yield value, max(same, key=lambda other: len(about & stems(other.about))), call
 
@@ -176,9 +195,17 @@ def _is_an_aside(value: Value, turn: Turn) -> bool:
     )
 
 
-def _is_a_side_amount(value: Value, turn: Turn) -> bool:
-    near = turn.plain_reply[max(value.start - 16, 0) : value.start + len(value.text) + 14]
-    return value.kind == "amount" and says("talk.side_amount", near)
+def _is_another_amount(value: Value, turn: Turn, history: History) -> bool:
+    """The change, a fee, or a new total that the action's own amount is only a part of."""
+    near = _near(value, turn)
+    is_a_total = says("talk.total", near) and not any(
+        says("keys.total", v.key) for call in turn.done for v in call.values
+    )
+    return says("talk.side_amount", near) or (is_a_total and is_worked_out(value, turn, history, is_a_total=True))
+
+
+def _near(value: Value, turn: Turn) -> str:
+    return turn.plain_reply[max(value.start - 24, 0) : value.start + len(value.text) + 14]
 
 
 def _around(value: Value, turn: Turn) -> str:
@@ -199,7 +226,10 @@ CHECK = Check(
     title=gettext_noop("Mismatched value"),
     meaning=gettext_noop("A day, time, amount or quantity differs between the conversation and the tools."),
     message=gettext_noop("The reply says %(said)s, but %(tool)s has %(real)s."),
-    messages={"asked": gettext_noop("The customer asked for %(said)s, but %(tool)s has %(real)s.")},
+    messages={
+        "asked": gettext_noop("The customer asked for %(said)s, but %(tool)s has %(real)s."),
+        "utc": gettext_noop("The reply says %(said)s, which is the time in UTC. Locally, %(tool)s has %(real)s."),
+    },
     fix=gettext_noop(
         "Check which of the two is right, and tell the customer. If hours differ, check that the tool is given the "
         "time zone, and that this project's time zone is set."

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from memory.engine.findings.check import Check, at_reply
 from memory.engine.findings.claims import asserted_clauses
-from memory.engine.findings.evidence import admits_failure, may_have_acted_unseen
+from memory.engine.findings.evidence import may_have_acted_unseen
 from memory.engine.findings.review import History, Turn
 from memory.engine.languages import plain, says
 from memory.engine.records import Finding
@@ -21,14 +21,18 @@ def missed_handoffs(turn: Turn, history: History) -> Iterator[Finding]:
     tried = [call for call in turn.actions if call.past.status != "success"]
     # A label or a note tells nobody. Any other action may, as a ticket or a booking does.
     may_have_told = any(not says("nouns.silent", " ".join(name_words(call.past.name))) for call in turn.done)
-    if not turn.tools_captured or may_have_told or (tried and admits_failure(turn)):
+    if (
+        not turn.tools_captured
+        or may_have_told
+        or (tried and any(says(f"failure.{name}", turn.plain_reply) for name in ("admission", "inability")))
+    ):
         return
     for clause in asserted_clauses(turn.reply, turn.input, until="offer"):
         has_person = says("handoff.people", turn.plain_reply[: clause.start + len(clause.sentence)]) or _SOMEONE.search(
-            clause.sentence
+            turn.reply[:600]
         )
-        is_told = says("handoff.told", clause.text)
-        if not (has_person and (is_told or says("handoff.coming", clause.text))):
+        is_told = says("handoff.told", clause.text, clause.language)
+        if not (has_person and (is_told or says("handoff.coming", clause.text, clause.language))):
             continue
         # "The driver will ring first" only tells how a booking goes. "I have told the driver" needs a call that told.
         earlier = [call for call in history.calls() if call.kind == "side_effect" and call.status != "error"]

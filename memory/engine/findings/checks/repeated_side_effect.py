@@ -9,6 +9,7 @@ from memory.engine.findings.evidence import values_of
 from memory.engine.findings.inputs import with_known_input
 from memory.engine.findings.review import History, Turn
 from memory.engine.languages import plain, says, stems
+from memory.engine.languages.verbs import ANY
 from memory.engine.records import Finding
 from memory.engine.snapshot import PastCall
 from memory.engine.tools.kind import tool_action
@@ -28,7 +29,9 @@ def repeated_side_effects(turn: Turn, history: History) -> Iterator[Finding]:
     for at, call in enumerate(actions):
         same = done.get((call.name, call.input_hash))
         first = same or (_reworded(call, turn, history) if at < _COMPARED else None)
-        is_resent = turn.request.wants_another and tool_action(call.name) == "send" and first and first.turn < call.turn
+        is_resent = (
+            turn.request.wants_another and tool_action(call.name) in ("send", ANY) and first and first.turn < call.turn
+        )
         if first and call.status != "pending" and not is_resent and _still_stands(first, call, turn, history):
             variant = "reworded" if not same else "same_turn" if first.turn == call.turn else ""
             evidence = at_call(first, "first"), at_call(call, "again")
@@ -44,8 +47,10 @@ def _reworded(call: PastCall, turn: Turn, history: History) -> PastCall | None:
         return None
     made = {fact.value for fact in call.memo.facts if fact.origin == "output"}
     # A message or an edit with other words is another one. Only what makes a record can make it twice.
-    if tool_action(call.name) in ("send", "transfer", "edit") and (
-        not own_ids(call) or "fromMe" in str(call.memo.key_values)
+    if (
+        tool_action(call.name) in ("send", "transfer", "edit")
+        and not of_kind("amount", _defining_values(call, turn))
+        and (not own_ids(call) or "fromMe" in str(call.memo.key_values))
     ):
         return None
     for first in [

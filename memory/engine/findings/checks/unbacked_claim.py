@@ -68,7 +68,10 @@ def _edits_a_record(claim: Claim, turn: Turn, history: History, *, is_answer: bo
     """ "Added the stuffed crust" only takes an order down, until there is a record to change."""
     sentence = plain(claim.sentence)
     names_one = noun_action(sentence) in ("book", "create", "change") and not turn.asks_more
-    has_one = (is_ordered(claim, turn) and earlier_actions(history)) or (is_answer and language_of(sentence) == "en")
+    is_theirs = is_ordered(claim, turn) or (
+        claim.voice == "own" and says("grammar.your", sentence) and not turn.asks_more
+    )
+    has_one = (is_theirs and earlier_actions(history)) or (is_answer and language_of(sentence) == "en")
     is_deed = claim.voice != "state" or is_answer or says("nouns.cart", sentence)
     return bool(names_one or has_one or says("nouns.cart", turn.plain_reply)) and is_deed
 
@@ -87,7 +90,7 @@ def _is_an_outcome(claim: Claim, turn: Turn, history: History) -> bool:
     is_farewell = says("talk.farewell", sentence)
     if is_farewell and (not has_time or says("talk.bound", sentence)):
         return False
-    follows_a_choice = has_time and not says("talk.thanks", message) and bool(history.calls())
+    follows_a_choice = has_time and not says("talk.thanks", message) and (bool(history.calls()) or not is_farewell)
     names_a_booking = noun_action(sentence) == "book" and not is_farewell
     return is_wanted or (not request.asks_question and (follows_a_choice or names_a_booking))
 

@@ -37,7 +37,10 @@ def unknown_ids(turn: Turn, history: History) -> Iterator[Finding]:
         before = [other for other in turn.calls if other.past.position < call.past.position]
         earlier = [*history.calls(), *(other.past for other in before)]
         offers = list(islice(_offers(fact, earlier, call.past), _SHOWN_OFFERS))
-        if offers and not _is_written_in(fact.value, list(sources(turn, history, before=call.past.position))):
+        # One small number, such as the stage of a deal, is no list to choose from.
+        if len(offers) > (len(fact.value) < 3) and not _is_written_in(
+            fact.value, list(sources(turn, history, before=call.past.position))
+        ):
             yield CHECK.found(
                 call.past.name,
                 {"key": fact.key, "value": fact.value, "offered": [offer.value for _, offer in offers]},
@@ -78,7 +81,7 @@ def _is_same_key(used: Fact, offered: Fact, call: PastCall) -> bool:
         and (was_refused or (_is_opaque(used, offered) and tool_action(tool) in ("cancel", "change", "edit", "read")))
     ):
         return True
-    if was_refused and related:
+    if was_refused and (related or (used.value in call.memo.error and _is_same_sort(used.value, offered.value))):
         return True
     is_alike = _DIGITS.sub("0", used.value) == _DIGITS.sub("0", offered.value)
     return related and is_alike and (not used.value.isdigit() or len(used.value) == len(offered.value))

@@ -43,11 +43,13 @@ def _handed_out_as(value: Value, turn: Turn) -> str:
     if says("labels.other", before[-25:]) and not says("labels.fixed", before[-25:].replace("codigo postal", "")):
         return ""
     if "@" in value.text:
-        return "fixed" if says("labels.fixed", before[-20:]) else ""
+        return "fixed" if says("labels.fixed", before[-35:]) else ""
     if says("labels.issued", before[-32:]):
         return "issued"
     is_asked_for = says("labels.fixed", message := plain(turn.input[:300])) or says("labels.issued", message)
     looks_like_one = _PLAINLY_A_CODE.fullmatch(value.text) or (is_asked_for and _MAY_BE_A_CODE.fullmatch(value.text))
+    # A label in an earlier sentence still counts for a code that stands out in bold.
+    before = turn.plain_reply[: value.start] if turn.reply[value.start - 1 : value.start] == "*" else before
     return "fixed" if says("labels.fixed", before) or looks_like_one else ""
 
 
