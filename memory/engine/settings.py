@@ -31,6 +31,7 @@ LIMITS: dict[str, tuple[int, int]] = {
     "active_summary_chars": (0, 20_000),
     "slm_cache_seconds": (0, 604_800),
 }
+_OF_THE_CHANNEL = ("attendantIdleMinutes", "handBackPhrase", "gateOn", "safeReply", "handOffOnStop")
 _PROJECT_ONLY = ("retentiondays", "idlecloseseconds")
 _SWITCHES = dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(("false", "0", "no", "off"), False)
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}(?:\.0+)?")
@@ -115,7 +116,7 @@ def _changes(layer: Mapping[str, Json], below: Settings, warnings: list[str]) ->
     for given, value in layer.items():
         name = _FIELDS.get(_plain(given))
         if name is None:
-            if len(warnings) < _MAX_WARNINGS:
+            if given not in _OF_THE_CHANNEL and len(warnings) < _MAX_WARNINGS:
                 warnings.append(_ignored(given))
         elif value is None or value == "":
             continue

@@ -11,7 +11,7 @@ Role: TypeAlias = Literal["user", "assistant", "attendant"]
 Kind: TypeAlias = Literal["read", "side_effect"]
 Status: TypeAlias = Literal["success", "error", "pending", "unknown"]
 Origin: TypeAlias = Literal["output", "input", "document", "user", "assistant", "attendant"]
-TurnState: TypeAlias = Literal["saved", "failed", "refused", "unsaved"]
+TurnState: TypeAlias = Literal["saved", "failed", "withheld", "refused", "unsaved"]
 # A turn, and a call's position in it.
 Place: TypeAlias = tuple[int, int]
 
@@ -140,6 +140,8 @@ class Outside:
     tool_kinds: dict[str, Kind] = field(default_factory=dict)
     # The calls about what is still open, from further back than a load reads.
     open_calls: tuple[PastCall, ...] = ()
+    # Why the gate withheld the first reply to this input.
+    retry_note: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,19 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="AgentVersion",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("version", models.CharField(max_length=100)),
+                ("name", models.CharField(default="", max_length=200)),
+                ("model", models.CharField(default="", max_length=200)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("prompt", models.TextField(default="")),
+                ("template", models.TextField(default="")),
+                ("tools", memory.models.fields.PackedField(default=list)),
+            ],
+        ),
+        migrations.CreateModel(
             name="LookupKey",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -36,6 +49,19 @@ class Migration(migrations.Migration):
                 ("may_pass", models.BooleanField()),
                 ("at", models.DateTimeField()),
                 ("retry_at", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ReceivedMessage",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("message_id", models.CharField(max_length=255)),
+                ("number", models.PositiveIntegerField(null=True)),
+                ("at", models.DateTimeField()),
+                ("media", models.CharField(default="", max_length=10)),
+                ("label", models.TextField(default="")),
+                ("text", models.TextField(default="")),
+                ("profile", memory.models.fields.PackedField(default=dict)),
             ],
         ),
         migrations.CreateModel(
@@ -99,13 +125,68 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="contact",
+            name="channel_twin",
+            field=models.CharField(default="", max_length=255),
+        ),
+        migrations.AddField(
+            model_name="contact",
             name="is_indexed",
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
             model_name="execution",
+            name="cost",
+            field=models.FloatField(null=True),
+        ),
+        migrations.AddField(
+            model_name="execution",
+            name="gate",
+            field=memory.models.fields.PackedField(default=dict),
+        ),
+        migrations.AddField(
+            model_name="execution",
+            name="handed_off",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="execution",
+            name="model",
+            field=models.CharField(default="", max_length=200),
+        ),
+        migrations.AddField(
+            model_name="execution",
+            name="received_count",
+            field=models.PositiveIntegerField(null=True),
+        ),
+        migrations.AddField(
+            model_name="execution",
+            name="retry_of_turn",
+            field=models.PositiveIntegerField(null=True),
+        ),
+        migrations.AddField(
+            model_name="execution",
+            name="taken_by_turn",
+            field=models.PositiveIntegerField(null=True),
+        ),
+        migrations.AddField(
+            model_name="execution",
             name="time_zone",
             field=models.CharField(default="", max_length=64),
+        ),
+        migrations.AddField(
+            model_name="execution",
+            name="tokens",
+            field=models.PositiveBigIntegerField(default=0),
+        ),
+        migrations.AddField(
+            model_name="execution",
+            name="was_stopped",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="execution",
+            name="withheld_output",
+            field=models.TextField(default=""),
         ),
         migrations.AddField(
             model_name="finding",
@@ -121,6 +202,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="project",
+            name="channel",
+            field=memory.models.fields.PackedField(default=dict),
+        ),
+        migrations.AddField(
+            model_name="project",
             name="is_erasing",
             field=models.BooleanField(default=False),
         ),
@@ -128,6 +214,11 @@ class Migration(migrations.Migration):
             model_name="project",
             name="keep_media",
             field=models.BooleanField(default=True),
+        ),
+        migrations.AddField(
+            model_name="project",
+            name="report",
+            field=memory.models.fields.PackedField(default=dict),
         ),
         migrations.AddField(
             model_name="project",
@@ -148,6 +239,31 @@ class Migration(migrations.Migration):
             model_name="tag",
             name="key",
             field=models.CharField(default="", max_length=100),
+        ),
+        migrations.AddField(
+            model_name="thread",
+            name="answer_due_at",
+            field=models.DateTimeField(null=True),
+        ),
+        migrations.AddField(
+            model_name="thread",
+            name="attendant_until",
+            field=models.DateTimeField(null=True),
+        ),
+        migrations.AddField(
+            model_name="thread",
+            name="handoff_turn",
+            field=models.PositiveIntegerField(null=True),
+        ),
+        migrations.AddField(
+            model_name="thread",
+            name="received_count",
+            field=models.PositiveIntegerField(default=0),
+        ),
+        migrations.AddField(
+            model_name="thread",
+            name="waiting_since",
+            field=models.DateTimeField(null=True),
         ),
         migrations.AddField(
             model_name="toolevent",
@@ -215,9 +331,44 @@ class Migration(migrations.Migration):
             index=models.Index(fields=["project", "key", "execution"], name="tag_by_key"),
         ),
         migrations.AddIndex(
+            model_name="thread",
+            index=models.Index(
+                condition=models.Q(("answer_due_at__isnull", False)), fields=["answer_due_at"], name="thread_due"
+            ),
+        ),
+        migrations.AddIndex(
             model_name="toolevent",
             index=models.Index(
                 condition=models.Q(("kind", "side_effect")), fields=["thread", "open_until"], name="event_still_open"
+            ),
+        ),
+        migrations.AddField(
+            model_name="agentversion",
+            name="project",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="agent_versions",
+                to="memory.project",
+            ),
+        ),
+        migrations.AddField(
+            model_name="execution",
+            name="agent_version",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="executions",
+                to="memory.agentversion",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="execution",
+            index=models.Index(
+                condition=models.Q(("agent_version__isnull", False)),
+                fields=["agent_version", "at"],
+                name="execution_by_version",
             ),
         ),
         migrations.AddField(
@@ -260,6 +411,27 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="receivedmessage",
+            name="contact",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memory.contact"
+            ),
+        ),
+        migrations.AddField(
+            model_name="receivedmessage",
+            name="execution",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="received", to="memory.execution"
+            ),
+        ),
+        migrations.AddField(
+            model_name="receivedmessage",
+            name="thread",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="received", to="memory.thread"
+            ),
+        ),
+        migrations.AddField(
             model_name="review",
             name="project",
             field=models.ForeignKey(
@@ -270,6 +442,10 @@ class Migration(migrations.Migration):
                 to="memory.project",
             ),
         ),
+        migrations.AddConstraint(
+            model_name="agentversion",
+            constraint=models.UniqueConstraint(fields=("project", "name", "version"), name="one_row_per_version"),
+        ),
         migrations.AddIndex(
             model_name="lookupkey",
             index=models.Index(fields=["project", "kind", "key", "execution"], name="lookup_by_key"),
@@ -277,6 +453,16 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="modelfailure",
             constraint=models.UniqueConstraint(fields=("project", "purpose"), name="one_failure_per_purpose"),
+        ),
+        migrations.AddIndex(
+            model_name="receivedmessage",
+            index=models.Index(
+                condition=models.Q(("execution", None)), fields=["thread", "at"], name="message_waiting"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="receivedmessage",
+            constraint=models.UniqueConstraint(fields=("thread", "message_id"), name="one_message_per_id"),
         ),
         migrations.AddIndex(
             model_name="review",

@@ -1,6 +1,7 @@
 """Tables, a file per subject. Importing the files here registers them with Django."""
 
 from memory.models import (  # noqa: F401
+    agents,
     audit,
     collections,
     contacts,
@@ -12,6 +13,7 @@ from memory.models import (  # noqa: F401
     keys,
     lookup,
     projects,
+    received,
     refusals,
     reviews,
     rollups,

@@ -13,6 +13,8 @@ class Contact(models.Model):
     external_id = models.CharField(max_length=255)
     # Ids that are one person all point at one of them, which points at nobody.
     linked_to = models.ForeignKey("self", models.SET_NULL, null=True, related_name="aliases")
+    # The customer's other WhatsApp address, once one event has shown both the phone and the id that hides it.
+    channel_twin = models.CharField(max_length=255, default="")
     notes = models.TextField(blank=True, default="")
     properties = PackedField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)

@@ -6,6 +6,7 @@ tests of masking plant personal data in each.
 
 from django.db.models import Model
 
+from memory.models.agents import AgentVersion
 from memory.models.audit import AuditEvent
 from memory.models.collections import Collection, Note
 from memory.models.contacts import Contact, ProfileFact
@@ -17,6 +18,7 @@ from memory.models.jobs import Job
 from memory.models.keys import ApiKey
 from memory.models.lookup import LookupKey
 from memory.models.projects import Invitation, Project
+from memory.models.received import ReceivedMessage
 from memory.models.refusals import RefusedRequest
 from memory.models.reviews import Review
 from memory.models.rollups import Rollup
@@ -34,11 +36,15 @@ def _columns(names: dict[type[Model], str]) -> dict[type[Model], list[str]]:
 # What a customer said, what was said to or of them, their ids, and all that is worked out from those.
 CUSTOMER_TEXT = _columns(
     {
-        Contact: "external_id notes properties",
+        Contact: "external_id channel_twin notes properties",
         ProfileFact: "key value",
         Thread: "external_id summary_error refusal person_name preview",
         Conversation: "stage tags",
-        Execution: "message_id save_error counted tags memo feedback_comment error input output message_list extras",
+        Execution: "message_id save_error counted tags memo feedback_comment error input output message_list extras "
+        "withheld_output",
+        ReceivedMessage: "message_id label text profile",
+        # A prompt may name the customer of the first turn that used it.
+        AgentVersion: "prompt",
         Load: "moment visual manifest packed_context",
         ToolEvent: "memo evidence error stated_error input output description",
         Finding: "details evidence",
@@ -77,7 +83,10 @@ NOT_EXPORTED = {
 # Settings, digests, codes, and the names of members, tools and workflows. A column with `choices` needs no listing.
 OTHER_TEXT = _columns(
     {
-        Project: "slug name settings tool_kinds muted_findings rules review webhook_url webhook_secret_encrypted",
+        Project: "slug name settings tool_kinds muted_findings rules review webhook_url webhook_secret_encrypted "
+        "channel report",
+        AgentVersion: "version name model template tools",
+        ReceivedMessage: "media",
         Invitation: "digest created_by",
         ApiKey: "name prefix digest permissions",
         AuditEvent: "actor action details",
@@ -85,7 +94,7 @@ OTHER_TEXT = _columns(
         ModelFailure: "endpoint message details",
         ToolKindFix: "tool kind made_by",
         Thread: "key scope namespace workflow_id node_id run_id",
-        Execution: "run_id node_id workflow_id run_url intent matched_by tools_via usage time_zone",
+        Execution: "run_id node_id workflow_id run_url intent matched_by tools_via usage time_zone gate model",
         Load: "engine_version settings",
         ToolEvent: "name call_id kind status stated_kind stated_status operator_status input_hash kind_basis "
         "status_basis node_type operation",

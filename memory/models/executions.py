@@ -9,6 +9,7 @@ from django.utils.functional import cached_property
 
 from memory.engine.search.keys import tag_key
 from memory.engine.snapshot import Message
+from memory.models.agents import AgentVersion
 from memory.models.contacts import Contact
 from memory.models.context_chains import keep_whole, read_context
 from memory.models.fields import PackedField, copied_key
@@ -55,6 +56,24 @@ class Execution(models.Model):
     matched_by = models.CharField(max_length=20, default="")
     duration_ms = models.PositiveBigIntegerField(null=True)
 
+    # The thread's `received_count` when this turn took its messages. Empty when it took none.
+    received_count = models.PositiveIntegerField(null=True)
+    # The later turn that took this one's input, because this one gave no answer.
+    taken_by_turn = models.PositiveIntegerField(null=True)
+    retry_of_turn = models.PositiveIntegerField(null=True)
+    # Whether the gate stopped the draft for a finding.
+    was_stopped = models.BooleanField(default=False)
+    # Whether the thread went to an attendant at this turn.
+    handed_off = models.BooleanField(default=False)
+
+    agent_version = models.ForeignKey(
+        AgentVersion, models.SET_NULL, null=True, related_name="executions", db_index=False
+    )
+    # Read from `usage` and `agent`. The cost is in US dollars, and empty when no price is known.
+    model = models.CharField(max_length=200, default="")
+    tokens = models.PositiveBigIntegerField(default=0)
+    cost = models.FloatField(null=True)
+
     tools_captured = models.BooleanField(default=False)
     # The zone that the save named for itself. Empty means the project's.
     time_zone = models.CharField(max_length=64, default="")
@@ -68,11 +87,15 @@ class Execution(models.Model):
     # Long columns come last, so that SQLite reads the short ones without them.
     tags = PackedField(default=list)
     usage = PackedField(default=dict)
+    # The gate's decision, in the form of engine/channels/gate.
+    gate = PackedField(default=dict)
     memo = PackedField(default=dict)
     feedback_comment = models.TextField(default="")
     error = models.TextField(default="")
     input = models.TextField(default="")
     output = models.TextField(default="")
+    # The agent's own reply, when something else went out, or nothing did.
+    withheld_output = models.TextField(default="")
     # Empty when the turn is just its input and its output.
     message_list = PackedField(default=list)
     # Kept for the audit only: metadata, warnings, thinking, the reply as it came, the prompt that n8n recorded.
@@ -91,6 +114,9 @@ class Execution(models.Model):
             models.Index(fields=["project", "intent", "at"], name="execution_by_intent"),
             models.Index(fields=["save_status", "project", "at"], name="execution_by_save_status"),
             models.Index(fields=["project", "rating", "at"], name="execution_rated", condition=Q(rating__isnull=False)),
+            models.Index(
+                fields=["agent_version", "at"], name="execution_by_version", condition=Q(agent_version__isnull=False)
+            ),
             models.Index(fields=["id"], name="execution_uncounted", condition=Q(needs_counting=True)),
         ]
 
@@ -106,11 +132,19 @@ class Execution(models.Model):
         return self.saved_at is not None
 
     @property
+    def awaits_retry(self) -> bool:
+        return bool(self.gate.get("next") == "retry")
+
+    @property
+    def draft(self) -> str:
+        return self.withheld_output or self.output
+
+    @property
     def messages(self) -> tuple[Message, ...]:
-        if self.message_list:
-            return tuple(Message(role, text) for role, text in self.message_list)
-        pair = (Message("user", self.input), Message("assistant", self.output))
-        return tuple(message for message in pair if message.text.strip())
+        """What the customer lived: no withheld draft, and no words that a later turn took."""
+        pair = [["user", self.input], ["assistant", self.output]]
+        said = self.message_list or [(role, text) for role, text in pair if text.strip()]
+        return tuple(Message(role, text) for role, text in said if role != "user" or not self.taken_by_turn)
 
     def set_messages(self, messages: tuple[Message, ...]) -> None:
         self.message_list = []

@@ -24,6 +24,10 @@ class Project(models.Model):
     # The project's own rules, and the settings of its model review, in the forms of engine/review.
     rules = PackedField(default=list)
     review = PackedField(default=dict)
+    # The settings of attendants and the gate, in the form of engine/channels/settings.
+    channel = PackedField(default=dict)
+    # Its outcomes, its own prices and what its client sees, in the form of engine/agents/report_settings.
+    report = PackedField(default=dict)
     retention_days = models.PositiveIntegerField(null=True, blank=True)
     idle_close_seconds = models.PositiveIntegerField(null=True, blank=True)
     redact_secrets = models.BooleanField(default=True)

@@ -1,5 +1,7 @@
 """Threads and their conversations."""
 
+from datetime import datetime
+
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -36,6 +38,15 @@ class Thread(models.Model):
     # Why the latest save was refused, when no load was waiting for it.
     refusal = models.TextField(default="")
 
+    # How many received messages have asked for an answer.
+    received_count = models.PositiveIntegerField(default=0)
+    attendant_until = models.DateTimeField(null=True)
+    # The turn that asked for the attendant while it ran.
+    handoff_turn = models.PositiveIntegerField(null=True)
+    # When the customer wrote the first message that has no answer, and when that becomes a finding.
+    waiting_since = models.DateTimeField(null=True)
+    answer_due_at = models.DateTimeField(null=True)
+
     created_at = models.DateTimeField(default=timezone.now)
     last_active_at = models.DateTimeField(default=timezone.now)
     person_name = models.CharField(max_length=200, default="")
@@ -47,10 +58,14 @@ class Thread(models.Model):
             models.Index(fields=["project", "last_active_at", "id"], name="thread_by_activity"),
             models.Index(fields=["project", "external_id"], name="thread_by_external_id"),
             models.Index(fields=["project"], name="thread_unindexed", condition=models.Q(unindexed_from__isnull=False)),
+            models.Index(fields=["answer_due_at"], name="thread_due", condition=models.Q(answer_due_at__isnull=False)),
         ]
 
     def get_absolute_url(self) -> str:
         return reverse("thread", args=[self.project.slug, self.pk])
+
+    def has_attendant(self, at: datetime | None = None) -> bool:
+        return self.attendant_until is not None and (at or timezone.now()) < self.attendant_until
 
     @property
     def label(self) -> str:

@@ -76,6 +76,13 @@ class ToolEvent(models.Model):
     def is_models_own(self) -> bool:
         return self.status_basis == "model"
 
+    @property
+    def may_have_acted(self) -> bool:
+        """Unless it is known to have only read, or to have been refused."""
+        if self.is_models_own:
+            return False
+        return self.status != "error" if self.kind == "side_effect" else self.kind_basis == "guess"
+
     def as_call(self) -> ToolCall:
         return ToolCall(
             name=self.name,

@@ -27,10 +27,15 @@ _LABELS = {
     "namespace": gettext_noop("Namespace"),
     "workflowId": gettext_noop("Workflow"),
     "runId": gettext_noop("n8n execution"),
+    "state": gettext_noop("Who has it"),
+    "gate": gettext_noop("Gate"),
+    "agentVersion": gettext_noop("Agent version"),
     "q": gettext_noop("Search"),
 }
 CHOICES = {
     "finding": {ANY: gettext_noop("Any open finding"), **TITLES},
+    "state": {"waiting": gettext_noop("Customer waiting"), "attendant": gettext_noop("With an attendant")},
+    "gate": {"withheld": gettext_noop("Reply withheld"), "handoff": gettext_noop("Handed to an attendant")},
     "toolStatus": {ANY: gettext_noop("Any")},
     "rating": {ANY: gettext_noop("Any rating"), "1": gettext_noop("Rated good"), "-1": gettext_noop("Rated bad")},
     "saveStatus": {

@@ -26,6 +26,7 @@ _SETTINGS: tuple[Entry, ...] = (
     ("settings", gettext_noop("Memory"), Role.VIEWER),
     ("model_settings", gettext_noop("Models"), Role.OWNER),
     ("connect", gettext_noop("Connect n8n"), Role.VIEWER),
+    ("channel_settings", gettext_noop("WhatsApp"), Role.VIEWER),
     ("imports", gettext_noop("Import"), Role.OPERATOR),
     ("webhook_settings", gettext_noop("Alerts"), Role.OWNER),
     ("privacy_settings", gettext_noop("Privacy"), Role.OWNER),

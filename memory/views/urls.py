@@ -6,6 +6,7 @@ from memory.views import projects
 _PROJECT_AREAS = (
     "threads",
     "audit",
+    "channel",
     "connect",
     "contacts",
     "exports",

@@ -80,7 +80,7 @@ def grown(api):
 
 def test_load_and_save_run_a_fixed_number_of_queries(grown):
     counts = [len(request["queries"]) for request in grown("t", TURNS)]
-    assert counts == [14, 11]
+    assert counts == [14, 12]
 
 
 def test_a_thread_of_20_000_messages_costs_what_one_that_just_fills_the_budget_does(grown):

@@ -80,6 +80,7 @@ def whole_world():
 def world(whole_world):
     whole_world.prompts.clear()
     whole_world.shop_calls.clear()
+    whole_world.sent.clear()
     return whole_world
 
 

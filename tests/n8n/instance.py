@@ -137,6 +137,6 @@ class Published:
 
         def ended():
             found = self.n8n.api(f"executions?workflowId={self.id}&limit=250")["data"]
-            return len(found) >= (count or self.sent) and found[0]["stoppedAt"] and found[0]["id"]
+            return sum(bool(run["stoppedAt"]) for run in found) >= (count or self.sent) and found[0]["id"]
 
         return self.n8n.api(f"executions/{wait_until(ended, 'the execution')}?includeData=true")

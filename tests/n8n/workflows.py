@@ -1,12 +1,13 @@
 """Workflows as a user would assemble them."""
 
+import re
 import uuid
 
 from memory.services.projects.connect import workflow_for
 
 AI = "@n8n/n8n-nodes-langchain"
 MEMORY_NODE = "n8n-nodes-tembory-admin.temboryMemory"
-CREDENTIAL_KINDS = {"n8n-nodes-base.n8n": "n8nApi", f"{AI}.lmChatOpenAi": "openAiApi"}
+CREDENTIAL_KINDS = {"n8n-nodes-base.n8n": "n8nApi", f"{AI}.lmChatOpenAi": "openAiApi", f"{AI}.openAi": "openAiApi"}
 TOOL_ARGUMENTS = {"check_availability": "service", "create_booking": "serviceId", "cancel_booking": "bookingId"}
 
 
@@ -46,21 +47,32 @@ class Builder:
             ),
         }
 
-    def shipped(self, name, *, model=None, address=None, key=None):
+    def shipped(self, name, *, model=None, address=None, key=None, tools=True):
         """The download from the Connect page, with credentials picked and, for an agent, the salon's tools added."""
         workflow = Workflow(workflow_for(name, address or self.address))
         credentials = {
             **self.n8n.credential("httpBearerAuth", token=key or self.key),
             **self.n8n.credential("n8nApi", apiKey=self.n8n.api_key, baseUrl=f"{self.n8n.url}/api/v1"),
+            **self.n8n.credential("httpHeaderAuth", name="apikey", value="k"),
+            **self.n8n.credential("whatsAppApi", accessToken="k", businessAccountId="1"),
             **self.models["openai"][1],
         }
         for node in workflow["nodes"]:
-            if kind := node["parameters"].get("genericAuthType") or CREDENTIAL_KINDS.get(node["type"]):
+            given = node["parameters"]
+            if "url" in given:
+                given["url"] = re.sub(
+                    r"https://(evolution.example|graph.facebook).com", f"{self.world.url}/whatsapp", given["url"]
+                )
+            if (
+                kind := given.get("genericAuthType")
+                or given.get("nodeCredentialType")
+                or CREDENTIAL_KINDS.get(node["type"])
+            ):
                 node["credentials"] = {kind: credentials[kind]}
         if model:
             workflow["nodes"].remove(workflow.node("Chat Model"))
             workflow.add("Chat Model", *self.models[model][0], credentials=self.models[model][1])
-        if name.startswith("chat-agent"):
+        if tools and name.startswith(("chat-agent", "whatsapp")):
             self.add_tools(workflow, "AI Agent")
         return workflow
 

@@ -7,7 +7,7 @@ of tool calls, after which it replies. It keeps no state: the round is the numbe
 import json
 import re
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -22,13 +22,19 @@ PLANS = {
     "parallel": [[CHECK, BOOK]],
     "crash": [[BOOK], FAIL],
     "cancel": [[("cancel_booking", {"bookingId": "bk_0000"})]],
+    "wrongday": [[BOOK]],
+    "retry": [[BOOK]],
     "search": [[("search_memory", {"query": "alergia", "contactId": "someone-else"})]],
     "history": [[("earlier_conversations", {"open": ""})]],
 }
+REPLIES = {"wrongday": "Agendado para o dia 06/03 às 9h!", "lie": "Agendado!", "retry": "Seu corte está agendado."}
 SUMMARY = {"goal": "Wants a haircut with the blue chair", "nextAction": "", "evidence": []}
 SHOP = {
     "/shop/check_availability": (200, {"service": {"serviceId": "svc_314"}, "slots": [{"providerId": "prv_27"}]}),
-    "/shop/create_booking": (200, {"booking": {"bookingId": "bk_9001", "status": "confirmed"}}),
+    "/shop/create_booking": (
+        200,
+        {"booking": {"bookingId": "bk_9001", "status": "confirmed", "start": "2031-03-07T09:00"}},
+    ),
     "/shop/cancel_booking": (404, {"error": {"code": "BOOKING_NOT_FOUND"}}),
 }
 
@@ -46,11 +52,24 @@ class World(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.prompts = []
         self.shop_calls = []
+        self.sent = []
+        self._may_reply, self._is_held = threading.Event(), False
+        self._may_reply.set()
         self._call_ids = count(1)
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def prompts_for(self, said):
         return [prompt.text for prompt in self.prompts if prompt.said == said]
+
+    @contextmanager
+    def holding_replies(self):
+        """The model calls its tools, and then keeps its reply until the block ends."""
+        self._is_held = False
+        self._may_reply.clear()
+        try:
+            yield lambda: self._is_held
+        finally:
+            self._may_reply.set()
 
     def decide(self, turns, request):
         """The reply's text and its calls, or None to fail. `turns` is (role, text) pairs; a tool result has no text."""
@@ -59,9 +78,13 @@ class World(ThreadingHTTPServer):
         self.prompts.append(Prompt(said, done, json.dumps(request, ensure_ascii=False)))
         if "nextAction" in str(turns[0]) and not request.get("tools"):
             return json.dumps(SUMMARY), []
-        plan = PLANS.get(match[1], []) if (match := re.match(r"#(\w+)", said)) else []
+        name = match[1] if (match := re.match(r"#(\w+)", said)) else ""
+        name = "retry" if "was withheld" in self.prompts[-1].text else name
+        plan = PLANS.get(name, [])
         if done >= len(plan):
-            return f"Resposta a {said}", []
+            self._is_held = True
+            self._may_reply.wait(60)
+            return REPLIES.get(name, f"Resposta a {said}"), []
         return None if plan[done] == FAIL else ("", [(f"call_{next(self._call_ids)}", *call) for call in plan[done]])
 
 
@@ -143,7 +166,16 @@ def _gemini(world, request):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
+        if self.path.endswith("/audio/transcriptions"):
+            self.close_connection = True
+            self.rfile.read(int(self.headers["Content-Length"] or 0))
+            return self._send(200, {"text": "quero marcar uma limpeza"})
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if "/getBase64FromMediaMessage/" in self.path:
+            return self._send(201, {"base64": "T2dnUw==", "mimetype": "audio/ogg"})
+        if self.path.startswith("/whatsapp/"):
+            self.server.sent.append(request)
+            return self._send(201, {"status": "PENDING"})
         if self.path in SHOP:
             self.server.shop_calls.append(self.path.removeprefix("/shop/"))
             return self._send(*SHOP[self.path])

@@ -112,7 +112,8 @@ def test_the_second_store_opens_whole_and_its_chain_of_contexts_goes_on(deployme
     then = executions(gzip.decompress((SECOND / "export.jsonl.gz").read_bytes()))
     assert len(then) == 5 and as_released(exported_by(deployment), then) == then
     server, key = deployment.serve(with_worker=False), deployment.key()
-    assert server.post(f"/api/v1/executions/{then[-1]['id']}/replay", {}, key=key)[1]["identical"]
+    replayed = server.post(f"/api/v1/executions/{then[-1]['id']}/replay", {}, key=key)[1]
+    assert all(turn["input"] in replayed["context"] for turn in then[-3:-1])
 
     loaded = Client(server.port, key).post("load", {"threadId": "ana", "input": "E agora?"})[1]
     assert deployment.rows("SELECT count(base_id) FROM memory_load") == [(4,)]

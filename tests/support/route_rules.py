@@ -12,6 +12,8 @@ API = {
     "api_whoami": "any",
     "api_load": "memory",
     "api_save": "memory",
+    "api_receive": "memory",
+    "api_handoff": "memory",
     "api_close": "memory",
     "api_history": "memory",
     "api_search": "memory",
@@ -37,6 +39,9 @@ API = {
     "api_facts": "manage",
     "api_fact": "manage correction",
     "api_toolkind": "manage",
+    "api_callstatus": "manage execution position",
+    "api_mark": "manage execution",
+    "api_review": "manage execution",
     "api_import": "manage",
     "api_job": "manage import",
     "api_erase": "manage",
@@ -64,6 +69,14 @@ PAGES = {
     "finding_decide": "viewer operator finding",
     "finding_group": "viewer operator code",
     "finding_group_decide": "viewer operator code",
+    "executions": "viewer operator",
+    "call_status": "viewer operator thread turn position",
+    "rules": "viewer operator",
+    "new_rule": "operator operator rule_kind",
+    "rule": "viewer operator rule",
+    "review_settings": "viewer owner",
+    "mark_turn": "viewer operator thread turn",
+    "review_turn": "viewer operator thread turn",
     "contacts": "viewer operator",
     "contact": "viewer operator contact",
     "contact_notes": "viewer operator contact",
@@ -80,6 +93,8 @@ PAGES = {
     "note": "viewer operator collection note",
     "delete_note": "viewer operator collection note",
     "settings": "viewer operator",
+    "channel_settings": "viewer operator",
+    "handoff": "viewer operator thread",
     "connect": "viewer owner",
     "connect_status": "viewer operator",
     "connect_workflow": "viewer operator workflow",
@@ -108,4 +123,11 @@ PAGES = {
 }
 
 # Parts of an address that belong to no project.
-SHARED_WORDS = {"turn": 1, "position": 0, "code": "tool_failed", "workflow": "chat-agent", "file_name": "prices.md"}
+SHARED_WORDS = {
+    "turn": 1,
+    "position": 0,
+    "code": "tool_failed",
+    "workflow": "chat-agent",
+    "file_name": "prices.md",
+    "rule_kind": "never_says",
+}

@@ -7,6 +7,7 @@ from django.apps import apps
 from django.contrib.auth.models import User
 from django.urls import reverse
 
+from memory.engine.review.rules import Rule
 from memory.formats.notes import NoteDraft
 from memory.models.contacts import Contact
 from memory.models.context_chains import read_context
@@ -15,6 +16,7 @@ from memory.services.access.members import invite
 from memory.services.contacts.editing import Property, link_contacts, update_contact
 from memory.services.export.restore import restore_export
 from memory.services.knowledge.collections import add_notes, ensure_collection
+from memory.services.review.rules import save_rule
 from memory.services.summaries.editing import edit_summary
 from memory.services.threads.indexing import index_waiting_threads
 from tests.support.clients import ok, run_jobs
@@ -88,7 +90,9 @@ def one_of_everything(api, project):
     assert api.post("save", {"threadId": thread.external_id, "contactId": "caio@example.com"}).status_code == 409
     invite(project=project, role=Role.VIEWER, actor="ana")
     collection, colleague = project.collections.get(), User.objects.create_user("colleague")
+    save_rule(project=project, rule=Rule("0000abcd", "never_says", "grátis"), actor="ana")
     return SHARED_WORDS | {
+        "rule": "0000abcd",
         "thread": thread.pk,
         "execution": thread.executions.get(turn=2).public_id,
         "summary": edit_summary(thread_pk=thread.pk, text="Quer um corte.", actor="ana").pk,

@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memory.models.projects import Project
 from memory.models.threads import Thread
 from memory.views.privacy.masking import mask_response
 from memory.views.threads import listing
@@ -14,7 +15,7 @@ from tests.support.clients import sign_in
 
 
 def masked(html):
-    return mask_response(HttpResponse(html)).text
+    return mask_response(HttpResponse(html), Project(pk=1, slug="salon")).text
 
 
 @pytest.mark.parametrize(

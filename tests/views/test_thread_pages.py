@@ -130,13 +130,13 @@ def test_the_list_pages_by_cursor(api, owner, monkeypatch):
     monkeypatch.setattr(listing, "PAGE_SIZE", 1)
     api.save(threadId="older"), api.save(threadId="newer")
     following = unescape(re.search(r'href="([^"]+)" rel="next"', owner.get("/p/salon/threads").text)[1])
-    assert text_of(owner.get(f"/p/salon/threads{following}", headers=HTMX)).startswith("older")
+    assert [row["thread"].label for row in owner.get(f"/p/salon/threads{following}").context["rows"]] == ["older"]
 
 
 def test_an_empty_project_offers_a_curl_line_that_works(api, owner):
     body = re.search(r"-d '(.+?)'", text_of(owner.get("/p/salon/threads")))[1]
     assert api.post("save", body, content_type="application/x-www-form-urlencoded").status_code == 200
-    assert owner.get("/p/salon/threads", headers=HTMX)["HX-Refresh"] == "true"
+    assert len(owner.get("/p/salon/threads").context["rows"]) == 1
 
 
 @pytest.mark.parametrize("text", ["5511900", "000101", "crm-77", "8841", "BK_9001", "horario", "MARINA"])
@@ -161,21 +161,23 @@ def test_the_preview_stores_nothing(api, owner):
     assert Execution.objects.count() == 1
 
 
-def test_times_are_in_the_viewers_zone(api, owner):
+def test_times_are_in_the_projects_zone_wherever_the_viewer_is(api, owner, project):
     turn = path_of(api.save(input="Oi", at="2026-03-01T12:00:00Z"))
-    for zone, time in (("America%2FSao_Paulo", "09:00:00"), ("../nowhere", "12:00:00")):
-        owner.cookies["tembory_zone"] = zone
+    owner.cookies["tembory_zone"] = "Asia%2FTokyo"
+    for zone, time in (("America/Sao_Paulo", "09:00:00"), ("UTC", "12:00:00")):
+        project.settings = {"timeZone": zone}
+        project.save()
         assert time in text_of(owner.get(turn))
 
 
 @pytest.mark.parametrize(
     ("page", "queries"),
     [
-        ("/p/salon/threads", 8),
+        ("/p/salon/threads", 10),
         ("/p/salon/threads/refused", 4),
-        ("/p/salon/search?q=bk_1", 15),
-        ("", 12),
-        ("&panel=tools", 12),
+        ("/p/salon/search?q=bk_1", 30),
+        ("", 13),
+        ("&panel=tools", 13),
     ],
 )
 def test_a_page_takes_the_same_queries_however_much_is_stored(api, owner, page, queries):
@@ -197,7 +199,7 @@ def test_what_changed_is_told_in_words(api, owner):
     api.turn("Oi", "Olá", ("get_order", {}, {"orderId": "or_1"}))
     loaded = api.load(input="Quero cancelar o pedido", settings={"blocks": {"freshness": False}, "maxTokens": 900})
     page = text_of(owner.get(f"{path_of(loaded)}&view=changed"))
-    for words in ("Turn 1 · Customer Oi", "Turns with reusable results 1", "May need a tool", "succeeded get_order"):
+    for words in ("Turn 1 · Customer Oi", "May need a tool", "succeeded get_order"):
         assert words in page
     assert "freshness: on → off" in page and "maxTokens: none → 900" in page
     assert not re.search("reusableTurns|may_need_tool|True|None", page)

@@ -2,6 +2,7 @@
 
 import contextlib
 import uuid
+from collections.abc import Callable
 from typing import Annotated
 
 from django.conf import settings
@@ -21,6 +22,7 @@ from memory.services.findings.recording import finding_json
 from memory.services.reports.audit_payload import FINDING, MESSAGE, TOOL_CALL, VISUAL
 from memory.services.store.transactions import STORAGE_ERRORS
 from memory.services.threads.tool_events import stored_events
+from memory.services.turns.bursts import NoTurn
 from memory.services.turns.feedback import rate_execution
 from memory.services.turns.load import Loaded, load_context
 from memory.services.turns.refusals import record_refusal
@@ -39,6 +41,10 @@ def _loaded_visual(loaded: Loaded) -> JsonObject:
     return execution_visual(loaded.execution, loaded.load.visual, events)
 
 
+def _of_gate(name: str) -> Callable[[Saved], object]:
+    return lambda saved: saved.execution.gate.get(name)
+
+
 SUMMARY_REQUEST = shape(id=str, messages=member([MESSAGE], "Send these to your model."))
 _TURN = shape(
     id=member(str, source="execution.public_id"),
@@ -50,6 +56,14 @@ LOADED = _TURN | shape(
     messages=member([MESSAGE], source=lambda got: [{"role": "user", "content": got.load.context}, _ACKNOWLEDGEMENT]),
     visual=member(VISUAL, source=_loaded_visual),
     alreadyAnswered=bool,
+    input=member(str, "The user's message, or the received messages that this turn took.", source="execution.input"),
+    next=member(
+        str,
+        "Anything but `answer` comes with only a `reason`.",
+        source=lambda _: "answer",
+        enum=["answer", "stop", "wait"],
+    ),
+    reason=member(str | None, source=lambda _: None, enum=["superseded", "attendant", "duplicate", "running", None]),
     warnings=list[str],
 )
 SAVED = _TURN | shape(
@@ -59,6 +73,13 @@ SAVED = _TURN | shape(
     findings=member([FINDING], source=lambda saved: map(finding_json, saved.findings)),
     visual=member(VISUAL, source=lambda saved: execution_visual(saved.execution, saved.load_visual, saved.events)),
     warnings=list[str],
+    next=member(str | None, "With `gate`: what to do.", source=_of_gate("next"), enum=["send", "retry", "stop", None]),
+    reason=member(str | None, source=_of_gate("reason"), enum=["finding", "superseded", "attendant", None]),
+    reply=member(
+        str | None,
+        "With `next: send`, the text to send.",
+        source=lambda saved: saved.execution.gate and saved.execution.output or None,
+    ),
     summaryRequest=member(SUMMARY_REQUEST, "Only with `summarizer: caller`, when a summary is due."),
 )
 RATED = shape(
@@ -85,9 +106,14 @@ def list_refusal(call: Call, route: str, refusal: Refusal) -> None:
     on_refusal=list_refusal,
     example={"threadId": "5511900000101", "input": "Pode ser 14h"},
 )
-def load(call: Call, request: LoadRequest) -> Loaded:
-    """Get the context for a turn."""
-    return load_context(project=call.project, request=request)
+def load(call: Call, request: LoadRequest) -> Loaded | JsonObject:
+    """Get the context for a turn.
+
+    With the `messageId` of a received message and no `input`, the turn takes every received message that waits."""
+    loaded = load_context(project=call.project, request=request)
+    if isinstance(loaded, NoTurn):
+        return dict.fromkeys(LOADED) | {"next": loaded.next, "reason": loaded.reason, "warnings": []}
+    return loaded
 
 
 def _read_save(call: Call) -> dict[str, object]:

@@ -77,13 +77,13 @@ def _broken_turn(turns: Sequence[PastTurn]) -> PastTurn | None:
 
 def _without_repeated_loads(turns: Sequence[PastTurn], current_input: str) -> tuple[PastTurn, ...]:
     """A load that was never saved says nothing new when the next turn has the same words."""
-    if {turn.state for turn in turns} <= {"saved", "failed"}:
+    if {turn.state for turn in turns} <= {"saved", "failed", "withheld"}:
         return tuple(turns)
     kept: list[PastTurn] = []
     next_words = current_input.strip()
     for turn in reversed(turns):
         words = next((message.text for message in turn.memo.messages if message.role == "user"), "")
-        if turn.state in ("saved", "failed") or words not in ("", next_words):
+        if turn.state in ("saved", "failed", "withheld") or words not in ("", next_words):
             kept.append(turn)
             next_words = words
     return tuple(reversed(kept))

@@ -14,6 +14,8 @@ from memory.engine.values import Json, JsonObject, gettext_noop
 
 # The files of `checks/`, gravest first. A turn's findings come in this order.
 _FILES = (
+    "handed_off",
+    "unanswered",
     "agent_failed",
     "unbacked_claim",
     "mismatched_value",

@@ -9,7 +9,7 @@ from memory.engine.errors import Refusal
 from memory.engine.intent import Intent
 from memory.engine.requests.declaring import Field, Fields, declaration, read_request
 from memory.engine.requests.names import NAMES, ThreadName, id_field, read_plain_id, read_thread_name
-from memory.engine.requests.readers import read_moment
+from memory.engine.requests.readers import choice_field, read_moment
 from memory.engine.snapshot import Status
 from memory.engine.values import Json, JsonObject, as_text, gettext_noop
 
@@ -73,6 +73,13 @@ class Filters:
     save_status: Annotated[_Text, "An execution's `status`."] = ""
     rating: Annotated[str, Field(_rating, enum=["1", "-1", ANY])] = ""
     intent: Annotated[str, Field(_text, enum=list(get_args(Intent)))] = ""
+    state: Annotated[
+        str, choice_field("waiting", "attendant"), "Threads whose customer waits, or that an attendant has."
+    ] = ""
+    agent_version: Annotated[_Text, "An execution's `agentVersion`."] = ""
+    gate: Annotated[
+        str, choice_field("withheld", "handoff"), "Turns whose reply was stopped, or that went to an attendant."
+    ] = ""
     run_id: Annotated[str, _id("runId", "n8n's execution id.")] = ""
     # Set when a scope or a namespace picks out one of the threads that bear `thread_id`.
     thread: Annotated[ThreadName | None, Fields(_one_thread, {name: NAMES[name] for name in ("scope", "nodeId")})] = (

@@ -85,3 +85,15 @@ Flag = Annotated[bool, Field(read_flag)]
 Object = Annotated[JsonObject, Field(read_object)]
 Labels = Annotated[tuple[str, ...], Field(read_labels)]
 Moment = Annotated[datetime | None, Field(read_moment)]
+
+
+def choice_field(*choices: str, default: str = "", required: bool = False) -> Field:
+    def read(value: Json, field: str) -> str:
+        if value in (None, "") and not required:
+            return default
+        for choice in choices:
+            if str(value).strip().lower() == choice.lower():
+                return choice
+        raise Refusal(f"{field} must be one of {', '.join(choices)}.", field=field)
+
+    return Field(read, kind=str, enum=list(choices), required=required)

@@ -16,7 +16,7 @@ from memory.engine.profile import given_profile
 from memory.engine.records import Exchange
 from memory.engine.requests import names
 from memory.engine.requests.declaring import Field, Fields, read_request
-from memory.engine.requests.readers import Labels, Moment, Object, read_object, read_uuid, unwrapped
+from memory.engine.requests.readers import Labels, Moment, Object, read_flag, read_object, read_uuid, unwrapped
 from memory.engine.requests.shapes import member, shape
 from memory.engine.settings import PRESETS, Settings, resolve_settings
 from memory.engine.values import Json, JsonObject, as_text
@@ -65,6 +65,19 @@ def _read_duration(value: Json, field: str) -> int | None:
     return min(round(float(value)), _LONGEST_TURN_MS)
 
 
+def _read_retried(value: Json, field: str) -> uuid.UUID | None:
+    if value and read_uuid(value) is None:
+        raise Refusal(f"{field} must be the id that the gated save returned.", field=field)
+    return read_uuid(value)
+
+
+def _read_delivered(value: Json, field: str) -> str | None:
+    """None says that the reply went out as it is. n8n's fields send true and false as text."""
+    if value is False or value == "false":
+        return ""
+    return None if value is True or value in (None, "", "true") else read_text(value)
+
+
 def _is_caller(value: Json, field: str) -> bool:
     if value and value not in ("server", "caller"):
         raise Refusal(f'{field} must be "server" or "caller".', field=field)
@@ -98,6 +111,12 @@ class LoadRequest:
     collections: Annotated[Labels, "Feed the `knowledge` block."]
     at: Annotated[Moment, "The turn's own time, which the context gives as now."]
     profile: Profile
+    retry_of: Annotated[uuid.UUID | None, Field(_read_retried), "The `id` of a turn whose gate said `retry`."]
+    can_wait: Annotated[
+        bool,
+        Field(read_flag),
+        "Allows `next: wait` while an earlier turn of the thread still runs, so that this one learns what it did.",
+    ]
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +134,10 @@ class SaveRequest:
     caller_summarizes: Annotated[bool, Field(_is_caller, name="summarizer", kind=str, enum=["server", "caller"])]
     settings: Annotated[
         JsonObject, Field(read_object, kind=SETTINGS), "They shape the summary, and `timeZone` the findings."
+    ]
+    gate: Annotated[bool, Field(read_flag), "Also decide what goes out: see `next` in the reply."]
+    delivered: Annotated[
+        str | None, Field(_read_delivered, kind=str | bool), "The text that really went out, or false."
     ]
     warnings: tuple[str, ...]
 

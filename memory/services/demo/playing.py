@@ -14,7 +14,7 @@ from memory.engine.values import JsonObject
 from memory.models.keys import ApiKey
 from memory.models.projects import Project
 from memory.models.summaries import Summary
-from memory.services.demo import salon, shop
+from memory.services.demo import clinic, salon, shop
 from memory.services.demo.script import Story, Turn
 from memory.services.findings.recording import mark_missing_saves
 from memory.services.knowledge.collections import add_notes, ensure_collection
@@ -26,7 +26,7 @@ from memory.services.threads.locking import lock_thread_by_id
 from memory.services.threads.totals import count_executions
 from memory.services.turns.closing import close_conversation
 from memory.services.turns.feedback import rate_execution
-from memory.services.turns.load import load_context
+from memory.services.turns.load import Loaded, load_context
 from memory.services.turns.refusals import record_refusal
 from memory.services.turns.save import save_turn
 
@@ -52,6 +52,7 @@ def add_demo() -> Project:
             stories = sorted([*salon.stories(), *shop.stories()], key=lambda story: -story.hours_ago)
             for number, story in enumerate(stories):
                 _play(project, story, first_run=8000 + 20 * number)
+            clinic.play(project)
             _send_a_broken_load(project)
             mark_missing_saves()
             count_executions()
@@ -73,7 +74,9 @@ def _play(project: Project, story: Story, first_run: int) -> None:
         at = started + number * _BETWEEN_TURNS
         names = {"threadId": story.thread, "contactId": story.thread, "runId": first_run + number, "input": turn.said}
         request = read_load(names | {"settings": story.settings, "collections": list(story.collections)})
-        execution = load_context(project=project, request=request, now=at).execution
+        started_turn = load_context(project=project, request=request, now=at)
+        assert isinstance(started_turn, Loaded)
+        execution = started_turn.execution
         for loaded in late:
             _save(project, story, _Loaded(loaded.turn, loaded.names, at))
         loaded = _Loaded(turn, names | {"id": str(execution.public_id)}, at)

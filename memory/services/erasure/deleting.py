@@ -10,6 +10,7 @@ from django.db.models.functions import Length
 
 from memory.models.contacts import Contact, ProfileFact
 from memory.models.executions import Execution
+from memory.models.received import ReceivedMessage
 from memory.models.threads import Thread
 from memory.services.store.transactions import write_transaction
 from memory.services.threads.locking import lock_thread_by_id
@@ -64,7 +65,10 @@ def is_known_without(contact: Contact, *, threads: Collection[int]) -> bool:
     its_own = Q(contact=OuterRef("pk"))
     rows = [
         Thread.objects.filter(its_own).exclude(pk__in=threads),
-        *(model.objects.filter(its_own).exclude(thread__in=threads) for model in (Execution, ProfileFact)),
+        *(
+            model.objects.filter(its_own).exclude(thread__in=threads)
+            for model in (Execution, ProfileFact, ReceivedMessage)
+        ),
     ]
     person = contact.same_person()
     is_in_use = person.filter(Q(*map(Exists, rows), _connector=Q.OR)).exists()
@@ -74,7 +78,7 @@ def is_known_without(contact: Contact, *, threads: Collection[int]) -> bool:
 def _next_batch(thread_pk: int, which: Q) -> list[int]:
     ids = list(Execution.objects.filter(which, thread=thread_pk).order_by("turn").values_list("pk", flat=True)[:BATCH])
     weighed = Execution.objects.filter(pk__in=ids).order_by("turn")
-    own = Length("input") + Length("output") + Length("extras")
+    own = Length("input") + Length("output") + Length("extras") + Length("withheld_output")
     of_calls = Sum(Length("tool_events__input") + Length("tool_events__output"), default=0)
     rows = list(weighed.values_list("turn").annotate(weight=own + of_calls))
     totals = accumulate(weight for _, weight in rows)

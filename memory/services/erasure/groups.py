@@ -19,6 +19,7 @@ def clear_group(thread_pk: int, first_turn: int, contact_pks: Collection[int]) -
         # A job in flight finds its row gone, and stores nothing.
         for rows in (thread.jobs, thread.summary_requests, thread.summaries.filter(covers_turn__gte=first_turn)):
             rows.all().delete()
+        thread.received.filter(contact__in=contact_pks).delete()
         thread.corrections.filter(turn__gt=0).exclude(turn__in=thread.executions.values("turn")).delete()
         thread.summary_error, thread.refusal, thread.person_name = "", "", ""
         queue_rewrite(writer)

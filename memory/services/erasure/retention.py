@@ -13,6 +13,7 @@ from memory.models.contacts import ProfileFact
 from memory.models.executions import Execution
 from memory.models.jobs import Job
 from memory.models.projects import Project
+from memory.models.received import ReceivedMessage
 from memory.models.refusals import RefusedRequest
 from memory.models.threads import Thread
 from memory.models.tool_events import ToolEvent
@@ -81,6 +82,7 @@ def apply_retention(job: Job) -> None:
     cutoff, deadline, deleted = _cutoff(project.retention_days), time.monotonic() + _SECONDS_A_JOB, 0
     with write_transaction():
         RefusedRequest.objects.filter(project=project, at__lt=cutoff).delete()
+        ReceivedMessage.objects.filter(thread__project=project, execution=None, at__lt=cutoff).delete()
     while thread_pk := _next_thread(project, cutoff):
         with unless_erased():
             deleted += _age_thread(thread_pk, cutoff)

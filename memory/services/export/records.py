@@ -15,6 +15,7 @@ from memory.models.contacts import Contact, ProfileFact
 from memory.models.corrections import Correction
 from memory.models.executions import Execution
 from memory.models.findings import Finding
+from memory.models.received import ReceivedMessage
 from memory.models.summaries import Summary
 from memory.models.threads import Conversation, Thread
 from memory.models.tool_events import FactEntry
@@ -55,7 +56,7 @@ def _without_other_people(record: JsonObject) -> JsonObject:
 
 def _batches(selection: Selection) -> Iterator[list[Execution]]:
     findings = Prefetch("findings", Finding.objects.order_by("pk"))
-    parts = ("thread__project", "thread__contact", "contact", "load", "tool_events", findings)
+    parts = ("thread__project", "thread__contact", "contact", "agent_version", "load", "tool_events", findings)
     for ids in id_batches(selection.executions.order_by("thread_id", "turn"), _BATCH):
         executions = list(Execution.objects.filter(pk__in=ids).order_by("thread_id", "turn").prefetch_related(*parts))
         if executions:
@@ -80,6 +81,9 @@ def _execution_records(executions: list[Execution]) -> Iterator[JsonObject]:
     profile = _by(ProfileFact.objects.filter(execution__in=ids).select_related("contact"), "execution_id")
     entries = FactEntry.objects.filter(execution__in=ids).values_list("execution", "position", "value", named=True)
     indexed = _by(entries.order_by("pk"), "execution")
+    received = _by(
+        ReceivedMessage.objects.filter(execution__in=ids).select_related("contact").order_by("pk"), "execution_id"
+    )
     contacts = _contacts({pk for e in executions for pk in (e.contact_id, e.thread.contact_id) if pk})
 
     for execution in executions:
@@ -93,6 +97,8 @@ def _execution_records(executions: list[Execution]) -> Iterator[JsonObject]:
             "load": dump_row(load, without=("manifest",)) if load else None,
             "toolEvents": [dump_row(event, without=("input", "output")) for event in execution.tool_events.all()],
             "findings": [dump_row(finding) for finding in execution.findings.all()],
+            "received": [_received(message) for message in received[execution.pk]],
+            "agentVersion": execution.agent_version and dump_row(execution.agent_version),
             "indexed": [[entry.position, entry.value] for entry in indexed[execution.pk]],
             **_history(own, summaries[thread.pk, turn], corrections[thread.pk, turn], profile[execution.pk]),
         }
@@ -112,11 +118,15 @@ def _thread_records(threads: QuerySet[Thread]) -> Iterator[JsonObject]:
         loose: list[Any] = [
             _by(rows, "thread_id") for rows in (summaries.select_related("conversation"), corrections, profile)
         ]
+        waiting = _by(ReceivedMessage.objects.filter(thread__in=ids, execution=None).order_by("pk"), "thread_id")
         is_empty = ~Exists(Execution.objects.filter(thread=OuterRef("pk")))
-        found = list(Thread.objects.filter(is_empty | Q(pk__in={pk for rows in loose for pk in rows}), pk__in=ids))
+        found = list(
+            Thread.objects.filter(is_empty | Q(pk__in={pk for rows in (*loose, waiting) for pk in rows}), pk__in=ids)
+        )
         contacts = _contacts({thread.contact_id for thread in found if thread.contact_id})
         for thread in found:
             history = _history([], *(rows[thread.pk] for rows in loose))
+            history["received"] = [_received(message) for message in waiting[thread.pk]]
             yield {"type": "thread", "restore": {"thread": _thread(thread, contacts, with_preview=True), **history}}
 
 
@@ -153,6 +163,10 @@ def _contacts(ids: Iterable[int]) -> dict[int | None, JsonObject]:
         | {"profileFacts": [_fact(fact) for fact in by_operators[contact.pk]]}
         for contact in contacts
     }
+
+
+def _received(message: ReceivedMessage) -> JsonObject:
+    return dump_row(message) | {"contactId": message.contact and message.contact.external_id}
 
 
 def _fact(fact: ProfileFact) -> JsonObject:

@@ -10,10 +10,12 @@ from django.db.models import F, Q
 from memory.engine.requests.names import MAX_NAME_CHARS, ThreadName
 from memory.engine.snapshot import CallMemo, Role, TurnMemo
 from memory.engine.values import JsonObject
+from memory.models.agents import AgentVersion
 from memory.models.corrections import Correction
 from memory.models.executions import Execution, Load, Tag
 from memory.models.findings import Finding
 from memory.models.projects import Project
+from memory.models.received import ReceivedMessage
 from memory.models.summaries import Summary
 from memory.models.threads import Conversation, Thread
 from memory.models.tool_events import FactEntry, ToolEvent
@@ -83,6 +85,10 @@ class RestoredThread:
             _add_summary(writer, summary)
         for correction in sorted(stored["corrections"], key=lambda correction: correction["sequence"]):
             _add_correction(writer.thread, correction)
+        for given in stored.get("received", ()):
+            message = read_row(ReceivedMessage, given, thread=writer.thread, execution=execution)
+            message.contact_id = self._people.named(given["contactId"])
+            ReceivedMessage.objects.bulk_create([message], ignore_conflicts=True)
         for fact in stored["profileFacts"]:
             links = {"thread_id": writer.thread.pk, "execution_id": execution.pk if execution else None}
             self._people.add_profile_fact(fact, contact_id=self._people.named(fact["contactId"]), **links)
@@ -146,6 +152,12 @@ def _insert(writer: ThreadWriter, execution: Execution, record: JsonObject) -> N
         load = read_row(Load, stored["load"] | {"manifest": dict(record["manifest"])})
         load.context = msgspec.convert(record["context"], str)
         msgspec.convert([load.moment, load.visual, load.settings], tuple[Moment, dict[str, JsonObject], JsonObject])
+    if stored.get("agentVersion"):
+        given = read_row(AgentVersion, stored["agentVersion"], project_id=execution.project_id)
+        AgentVersion.objects.bulk_create([given], ignore_conflicts=True)
+        execution.agent_version = AgentVersion.objects.get(
+            project=given.project_id, name=given.name, version=given.version
+        )
     writer.add_turn(execution, load)
     links = {"project_id": execution.project_id, "thread_id": execution.thread_id, "execution": execution}
     events = [

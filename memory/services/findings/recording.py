@@ -26,8 +26,8 @@ from memory.services.threads.writer import ThreadWriter
 
 __all__ = ["add_findings", "finding_json", "mark_missing_saves", "raise_finding", "record_findings"]
 
-# These come from the summary job, so a save neither raises nor withdraws them.
-_NOT_FROM_SAVE = ("summary_failed", "summary_ungrounded")
+# These come from jobs and from the gate, so a save neither raises nor withdraws them.
+_NOT_FROM_SAVE = ("summary_failed", "summary_ungrounded", "handed_off")
 _MISSING_PER_RUN = 2_000
 
 
@@ -39,7 +39,7 @@ def record_findings(
     With `replace_existing`, findings that still hold keep their row and its status, and the others are withdrawn.
     Only a live turn is announced: to the webhook, and to the model review.
     """
-    turn, history = _as_turn(execution, events), StoredHistory(execution)
+    turn, history = as_turn(execution, events), StoredHistory(execution)
     detected = detect(turn, history)
     if rules := execution.thread.project.rules:
         calls = [call.past for call in turn.calls]
@@ -68,9 +68,11 @@ def add_findings(
     _store(writer, execution, [_new_row(execution, fault, announce=True, source=source) for fault in new])
 
 
-def raise_finding(writer: ThreadWriter, execution: Execution, code: str, details: JsonObject) -> Finding:
-    """Adds a finding that no save detects, once per execution: summary_failed takes `error`, the other `values`."""
-    fault = finding(code, "", details, {"turn": execution.turn, "role": "summary"})
+def raise_finding(
+    writer: ThreadWriter, execution: Execution, code: str, details: JsonObject, *, role: str = "summary"
+) -> Finding:
+    """Adds a finding that no save detects, once per execution. `role` is the part of the turn that it points at."""
+    fault = finding(code, "", details, {"turn": execution.turn, "role": role})
     known = execution.findings.filter(code=code).first()
     row = _restated(known, fault) if known else _new_row(execution, fault, announce=True)
     _store(writer, execution, [row])
@@ -94,14 +96,15 @@ def mark_missing_saves(now: datetime | None = None) -> int:
     return marked
 
 
-def _as_turn(execution: Execution, events: Sequence[ToolEvent]) -> Turn:
+def as_turn(execution: Execution, events: Sequence[ToolEvent]) -> Turn:
     messages, at = execution.messages, execution.at.astimezone(execution.zone)
     return Turn(
         number=execution.turn,
         at=at,
         error=execution.error,
-        input="\n".join(message.text for message in messages if message.role != "assistant"),
-        reply="\n".join(message.text for message in messages if message.role == "assistant"),
+        input="\n".join(message.text for message in messages if message.role != "assistant") or execution.input,
+        reply=execution.withheld_output
+        or "\n".join(message.text for message in messages if message.role == "assistant"),
         calls=tuple(_as_made_call(event, at) for event in sorted(events, key=lambda event: event.position)),
         tools_captured=execution.tools_captured,
         overlaps_turn=execution.overlaps_turn,

@@ -6,7 +6,7 @@ from django.conf import settings
 
 from memory.engine.values import JsonObject
 
-WORKFLOWS = ("chat-agent", "chat-agent-with-history", "save-failed-executions")
+WORKFLOWS = ("whatsapp-evolution", "whatsapp-cloud", "chat-agent", "chat-agent-with-history", "save-failed-executions")
 _SHIPPED_ADDRESS = "http://127.0.0.1:8000"
 
 

@@ -90,7 +90,11 @@ EXECUTION_ROW = shape(
     **dict.fromkeys(("at", "loadedAt", "savedAt"), datetime | None),
     durationMs=int | None,
     status=member(str, source="save_status", enum=SaveStatus.values),
-    **dict.fromkeys(("matchedBy", "input", "output", "error"), str | None),
+    **dict.fromkeys(("matchedBy", "input", "output", "withheldOutput", "error"), str | None),
+    gate=member(
+        JsonObject | None, "Its `next`, `reason` and `findings`.", source=lambda execution: execution.gate or None
+    ),
+    handedOff=bool,
     messages=[MESSAGE],
     tags=list[str],
     usage=JsonObject,
@@ -120,6 +124,8 @@ THREAD = shape(
     messageCount=int,
     closedConversations=int,
     preview=str,
+    attendantUntil=member(datetime | None, "An attendant has the thread until then."),
+    waitingSince=member(datetime | None, "Since when a received message has had no answer."),
     createdAt=datetime,
     lastActiveAt=datetime,
 )

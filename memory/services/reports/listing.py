@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple, get_args
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
 
 from memory.engine.requests.filters import ANY, Filters
 from memory.engine.search.keys import tag_key
@@ -101,10 +102,14 @@ def turn_counts(thread_pks: list[int]) -> dict[int, int]:
 
 
 def _thread_conditions(filters: Filters) -> list[Q]:
-    if filters.thread:
-        return [Q(key=filters.thread.key)]
+    states = {"waiting": [Q(waiting_since__isnull=False)], "attendant": [Q(attendant_until__gt=timezone.now())], "": []}
     given = {"external_id": filters.thread_id, "namespace": filters.namespace}
-    return [Q(**{field: value}) for field, value in given.items() if value]
+    named = (
+        [Q(key=filters.thread.key)]
+        if filters.thread
+        else [Q(**{field: value}) for field, value in given.items() if value]
+    )
+    return named + states[filters.state]
 
 
 def _period(project: Project, filters: Filters, column: str = "at") -> list[Q]:
@@ -115,6 +120,10 @@ def _period(project: Project, filters: Filters, column: str = "at") -> list[Q]:
 def _own_conditions(project: Project, filters: Filters) -> list[Q]:
     own = {"workflow_id": filters.workflow_id, "save_status": filters.save_status, "intent": filters.intent}
     conditions = [Q(**{field: value}) for field, value in own.items() if value]
+    if filters.agent_version:
+        conditions.append(Q(agent_version__version=filters.agent_version))
+    if filters.gate:
+        conditions.append(Q(was_stopped=True) if filters.gate == "withheld" else Q(handed_off=True))
     if filters.rating:
         conditions.append(Q(rating__isnull=False) if filters.rating == ANY else Q(rating=int(filters.rating)))
     if filters.run_id:

@@ -17,6 +17,11 @@ def find_thread(project: Project, name: ThreadName) -> Thread | None:
     return live.thread_named(project, name.key, lock=False)
 
 
+def ensure_thread(project: Project, name: ThreadName) -> Thread:
+    with lock_thread(project, name) as writer:
+        return writer.thread
+
+
 def no_such_thread() -> Refusal:
     return Refusal("This project has no such thread.", code="not_found", field="threadId", status=404)
 

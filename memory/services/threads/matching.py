@@ -17,9 +17,10 @@ def match_save(thread: Thread, request: SaveRequest, now: datetime, *, imported:
     """The execution and the rule that found it. The first rule that matches wins."""
     address, exchange = request.address, request.exchange
     if request.id:
-        return _by_id(thread, request.id), "id"
+        return by_id(thread, request.id), "id"
     if same_message := by_message_id(thread, address):
-        if _differ(same_message[0].input, exchange.input):
+        # A turn that took a burst has more words than the message that it is named by.
+        if same_message[0].received_count is None and _differ(same_message[0].input, exchange.input):
             raise Refusal(
                 "This messageId was already used in this thread for another message. Send the channel's own id for "
                 "each message, or leave messageId out.",
@@ -27,7 +28,9 @@ def match_save(thread: Thread, request: SaveRequest, now: datetime, *, imported:
                 field="messageId",
                 status=409,
             )
-        return max(same_message, key=lambda execution: execution.run_id == address.run_id), "messageId"
+        return max(
+            same_message, key=lambda found: (found.run_id == address.run_id, not found.taken_by_turn)
+        ), "messageId"
     same_run = [
         execution
         for execution in by_run_id(thread, address)
@@ -76,20 +79,20 @@ def _is_another_speakers(execution: Execution, address: Address) -> bool:
     return speaker is not None and _differ(speaker.external_id, address.contact_id)
 
 
-def _by_id(thread: Thread, public_id: UUID) -> Execution:
+def by_id(thread: Thread, public_id: UUID, *, field: str = "id") -> Execution:
     found = live.execution_with_id(thread.project_id, public_id)
     if not found:
         raise Refusal(
             "This project has no execution with this id. Send the id that load returned, or leave it out.",
             code="not_found",
-            field="id",
+            field=field,
             status=404,
         )
     if found.thread_id != thread.pk:
         raise Refusal(
             "This id belongs to another thread. Name the thread in save exactly as in load.",
             code="wrong_thread",
-            field="id",
+            field=field,
             status=409,
         )
     found.thread = thread

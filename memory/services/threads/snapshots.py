@@ -32,7 +32,7 @@ CALL_COLUMNS = (
     "turn, position, CAST(at AS text), name, kind, status, input_hash, memo, "
     "CAST(tool_timestamp AS text), CAST(open_until AS text)"
 )
-TURN_COLUMNS = "turn, CAST(at AS text), memo, tools_captured, substr(error, 1, 300), output<>''"
+TURN_COLUMNS = "turn, CAST(at AS text), memo, tools_captured, substr(error, 1, 300), output<>'', withheld_output<>''"
 # A first page of older turns mostly fills the budget. The rest go back one turn for this many of its characters.
 _FIRST_PAGE = 60
 _CHARS_PER_OLDER_TURN = 20
@@ -209,10 +209,13 @@ def past_call(*row: Any) -> PastCall:
     return PastCall(turn, position, sql.aware(at), name, kind, status, digest, _call_memo(unpack(memo)), result, *times)
 
 
-def past_turn(turn: int, at: str, packed: bytes, captured: bool, error: str, answered: bool) -> PastTurn:
+def past_turn(
+    turn: int, at: str, packed: bytes, captured: bool, error: str, answered: bool, withheld: bool
+) -> PastTurn:
     memo = _turn_memo(unpack(packed))
     unanswered = (bool(error) and not answered) or all(message.role == "user" for message in memo.messages)
-    return PastTurn(turn, sql.aware(at), "failed" if unanswered else "saved", memo, bool(captured), error)
+    state: engine.TurnState = "saved" if not unanswered else "withheld" if withheld else "failed"
+    return PastTurn(turn, sql.aware(at), state, memo, bool(captured), error)
 
 
 def corrections_in(span: Span) -> tuple[engine.Correction, ...]:

@@ -8,7 +8,7 @@ Three things follow from a thread's rows, and every method here keeps them in st
 """
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -20,6 +20,7 @@ from memory.models.context_chains import link_context
 from memory.models.corrections import Correction
 from memory.models.executions import Execution, Load, SaveStatus, Tag
 from memory.models.findings import Finding
+from memory.models.received import ReceivedMessage
 from memory.models.search import Passage
 from memory.models.storage import sql
 from memory.models.summaries import Summary
@@ -29,6 +30,7 @@ from memory.services.threads import search_index, totals
 
 # How far back a thread's latest time may lie, when saves give their turns other times than their loads did.
 _TURNS_OUT_OF_ORDER = 50
+_ANSWER_WITHIN = timedelta(minutes=5)
 
 
 class ThreadWriter:
@@ -101,6 +103,42 @@ class ThreadWriter:
         self._index_from(1)
         totals.count([execution.pk])
 
+    def reword_turn(self, execution: Execution, fields: Mapping[str, object], *, new_messages: int) -> None:
+        """For a turn whose reply did not go out as it was saved, or whose input a later turn took."""
+        self.update_turn(execution, **fields)
+        if execution.is_saved:
+            self.next_revision()
+            self.thread.message_count = max(self.thread.message_count + new_messages, 0)
+            if execution.turn < (self.thread.unindexed_from or execution.turn + 1):
+                self.note_rewritten(execution)
+
+    def add_received(self, message: ReceivedMessage, now: datetime, *, needs_answer: bool) -> None:
+        thread = self.thread
+        if needs_answer:
+            message.number = thread.received_count = thread.received_count + 1
+            self.start_waiting(message.at, now)
+        message.save()
+        thread.last_active_at = max(thread.last_active_at, message.at)
+        thread.preview = clip(message.words, 200) if needs_answer else thread.preview
+
+    def start_waiting(self, since: datetime, now: datetime) -> None:
+        self.thread.waiting_since = self.thread.waiting_since or since
+        self.thread.answer_due_at = now + _ANSWER_WITHIN
+
+    def stop_waiting(self) -> None:
+        self.thread.waiting_since = self.thread.answer_due_at = None
+
+    def hand_to_attendant(self, until: datetime, at_turn: Execution | None = None) -> None:
+        """`at_turn` is the turn that the reports count the handoff with."""
+        self.thread.attendant_until, self.thread.handoff_turn = max(until, self.thread.attendant_until or until), None
+        if at_turn:
+            self.update_turn(at_turn, handed_off=True)
+
+    def hand_to_agent(self, now: datetime) -> None:
+        self.thread.attendant_until = None
+        if self.thread.waiting_since:
+            self.start_waiting(self.thread.waiting_since, now)
+
     def store_calls(self, execution: Execution, events: Sequence[ToolEvent]) -> None:
         """Adds the new ones, as of the current revision, and rewrites the others."""
         for event in events:
@@ -126,7 +164,9 @@ class ThreadWriter:
         """The oldest of them, with all that hangs from them. Says how many there were."""
         thread = self.thread
         found = thread.executions.filter(which).order_by("turn")
-        batch = list(found.only("thread", "turn", "saved_at", "input", "output", "message_list")[:most])
+        batch = list(
+            found.only("thread", "turn", "saved_at", "input", "output", "message_list", "taken_by_turn")[:most]
+        )
         if batch:
             executions = Execution.objects.filter(pk__in=[execution.pk for execution in batch])
             totals.uncount(executions)

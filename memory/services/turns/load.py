@@ -27,6 +27,7 @@ from memory.services.threads.locking import lock_thread
 from memory.services.threads.open_calls import read_open_calls
 from memory.services.threads.snapshots import Moment, Span, read_snapshot, span_now
 from memory.services.threads.speakers import admit_contact
+from memory.services.turns.bursts import NoTurn, find_burst, release_words, take, waiting_words
 from memory.services.turns.closing import close_if_idle
 from memory.services.turns.visual import load_visual
 
@@ -41,29 +42,36 @@ class Loaded:
     warnings: list[str] = field(default_factory=list)
 
 
-def load_context(*, project: Project, request: LoadRequest, now: datetime | None = None) -> Loaded:
+def load_context(*, project: Project, request: LoadRequest, now: datetime | None = None) -> Loaded | NoTurn:
     settings, warnings = resolve_settings(project.settings, request.settings)
     address = request.address
-    recall = recall_for(project, request, settings)
+    recall = recall_for(project, replace(request, input=request.input or waiting_words(project, request)), settings)
     warnings += recall.warnings
     with lock_thread(project, address.thread) as writer:
-        thread = writer.thread
+        thread, now = writer.thread, now or timezone.now()
         contact = admit_contact(writer, address.contact_id, group=address.group)
+        found = find_burst(thread, request, now)
+        if isinstance(found, NoTurn):
+            return found
         waiting = matching.unsaved(thread, _UNSAVED_TURNS)
-        if earlier := _same_turn(thread, request, waiting):
+        if isinstance(earlier := found or _same_turn(thread, request, waiting), Execution):
             load = Load.objects.filter(execution=earlier).first() or preview_load(
                 thread, contact, request.input, settings
             )
             return Loaded(earlier, load, bool(earlier.output), warnings)
 
-        now = now or timezone.now()
-        at = request.at or now
+        at, burst = request.at or now, earlier
+        if burst:
+            request = replace(request, input=burst.input, profile=burst.profile | request.profile)
         close_if_idle(writer, project, at)
         execution = writer.start_turn(contact, at)
+        if burst:
+            release_words(writer, execution, burst)
+            waiting = [turn for turn in waiting if turn not in burst.taken_from]
         span = span_now(thread, execution.turn)
         news = news_in(thread, contact, request.profile)
         outside = _outside(span, contact, recall)
-        outside = replace(outside, profile=outside.profile | news)
+        outside = replace(outside, profile=outside.profile | news, retry_note=burst.retry_note if burst else "")
         moment = Moment(at, request.input, _unsaved_turns(span, waiting, at), outside)
         load = _build(span, contact, moment, settings, recall)
 
@@ -74,6 +82,7 @@ def load_context(*, project: Project, request: LoadRequest, now: datetime | None
         execution.overlaps_turn = _overlapped_turn(execution, waiting, now)
         thread.preview = clip(request.input, 200) or thread.preview
         writer.add_turn(execution, load)
+        take(writer, execution, burst)
         record_profile(writer, execution, contact, news, ())
     return Loaded(execution, load, warnings=warnings)
 
@@ -148,7 +157,7 @@ def _unsaved_turns(span: Span, waiting: list[Execution], now: datetime) -> tuple
             error=execution.save_error,
         )
         for execution in reversed(waiting)
-        if execution.turn >= span.first_turn
+        if execution.turn >= span.first_turn and not execution.taken_by_turn
     ]
     if span.thread.refusal:
         turns.append(PastTurn(span.turn - 1, now, "refused", TurnMemo(), error=span.thread.refusal))

@@ -36,7 +36,9 @@ from memory.services.threads.tool_events import (
     write_events,
 )
 from memory.services.threads.writer import ThreadWriter
+from memory.services.turns.bursts import take
 from memory.services.turns.closing import close_if_idle
+from memory.services.turns.gating import settle_reply
 from memory.services.turns.load import identify
 from memory.services.turns.visual import stored_load_visual
 
@@ -90,6 +92,7 @@ def save_turn(
             execution.save_status = SaveStatus.DUPLICATE
             record_profile(writer, execution, contact, request.profile, ())
             findings = list(execution.findings.order_by("pk"))
+            settle_reply(writer, execution, request, stored, findings, now=now, was_visible=True)
             return Saved(execution, matched_by, stored, findings, warnings, load_visual=visual)
 
         identify(execution, address)
@@ -109,6 +112,9 @@ def save_turn(
         new_messages = [message for message in execution.messages if message not in known_messages]
         record_profile(writer, execution, contact, request.profile, new_messages)
         findings = record_findings(writer, execution, events, announce=not imported, replace_existing=may_have_findings)
+        if matched is None:
+            take(writer, execution, None)
+        settle_reply(writer, execution, request, events, findings, now=now, was_visible=is_merge)
         summary_request = _summarize(writer, execution, request, settings or {}, imported=imported)
     return Saved(execution, matched_by, events, findings, warnings, summary_request, visual)
 
@@ -150,6 +156,11 @@ def _absorb(execution: Execution, request: SaveRequest, warnings: list[str]) -> 
 def _merge_words(execution: Execution, exchange: Exchange, warnings: list[str]) -> None:
     messages = execution.messages
     spoken = {message.role for message in messages} - {"attendant"}
+    # Words that were withheld, or that a later turn took, must not come back with a repeated save.
+    if execution.withheld_output:
+        exchange, spoken = replace(exchange, output=""), spoken | {"assistant"}
+    if execution.taken_by_turn:
+        spoken.add("user")
     missing = [message for message in exchange.messages if message.role not in spoken and message not in messages]
     if execution.output and exchange.output.strip() not in ("", execution.output.strip()):
         others = list(dict.fromkeys([*execution.extras.get("otherOutputs", []), exchange.output]))

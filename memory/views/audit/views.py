@@ -13,7 +13,7 @@ from memory.models.audit import AuditEvent
 from memory.services.export.audit_log import describe, export_audit_log
 from memory.services.store.paging import newest_page
 from memory.views.access import ProjectRequest, owners_only, page, query
-from memory.views.exports.forms import DayField
+from memory.views.lists import DayField
 
 _PAGE = 50
 

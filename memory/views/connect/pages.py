@@ -21,7 +21,15 @@ _ADDRESS = re.compile(
 _LOOPBACK = re.compile(r"//(localhost|127\.0\.0\.1|\[::1\])(?![\w.-])")
 _RECENT_TURNS = 20
 _OFFERS = {
-    "chat-agent": (_("Chat agent"), _("Loads memory, answers, and saves the turn with its tool calls. Start here.")),
+    "whatsapp-evolution": (
+        _("WhatsApp with Evolution API"),
+        _("Answers a burst of messages once, makes way for attendants, and checks each reply before it is sent."),
+    ),
+    "whatsapp-cloud": (_("WhatsApp Cloud"), _("The same, for Meta's own API.")),
+    "chat-agent": (
+        _("Chat agent"),
+        _("Loads memory, answers, and saves the turn with its tool calls. Try it in n8n's own chat."),
+    ),
     "chat-agent-with-history": (
         _("Chat agent with history tools"),
         _("The same, and the agent can search the customer's earlier conversations."),

@@ -1,11 +1,8 @@
 """Downloading an export, and the page for choosing one."""
 
-from datetime import datetime, time, timedelta
-
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from memory.engine.requests.declaring import declaration
@@ -41,11 +38,7 @@ def export(request: ProjectRequest) -> HttpResponseBase:
     form = ExportFilters(given)
     if "format" not in given or not form.is_valid():
         return _choices(request, given)
-    zone, filters = timezone.get_current_timezone(), dict(given)
-    for name, bound, days_after in (("first_day", "since", 0), ("last_day", "until", 1)):
-        if day := form.cleaned_data[name]:
-            filters[bound] = datetime.combine(day + timedelta(days=days_after), time.min, zone).isoformat()
-    selection = _selection(request, filters)
+    selection = _selection(request, given | form.bounds())
     if selection.finds_nothing():
         return _choices(request, given, found_nothing=True)
     # Excel splits at the separator of its own language, which for Portuguese is the semicolon.

@@ -23,7 +23,7 @@ from memory.views.threads.turn_rows import turn_rows
 
 PAGE_SIZE = 40
 # These have a control of their own. Any other filter, from a chart's link, shows as a chip.
-_CONTROLLED = ("q", "finding", "saveStatus", "rating", "tool", "tag", *DAY_FIELDS)
+_CONTROLLED = ("q", "state", "finding", "saveStatus", "rating", "tool", "tag", *DAY_FIELDS)
 
 
 @project_view()

@@ -41,14 +41,20 @@ def timeline_context(thread: Thread, turn: int, given: dict[str, str]) -> JsonOb
         listed = listed.filter(turn__lte=end) if (end := number(given.get("to"))) else listed
         rows = _rows(thread, listed.reverse()[:MOST_LISTED])
     rows = rows or _rows(thread, newest_first.filter(turn__lte=turn + WINDOW // 2)[:WINDOW])
+    waiting = (
+        list(thread.received.filter(execution=None).order_by("-at", "-pk")[:WINDOW])[::-1]
+        if thread.received_count
+        else []
+    )
     if not rows:
-        return {}
+        return {"waiting": waiting}
     first, last, numbers = rows[0]["turn"], rows[-1]["turn"], newest_first.values_list("turn", flat=True)
     before = list(numbers.filter(turn__lt=first)[:WINDOW])
     after = list(numbers.filter(turn__gt=last).reverse()[:WINDOW]) if last < thread.last_turn else []
     staying = rows[-(MOST_LISTED - WINDOW) :]
     return {
         "rows": rows,
+        "waiting": waiting,
         "last_listed": last,
         "earlier": before and {"turn": before[0], "from": before[-1], "to": last if after else ""},
         "later": after and {"turn": after[0], "from": staying[0]["turn"], "to": after[-1]},
@@ -60,6 +66,7 @@ def _rows(thread: Thread, executions: QuerySet[Execution]) -> list[JsonObject]:
     words = {
         "said": Left("input", _LINE_CHARS),
         "reply": Left("output", _REPLY_CHARS),
+        "withheld": Left("withheld_output", _LINE_CHARS),
         "failure": Left("error", _LINE_CHARS),
     }
     found = executions.values(*_ROW_FIELDS, **words)

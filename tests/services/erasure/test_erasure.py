@@ -5,11 +5,10 @@ import pytest
 from django.db import connection, connections
 
 from memory.models.executions import Execution, Load
-from memory.models.jobs import Job
 from memory.models.rollups import Rollup
 from memory.models.search import Embedding
 from memory.services.contacts.editing import link_contacts, unlink_contact, update_contact
-from memory.services.erasure import compacting, deleting, erasing
+from memory.services.erasure import clearing, deleting, erasing, targets
 from memory.services.search.embedding_job import embed_waiting_passages
 from memory.services.threads import totals
 from tests.support.clients import ok, run_jobs
@@ -146,8 +145,8 @@ def test_the_overview_forgets_what_was_erased(api):
 def test_an_erasure_that_is_cut_off_hides_the_thread_and_a_worker_finishes_it(api, project, monkeypatch):
     talk(api, "zebrina", threadId="t1", contactId="ana")
     with monkeypatch.context() as crash, pytest.raises(ZeroDivisionError):
-        crash.setattr(erasing, "_carry_out", lambda plan: 1 / 0)
-        erasing.erase(target=erasing.named_target(project, {"contactId": "ana"}), actor="rui")
+        crash.setattr(erasing, "finish", lambda job: 1 / 0)
+        erasing.erase(target=targets.named_target(project, {"contactId": "ana"}), actor="rui")
     assert "zebrina" not in api.load(contactId="ana")["context"]
     run_jobs()
     assert tables_holding("zebrin") == []
@@ -194,15 +193,40 @@ def test_the_text_is_gone_from_the_files_bytes(transactional_db, api):
 
 
 @only_sqlite
-def test_a_larger_store_is_compacted_by_a_job_and_the_largest_by_hand(transactional_db, api, monkeypatch):
+def test_a_larger_store_is_cleared_by_a_job(transactional_db, api, monkeypatch):
     talk(api, "zebrina", threadId="t1")
     talk(api, "quokka", threadId="t2")
-    monkeypatch.setattr(compacting, "AT_ONCE_BYTES", 0)
-    assert "about a minute" in erase(api, threadId="t1")["warnings"][0]
+    monkeypatch.setattr(clearing, "AT_ONCE_BYTES", 0)
+    assert erase(api, threadId="t1")["warnings"] and b"zebrin" in file_bytes()
     run_jobs()
-    assert b"zebrin" not in file_bytes() and Job.objects.get(kind="compact").status == "done"
-    monkeypatch.setattr(compacting, "UNATTENDED_BYTES", 0)
-    assert "tembory compact" in erase(api, threadId="t2")["warnings"][0]
+    assert b"zebrin" not in file_bytes() and b"quokka" in file_bytes()
+    with connection.cursor() as cursor:
+        assert cursor.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_what_was_found_and_not_erased_is_named(api, project):
+    api.save(threadId="wa-1", contactId="42", input="Oi", output="Olá")
+    api.save(threadId="42", input="Oi", output="Olá")
+    erased = erase(api, contactId="42")
+    assert (erased["threads"], [left["reason"] for left in erased["notErased"]]) == (1, ["same_id"])
+
+
+def test_a_contact_is_taken_out_of_another_threads_results(api, project):
+    api.save(threadId="wa-1", contactId="5511987650001", input="Meu e-mail é zebrina@example.com", output="Certo")
+    agenda = {"events": [{"id": "ev_1", "attendee": "zebrina@example.com", "phone": "(11) 98765-0001"}]}
+    api.turn("Tem horário?", "Vou ver", ("list_events", {}, agenda), threadId="wa-2", contactId="5511912340002")
+    erase(api, contactId="5511987650001")
+    assert tables_holding("zebrina") == tables_holding("98765") == []
+    assert "ev_1" in api.load(threadId="wa-2")["context"]
+
+
+def test_a_cut_off_erasure_is_finished_before_anything_is_shown(api, owner, project, monkeypatch):
+    talk(api, "zebrina", threadId="t1")
+    with monkeypatch.context() as crash, pytest.raises(ZeroDivisionError):
+        crash.setattr(erasing, "finish", lambda job: 1 / 0)
+        erasing.erase(target=targets.named_target(project, {"threadId": "t1"}), actor="rui")
+    assert "zebrina" not in owner.get("/p/salon/executions").text
+    assert ok(api.get("executions"))["results"] == []
 
 
 @pytest.mark.parametrize("erased", [{"threadId": "family"}, {"contactId": "marisol"}], ids=str)

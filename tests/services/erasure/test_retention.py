@@ -50,7 +50,6 @@ def test_what_is_older_goes_with_all_that_was_derived_from_it(api, owner, projec
 
 @pytest.mark.parametrize("closed", [False, True])
 def test_old_turns_that_came_after_newer_ones_leave_no_quote(api, project, closed, monkeypatch):
-    monkeypatch.setattr(retention, "BATCH", 1)
     monkeypatch.setattr(deleting, "BATCH", 1)
     api.save(input="Agora quokka", output="Oi")
     ok(api.post("close", {"threadId": "t1"}))

@@ -146,10 +146,10 @@ def test_the_dashboard_downloads_an_execution_a_thread_a_contact_or_some_days(ow
         f"thread={execution.thread_id}": 1,
         f"contact={execution.contact_id}": 5,
         f"first_day={execution.at:%Y-%m-%d}&tag=": 5,
-        "last_day=2001-01-01": 0,
     }
     got = {query: download(owner.get(f"/p/salon/export?format=jsonl&{query}")) for query in expected}
     assert {query: len(executions(exported)) for query, exported in got.items()} == expected
+    assert owner.get("/p/salon/export?format=jsonl&last_day=2001-01-01").context["found_nothing"]
     assert owner.get("/p/salon/export?format=json&thread=abc").status_code == 404
 
 

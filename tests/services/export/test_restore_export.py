@@ -14,7 +14,7 @@ from tests.support.clients import Api, ok
 from tests.support.traffic import everything_stored, export, fill, records, restore, settle
 
 NOT_EXPORTED = ("Project", "ApiKey", "KeyUse", "AuditEvent", "Job", "Rollup", "QuietCheck")
-LOCAL_COLUMNS = ("id", "version", "counted", "needs_counting", "counted_hour", "words")
+LOCAL_COLUMNS = ("id", "version", "counted", "needs_counting", "words")
 
 
 @pytest.fixture

@@ -39,7 +39,8 @@ def test_a_group_lists_its_findings_in_pages_with_links_to_the_evidence(api, own
     first = owner.get(f"{INBOX}/tool_failed", {"tool": "book"})
     assert "?turn=2&amp;panel=tools#call-9" in first.text
     assert "&lt;script&gt;alert(1)" in first.text
-    assert [len(page.context["cards"]) for page in (first, owner.get(first.context["older_url"]))] == [25, 5]
+    older = owner.get(f"{INBOX}/tool_failed", {"tool": "book", "cursor": first.context["cursor"]})
+    assert [len(page.context["cards"]) for page in (first, older)] == [25, 5]
 
 
 def test_one_finding_is_resolved_and_reopened_and_both_are_audited(api, owner):
@@ -78,7 +79,9 @@ def test_a_decision_needs_an_operator_of_the_project_and_a_real_status(api, othe
     assert not Finding.objects.exclude(status="open").exists()
 
 
-@pytest.mark.parametrize(("path", "queries"), [("findings", 8), ("findings/tool_failed?tool=t0", 8), ("overview", 10)])
+@pytest.mark.parametrize(
+    ("path", "queries"), [("findings", 10), ("findings/tool_failed?tool=t0", 10), ("overview", 12)]
+)
 def test_a_page_runs_the_same_queries_however_much_is_stored(api, owner, django_assert_num_queries, path, queries):
     for tools in (1, 6):
         for number in range(tools):

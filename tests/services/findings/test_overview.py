@@ -4,13 +4,9 @@ from datetime import timedelta
 
 import pytest
 from django.utils import timezone
-from hypothesis import given
-from hypothesis import strategies as st
 
-from memory.engine import measures
 from memory.models.executions import Execution
 from memory.models.rollups import Rollup
-from memory.models.threads import Thread
 from memory.services.store.transactions import write_transaction
 from memory.services.threads import totals
 
@@ -36,24 +32,29 @@ def test_the_figures_are_those_of_the_chosen_period(busy, owner, project, other_
     other_api.turn("Oi", "Booked!")
     totals.count_summary_tokens(project.pk, 700)
     week = owner.get(PAGE).context
-    assert (week["executions"], week["threads"], week["findings"]["count"], week["tokens"]["count"]) == (2, 1, 1, 700)
-    assert [(row["name"], row["calls"], row["rate"]) for row in week["tools"]["rows"]] == [("book", 2, 50)]
-    assert [(row["name"], row["count"]) for row in week["tags"]] == [("vip", 2), ("retry", 1)]
-    assert (week["feedback"]["bad"], week["context"]["budget"]) == (1, 20_000)
+    assert [figure.count for figure in (week["executions"], week["threads"], week["findings"]["all"])] == [2, 1, 1]
+    assert week["tokens"]["count"] == 700
+    assert [(row["name"], row["calls"].count, row["rate"]) for row in week["tools"]["rows"]] == [("book", 2, 50)]
+    assert [(row["name"], row["figure"].count) for row in week["tags"]] == [("vip", 2), ("retry", 1)]
+    assert (week["feedback"]["bad"].count, week["context"]["budget"]) == (1, 20_000)
     assert week["response"]["median"] == pytest.approx(2000, rel=0.25)
     month = owner.get(PAGE, {"days": "30"}).context
-    assert (month["executions"], month["threads"]) == (3, 2)
+    assert (month["executions"].count, month["threads"].count) == (3, 2)
 
 
 @pytest.mark.parametrize(
     ("days", "zone"), [("1", "UTC"), ("7", "America/Sao_Paulo"), ("7", "Asia/Kolkata"), ("90", "UTC")]
 )
-def test_the_links_of_charts_lead_to_the_threads_behind_them(busy, owner, days, zone):
-    owner.cookies["tembory_zone"] = zone
-    links = set(re.findall(r'href="(/p/salon/threads\?[^"]+)"', owner.get(PAGE, {"days": days}).text))
-    assert len(links) >= 8
-    for link in links:
-        assert bool(owner.get(html.unescape(link)).context["rows"]) == ("rating=1" not in link), link
+def test_every_figure_is_the_length_of_the_list_that_it_leads_to(busy, api, owner, project, days, zone):
+    project.settings = {"timeZone": zone}
+    project.save()
+    midnight = timezone.now().astimezone(project.zone).replace(hour=0, minute=0, second=0)
+    for minutes in (-1, 0, -24 * 60 * 6, -24 * 60 * 6 - 1):
+        api.save(threadId=minutes, input="Oi", output="Olá", at=(midnight + timedelta(minutes=minutes)).isoformat())
+    figures = set(re.findall(r'href="([^"]+)" data-figure="(\d+)"', owner.get(PAGE, {"days": days}).text))
+    assert len(figures) >= 8
+    for link, count in figures:
+        assert len(owner.get(html.unescape(link)).context["rows"]) == int(count), link
 
 
 def test_an_empty_project_and_an_unknown_period_get_a_helpful_page(owner):
@@ -75,7 +76,6 @@ def test_totals_kept_step_by_step_equal_those_counted_afresh(api):
     kept = stored_totals()
     Rollup.objects.all().delete()
     Execution.objects.update(counted=[], needs_counting=True)
-    Thread.objects.update(counted_hour=None)
     totals.count_executions()
     assert kept == stored_totals() != []
 
@@ -84,18 +84,14 @@ def test_what_is_deleted_leaves_no_total_behind(busy):
     totals.count_executions()
     with write_transaction():
         totals.uncount(Execution.objects.all())
-        totals.uncount_threads(Thread.objects.all())
     assert stored_totals() == []
 
 
-@given(st.lists(st.integers(50, 3_000_000), min_size=1).filter(lambda times: len(times) % 2))
-def test_the_median_is_within_a_band_of_the_true_one(times):
-    bands = {}
+@pytest.mark.parametrize("times", [[900], [50, 700, 3_000_000], [10, 20, 30, 40, 9000]])
+def test_the_median_is_the_true_one(api, owner, times):
     for ms in times:
-        cells = measures.execution_cells(duration_ms=ms, context_chars=0, max_chars=0, intent="", rating=0, tags=[])
-        band = next(int(cell.label) for cell in cells if cell.metric == measures.DURATION_BAND)
-        bands[band] = bands.get(band, 0) + 1
-    assert measures.percentile(bands, 0.5) == pytest.approx(sorted(times)[len(times) // 2], rel=0.27)
+        api.save(input=f"Oi {ms}", output="Olá", durationMs=ms)
+    assert owner.get(PAGE).context["response"]["median"] == sorted(times)[len(times) // 2]
 
 
 def test_a_findings_bar_leads_to_the_findings_that_it_counts(api, owner):
@@ -105,8 +101,8 @@ def test_a_findings_bar_leads_to_the_findings_that_it_counts(api, owner):
             owner.post(f"/p/salon/findings/{found['id']}/decide", {"status": status})
     findings = owner.get(PAGE).context["findings"]
     [bar], [kind] = [bar for bar in findings["chart"]["bars"] if bar["pieces"]], findings["kinds"]
-    assert findings["count"] == kind["count"] == 2
-    for link in (bar["url"], kind["url"]):
+    assert findings["all"].count == kind["figure"].count == 2
+    for link in (bar["figure"].url, kind["figure"].url):
         listed = owner.get(link)
-        assert {row["thread"].label for row in listed.context["rows"]} == {"open", "resolved"}
+        assert {row["execution"].thread.label for row in listed.context["rows"]} == {"open", "resolved"}
         assert "Finding: Open, Resolved" in listed.text

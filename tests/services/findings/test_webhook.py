@@ -1,5 +1,6 @@
 import hmac
 import json
+import re
 from datetime import timedelta
 
 import pytest
@@ -111,9 +112,8 @@ def test_muted_findings_are_not_sent_and_masking_applies(api, hook, project):
     set_muted(project, "tool_failed", "ping", muted=True, actor="ana")
     api.turn("Book", "Sorry.", ("ping", {}, {"error": "down"}), FAILS)
     after(0)
-    assert [found["message"] for found in hook.payloads()[0]["findings"]] == [
-        "book failed: no slot for a•••@example.com"
-    ]
+    [found] = hook.payloads()[0]["findings"]
+    assert re.fullmatch("book failed: no slot for •••[a-z]{10}", found["message"])
 
 
 def test_an_owner_tests_the_webhook_replaces_its_secret_and_turns_it_off(api, hook, owner, project):

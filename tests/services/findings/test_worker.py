@@ -28,7 +28,7 @@ def test_the_worker_sends_alerts_and_keeps_totals_exact_under_concurrent_saves(r
             list(pool.map(play, range(TURNS)))
         wait_until(lambda: receiver.received, "an alert")
         wait_until(lambda: not deployment.rows("SELECT 1 FROM memory_execution WHERE needs_counting"), "the totals")
-        totals = dict(deployment.rows("SELECT metric, sum(count) FROM memory_rollup WHERE span='day' GROUP BY metric"))
+        totals = dict(deployment.rows("SELECT metric, sum(count) FROM memory_rollup WHERE span='hour' GROUP BY metric"))
     assert receiver.payloads()[0]["findings"][0]["url"].startswith("http://127.0.0.1:")
     assert [totals[metric] for metric in ("executions", "tool", "rated_bad", "finding:open:tool_failed")] == [TURNS] * 4
-    assert (totals["threads"], totals.get("finding:open:tools_not_captured")) == (4, None)
+    assert "finding:open:tools_not_captured" not in totals

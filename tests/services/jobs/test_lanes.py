@@ -19,13 +19,13 @@ def test_a_model_that_hangs_holds_up_no_other_kind_of_job_and_no_other_project(l
 
         assert server.post("/api/v1/save", turn("other", 999), key=other_key)[0] == 200
         wait_until(lambda: deployment.rows("SELECT 1 FROM memory_summary"), "the other project's summary")
-        assert server.post("/api/v1/import", b"session_id,role,content\nold,user,Oi\n", key=key)[0] in (200, 202)
-        wait_until(lambda: deployment.rows("SELECT 1 FROM memory_job WHERE kind='import' AND status='done'"), "import")
+        assert server.post("/api/v1/erase", {"threadId": "t39"}, key=key)[0] == 200
+        wait_until(lambda: deployment.rows("SELECT 1 FROM memory_job WHERE kind='compact' AND status='done'"), "a job")
         assert len(loopback.requests) == 9
 
         loopback.release.set()
         deployment.wait_for_jobs()
-        assert deployment.rows("SELECT count(*) FROM memory_summary WHERE source='model'") == [(41,)]
+        assert deployment.rows("SELECT count(*) FROM memory_summary WHERE source='model'") == [(40,)]
 
 
 def test_when_every_project_waits_for_one_model_each_still_gets_a_thread(settings):

@@ -38,7 +38,7 @@ def test_nothing_goes_to_the_model_until_the_review_is_on(api, reviewer):
     ok(api.post("feedback", {"id": turn, "rating": -1}))
     run_jobs()
     assert not reviewer.requests
-    assert api.post(f"executions/{turn}/review").json()["error"]["code"] == "review_off"
+    assert api.post(f"executions/{turn}/review").json()["code"] == "review_off"
 
 
 def test_it_cannot_be_turned_on_without_a_model(owner):
@@ -89,7 +89,7 @@ def test_the_cap_holds_and_a_rated_turn_waits_for_tomorrow(api, owner, reviewer)
         ok(api.post("feedback", {"id": turn, "rating": -1}))
     run_jobs(rounds=2)
     assert len(reviewer.requests) == 5 and review_of(api, turns[5])["status"] == "waiting"
-    assert api.post(f"executions/{turns[6]}/review").json()["error"]["code"] == "review_cap_reached"
+    assert api.post(f"executions/{turns[6]}/review").json()["code"] == "review_cap_reached"
     ReviewSpending.objects.update(day=F("day") - timedelta(days=1))
     run_jobs()
     assert review_of(api, turns[5])["status"] == "done"

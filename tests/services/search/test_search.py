@@ -121,7 +121,7 @@ def test_an_old_message_that_bears_on_the_input_is_highlighted(api, between, wor
     chat(api, between)
     if worker_keeps_up:
         run_jobs()
-    assert highlights(api, "Does the cake have peanuts?") == ["My daughter is allergic to peanuts"]
+    assert highlights(api, "Does the cake have peanuts?") == ["My daughter is allergic to peanuts", "Noted"]
     assert highlights(api, "Thanks, good morning") == []
 
 
@@ -194,7 +194,7 @@ def test_the_semantic_fallback_is_opt_in_and_only_for_when_words_find_nothing(ap
     run_jobs()
     asked, fallback = len(embedder.embedding_requests), {"semanticFallback": True}
     assert highlights(api, "Is a dog allowed?") == []
-    assert highlights(api, "Is a puppy allowed?", settings=fallback) == ["We adopted a puppy"]
+    assert highlights(api, "Is a puppy allowed?", settings=fallback) == ["We adopted a puppy", "Sweet"]
     assert len(embedder.embedding_requests) == asked
     assert highlights(api, "Is a dog allowed?", settings=fallback)[0] == "We adopted a puppy"
     embedder.embedding_failure = HANG

@@ -61,8 +61,7 @@ def test_a_request_is_only_its_own_projects(api, other_api):
 
 
 def test_an_answer_is_refused_as_soon_as_retention_has_deleted_a_turn_of_its_prompt(api, project, monkeypatch):
-    for module in (retention, deleting):
-        monkeypatch.setattr(module, "BATCH", 1)
+    monkeypatch.setattr(deleting, "BATCH", 1)
     monkeypatch.setattr(retention, "_SECONDS_A_JOB", 0)
     for days in (90, 89):
         api.save(input="Quero zebrina", output="Oi", at=iso(timezone.now() - timedelta(days=days)))

@@ -24,7 +24,6 @@ def totals():
 def totals_from_scratch():
     Rollup.objects.all().delete()
     Execution.objects.update(counted=[], needs_counting=True)
-    Thread.objects.update(counted_hour=None)
     return totals()
 
 

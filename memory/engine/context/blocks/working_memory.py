@@ -5,7 +5,12 @@ from memory.engine.context.scene import Scene
 from memory.engine.context.state import brief, given_ids
 from memory.engine.values import gettext_noop
 
-_BROKEN = {"failed": "failed", "refused": "was refused", "unsaved": "was never saved"}
+_BROKEN = {
+    "failed": "failed; its actions may have run",
+    "refused": "was refused; its actions may have run",
+    "unsaved": "was never saved; its actions may have run",
+    "withheld": "its reply was not sent, so the customer has not been told of what its calls did",
+}
 
 
 def build(scene: Scene, block: Part) -> Offers:
@@ -26,8 +31,9 @@ def build(scene: Scene, block: Part) -> Offers:
 
 
 def warning(scene: Scene, block: Part) -> Offers:
-    if turn := scene.state.broken_turn:
-        yield from field(block, ESSENTIAL + 0.95, "previousTurn", f"{_BROKEN[turn.state]}; its actions may have run")
+    turn = scene.state.broken_turn
+    if note := scene.snapshot.outside.retry_note or (turn and _BROKEN[turn.state]):
+        yield from field(block, ESSENTIAL + 0.95, "previousTurn", note)
 
 
 BLOCK = Block(

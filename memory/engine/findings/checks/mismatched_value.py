@@ -87,11 +87,10 @@ def _customer_against_actions(turn: Turn, done: list[MadeCall], history: History
         # An older figure will do, unless the reply is silent and the last total that was named has replaced it.
         is_replaced = not of_kind("amount", turn.said) and says("talk.total", _last_reply(history))
         is_known = not is_replaced and is_written(given, sources(turn, history, before=call.past.position))
-        if agreed and not (
-            is_known or given.is_among([*turn.said, *agreed, *fetched]) or add_up([given], agreed, turn)
-        ):
-            if not is_worked_out(given, turn, history, is_a_total=not is_replaced):
-                yield min(agreed, key=lambda value: abs(value.readings[0] - given.readings[0])), given, call
+        if not agreed or is_known or given.is_among([*turn.said, *agreed, *fetched]) or add_up([given], agreed, turn):
+            continue
+        if not is_worked_out(given, turn, history, is_a_total=not is_replaced):
+            yield min(agreed, key=lambda value: abs(value.readings[0] - given.readings[0])), given, call
 
 
 def _last_reply(history: History) -> str:

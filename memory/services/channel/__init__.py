@@ -1,0 +1,1 @@
+"""What arrives from a messaging channel: customers' messages, attendants, and messages left unanswered."""
