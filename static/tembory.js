@@ -46,6 +46,7 @@ document.addEventListener("click", ({ target }) => {
   closeMenus(target);
   const button = target.closest("button");
   if (button?.matches("[data-copy]")) copy(button);
+  if (button?.matches("[data-print]")) print();
   if (button?.matches("[data-set-theme]")) setTheme(button);
   if (button?.matches("[data-close]")) button.closest("dialog")?.close() ?? button.closest(".notice")?.remove();
 });

@@ -55,7 +55,7 @@ def _described(operation: Operation) -> JsonObject:
     }
     in_query = {} if operation.has_body else operation.fields
     example = {"example": operation.example} if operation.example else {}
-    responses = {"200": content(operation.whole_reply), **operation.openapi.get("responses", {})}
+    responses = {str(operation.status): content(operation.whole_reply), **operation.openapi.get("responses", {})}
     return {
         "operationId": operation.handler.__name__,
         "summary": summary.removesuffix("."),

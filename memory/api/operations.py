@@ -51,6 +51,8 @@ class Operation:
     on_refusal: Callable[..., None] | None = None
     # The path's name in logs and metrics, where its last word will not do.
     name: str = ""
+    # The status of a success, where the handler makes its own response.
+    status: int = 200
     # A body that works as it is.
     example: Json = None
     # Replaces parts of the generated OpenAPI operation, for a body or a reply that is a file.

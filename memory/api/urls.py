@@ -8,7 +8,7 @@ from memory.api.endpoints import Endpoint
 from memory.api.operations import OPERATIONS
 
 # In the order of /api/docs. Load and save come first, since patterns are tried in order.
-_SUBJECTS = "turns channel long_term records debugger corrections review contacts collections transfer"
+_SUBJECTS = "turns channel long_term records figures debugger reruns corrections review contacts collections transfer"
 for subject in _SUBJECTS.split():
     import_module(f"memory.api.routes.{subject}")
 

@@ -16,12 +16,29 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("version", models.CharField(max_length=100)),
+                ("is_named", models.BooleanField(default=False)),
                 ("name", models.CharField(default="", max_length=200)),
                 ("model", models.CharField(default="", max_length=200)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("prompt", models.TextField(default="")),
                 ("template", models.TextField(default="")),
                 ("tools", memory.models.fields.PackedField(default=list)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="KeptCase",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("thread_external_id", models.CharField(default="", max_length=255)),
+                ("contact_external_id", models.CharField(default="", max_length=255)),
+                ("agent_name", models.CharField(default="", max_length=200)),
+                ("name", models.CharField(max_length=200)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("verdict", models.CharField(max_length=10)),
+                ("earlier_verdict", models.CharField(default="", max_length=10)),
+                ("expect", memory.models.fields.PackedField(default=dict)),
+                ("last_run", memory.models.fields.PackedField(default=dict)),
+                ("recording", memory.models.fields.PackedField()),
             ],
         ),
         migrations.CreateModel(
@@ -124,6 +141,11 @@ class Migration(migrations.Migration):
             name="rewrite_mark",
         ),
         migrations.AddField(
+            model_name="apikey",
+            name="created_by",
+            field=models.CharField(default="", max_length=200),
+        ),
+        migrations.AddField(
             model_name="contact",
             name="channel_twin",
             field=models.CharField(default="", max_length=255),
@@ -180,6 +202,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="execution",
+            name="topic",
+            field=models.CharField(default="", max_length=20),
+        ),
+        migrations.AddField(
+            model_name="execution",
             name="was_stopped",
             field=models.BooleanField(default=False),
         ),
@@ -204,6 +231,16 @@ class Migration(migrations.Migration):
             model_name="project",
             name="channel",
             field=memory.models.fields.PackedField(default=dict),
+        ),
+        migrations.AddField(
+            model_name="project",
+            name="has_n8n",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="project",
+            name="is_deleted",
+            field=models.BooleanField(default=False),
         ),
         migrations.AddField(
             model_name="project",
@@ -311,6 +348,22 @@ class Migration(migrations.Migration):
             field=models.PositiveBigIntegerField(default=0),
         ),
         migrations.AlterField(
+            model_name="invitation",
+            name="role",
+            field=models.CharField(
+                choices=[("client", "Client"), ("viewer", "Viewer"), ("operator", "Operator"), ("owner", "Owner")],
+                max_length=10,
+            ),
+        ),
+        migrations.AlterField(
+            model_name="member",
+            name="role",
+            field=models.CharField(
+                choices=[("client", "Client"), ("viewer", "Viewer"), ("operator", "Operator"), ("owner", "Owner")],
+                max_length=10,
+            ),
+        ),
+        migrations.AlterField(
             model_name="modelchoice",
             name="purpose",
             field=models.CharField(
@@ -369,6 +422,20 @@ class Migration(migrations.Migration):
                 condition=models.Q(("agent_version__isnull", False)),
                 fields=["agent_version", "at"],
                 name="execution_by_version",
+            ),
+        ),
+        migrations.AddField(
+            model_name="keptcase",
+            name="execution",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="cases", to="memory.execution"
+            ),
+        ),
+        migrations.AddField(
+            model_name="keptcase",
+            name="project",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="cases", to="memory.project"
             ),
         ),
         migrations.AddField(

@@ -3,6 +3,7 @@
 from memory.models import (  # noqa: F401
     agents,
     audit,
+    cases,
     collections,
     contacts,
     corrections,

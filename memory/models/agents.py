@@ -14,6 +14,7 @@ class AgentVersion(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="agent_versions", db_index=False)
     # The caller's own name for the version, or a digest.
     version = models.CharField(max_length=100)
+    is_named = models.BooleanField(default=False)
     name = models.CharField(max_length=200, default="")
     model = models.CharField(max_length=200, default="")
     created_at = models.DateTimeField(default=timezone.now)

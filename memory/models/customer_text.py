@@ -8,6 +8,7 @@ from django.db.models import Model
 
 from memory.models.agents import AgentVersion
 from memory.models.audit import AuditEvent
+from memory.models.cases import KeptCase
 from memory.models.collections import Collection, Note
 from memory.models.contacts import Contact, ProfileFact
 from memory.models.corrections import Correction, ToolKindFix
@@ -45,6 +46,7 @@ CUSTOMER_TEXT = _columns(
         ReceivedMessage: "message_id label text profile",
         # A prompt may name the customer of the first turn that used it.
         AgentVersion: "prompt",
+        KeptCase: "thread_external_id contact_external_id name expect last_run recording",
         Load: "moment visual manifest packed_context",
         ToolEvent: "memo evidence error stated_error input output description",
         Finding: "details evidence",
@@ -67,6 +69,7 @@ CUSTOMER_TEXT = _columns(
 )
 # An export leaves these out: they are built again from the other tables, or matter only to this server.
 NOT_EXPORTED = {
+    KeptCase,
     Tag,
     LookupKey,
     Passage,
@@ -87,14 +90,15 @@ OTHER_TEXT = _columns(
         "channel report",
         AgentVersion: "version name model template tools",
         ReceivedMessage: "media",
+        KeptCase: "agent_name verdict earlier_verdict",
         Invitation: "digest created_by",
-        ApiKey: "name prefix digest permissions",
+        ApiKey: "name prefix digest permissions created_by",
         AuditEvent: "actor action details",
         ModelChoice: "url model key_encrypted",
         ModelFailure: "endpoint message details",
         ToolKindFix: "tool kind made_by",
         Thread: "key scope namespace workflow_id node_id run_id",
-        Execution: "run_id node_id workflow_id run_url intent matched_by tools_via usage time_zone gate model",
+        Execution: "run_id node_id workflow_id run_url intent matched_by tools_via usage time_zone gate model topic",
         Load: "engine_version settings",
         ToolEvent: "name call_id kind status stated_kind stated_status operator_status input_hash kind_basis "
         "status_basis node_type operation",

@@ -73,6 +73,7 @@ class Execution(models.Model):
     model = models.CharField(max_length=200, default="")
     tokens = models.PositiveBigIntegerField(default=0)
     cost = models.FloatField(null=True)
+    topic = models.CharField(max_length=20, default="")
 
     tools_captured = models.BooleanField(default=False)
     # The zone that the save named for itself. Empty means the project's.

@@ -23,6 +23,8 @@ class ApiKey(models.Model):
     permissions = PackedField(default=list)
     rate_limit = models.PositiveIntegerField(null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
+    # The member who was shown the key.
+    created_by = models.CharField(max_length=200, default="")
     last_used_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)

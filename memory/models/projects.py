@@ -38,6 +38,10 @@ class Project(models.Model):
     share_across_namespaces = models.BooleanField(default=False)
     # Set while an erasure is unfinished. Every request reads this row anyway, so asking costs no query.
     is_erasing = models.BooleanField(default=False)
+    # Set while a job deletes it.
+    is_deleted = models.BooleanField(default=False)
+    # Whether it is connected to its n8n, so that a job completes each saved turn.
+    has_n8n = models.BooleanField(default=False)
     webhook_url = models.TextField(blank=True, default="")
     webhook_secret_encrypted = models.TextField(blank=True, default="")
 
@@ -53,6 +57,7 @@ class Project(models.Model):
 
 
 class Role(models.TextChoices):
+    CLIENT = "client", _("Client")
     VIEWER = "viewer", _("Viewer")
     OPERATOR = "operator", _("Operator")
     OWNER = "owner", _("Owner")

@@ -1,11 +1,12 @@
-"""Chat completions that ask for JSON."""
+"""Chat completions: those that ask for JSON, and those that offer tools."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from memory.engine.payloads.messages import read_text
-from memory.engine.values import Json, JsonObject, clip, gettext_noop
+from memory.engine.records import ToolCall
+from memory.engine.values import Json, JsonObject, as_text, clip, embedded_json, gettext_noop
 from memory.providers.endpoint import Endpoint, post, unreadable
 from memory.providers.http import OutgoingError
 from memory.providers.rejections import Rejection
@@ -115,3 +116,23 @@ def _read(answer: JsonObject) -> tuple[str, bool]:
 def _count(usage: Json, name: str) -> int:
     count = usage.get(name) if isinstance(usage, dict) else None
     return count if isinstance(count, int) and 0 <= count < 10**8 else 0
+
+
+def answer_with_tools(
+    endpoint: Endpoint, messages: Sequence[JsonObject], tools: Sequence[JsonObject], *, timeout: float
+) -> tuple[JsonObject, str, list[ToolCall]]:
+    """The model's message as it came, which the next request must repeat, then its words and the calls it asks for."""
+    offered = {"tools": [{"type": "function", "function": tool} for tool in tools]} if tools else {}
+    answer = post(
+        endpoint, "/chat/completions", {"messages": list(messages), **offered}, timeout=timeout, max_bytes=_MAX_BYTES
+    )
+    text, message = _read(answer)[0], answer["choices"][0].get("message", {})
+    try:
+        asked = [(call.get("id"), call["function"]) for call in message.get("tool_calls") or ()]
+        calls = [
+            ToolCall(str(f["name"]), embedded_json(as_text(f.get("arguments") or {})), call_id=str(id or ""))
+            for id, f in asked
+        ]
+    except (LookupError, TypeError, AttributeError):
+        raise unreadable() from None
+    return message, text, calls

@@ -58,7 +58,7 @@ def project_view(*, read: Role = Role.VIEWER, write: Role = Role.OPERATOR) -> Ca
             _enter_project(request, slug)
             if not request.role.covers(read if request.method in ("GET", "HEAD") else write):
                 raise PermissionDenied
-            is_masked = request.project.mask_personal_data and request.role == Role.VIEWER
+            is_masked = request.project.mask_personal_data and not request.role.covers(Role.OPERATOR)
             if is_masked:
                 request.GET = SealedLinks(request.project).opened(request.GET)  # type: ignore[assignment]
             try:
@@ -87,8 +87,12 @@ owners_only = project_view(read=Role.OWNER, write=Role.OWNER)
 
 
 def page(request: ProjectRequest, template: str, context: JsonObject | None = None, status: int = 200) -> HttpResponse:
-    """Renders with `project`, `can_operate` and `is_owner`."""
-    roles = {"can_operate": request.role.covers(Role.OPERATOR), "is_owner": request.role == Role.OWNER}
+    """Renders with `project`, `can_view`, `can_operate` and `is_owner`."""
+    roles = {
+        "can_view": request.role.covers(Role.VIEWER),
+        "can_operate": request.role.covers(Role.OPERATOR),
+        "is_owner": request.role == Role.OWNER,
+    }
     return render(request, template, {"project": request.project, **roles, **(context or {})}, status=status)
 
 
@@ -117,7 +121,7 @@ def done(request: HttpRequest, message: str, fallback: str) -> HttpResponse:
 def visible_projects(user: User) -> list[Project]:
     """Each with the user's `role` in it."""
     if user.is_superuser:
-        return list(Project.objects.all())
+        return list(Project.objects.filter(is_deleted=False))
     return list(Project.objects.filter(members__user=user).annotate(role=F("members__role")))
 
 

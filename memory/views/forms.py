@@ -6,6 +6,7 @@ from typing import Any, Self
 from django import forms
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, QueryDict
+from django.utils.formats import number_format
 from django.utils.html import format_html
 
 from memory.engine.errors import Refusal
@@ -72,6 +73,21 @@ class TextField(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         return clean_text(super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class AmountField(forms.FloatField):
+    """A small amount, such as a price, with either decimal mark."""
+
+    widget = forms.TextInput({"inputmode": "decimal", "class": "numeric"})
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_value=100_000, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return number_format(value) if isinstance(value, float) else value
+
+    def to_python(self, value: Any) -> Any:
+        return super().to_python(value.replace(",", ".") if isinstance(value, str) else value)
 
 
 def choice(values: Any, message: Any, **options: Any) -> forms.ChoiceField:

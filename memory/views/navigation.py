@@ -22,6 +22,10 @@ _MAIN: tuple[Entry, ...] = (
     ("keys", gettext_noop("API keys"), Role.OWNER),
     ("settings", gettext_noop("Settings"), Role.VIEWER),
 )
+_CLIENTS: tuple[Entry, ...] = (
+    ("report", gettext_noop("Report"), Role.CLIENT),
+    ("conversations", gettext_noop("Conversations"), Role.CLIENT),
+)
 _SETTINGS: tuple[Entry, ...] = (
     ("settings", gettext_noop("Memory"), Role.VIEWER),
     ("model_settings", gettext_noop("Models"), Role.OWNER),
@@ -29,8 +33,10 @@ _SETTINGS: tuple[Entry, ...] = (
     ("channel_settings", gettext_noop("WhatsApp"), Role.VIEWER),
     ("imports", gettext_noop("Import"), Role.OPERATOR),
     ("webhook_settings", gettext_noop("Alerts"), Role.OWNER),
+    ("report_settings", gettext_noop("Report"), Role.OWNER),
     ("privacy_settings", gettext_noop("Privacy"), Role.OWNER),
     ("members", gettext_noop("Members"), Role.OWNER),
+    ("project_settings", gettext_noop("Project and backups"), Role.OWNER),
     ("audit", gettext_noop("Audit log"), Role.OWNER),
 )
 
@@ -44,7 +50,9 @@ class Link:
 
 def main_links(request: "ProjectRequest") -> list[Link]:
     in_settings = any(link.current for link in settings_links(request))
-    return _links(request, _MAIN, current="settings" if in_settings else None)
+    return _links(
+        request, _CLIENTS if request.role == Role.CLIENT else _MAIN, current="settings" if in_settings else None
+    )
 
 
 def settings_links(request: "ProjectRequest") -> list[Link]:

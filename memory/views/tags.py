@@ -11,9 +11,11 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
+from django.utils.translation import gettext
 from django.utils.translation import gettext as _
 
 from memory.engine.values import Json
+from memory.services.upkeep import health
 from memory.views import navigation, readable, sentences, wording
 
 register = template.Library()
@@ -118,3 +120,13 @@ def duration(ms: float | None) -> str:
 def _time(moment: datetime, text: str) -> str:
     exact = date(timezone.localtime(moment), "j M Y, H:i:s T")
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(timespec="seconds"), exact, text)
+
+
+@register.filter
+def dollars(cost: float | None) -> str:
+    return gettext("unknown") if cost is None else f"US$ {floatformat(cost, '4g' if 0 < cost < 0.1 else '2g')}"
+
+
+@register.simple_tag
+def server_warnings() -> list[str]:
+    return [gettext(health.WARNINGS[code]) for code in health.warnings()]

@@ -5,6 +5,7 @@ from memory.views import projects
 
 _PROJECT_AREAS = (
     "threads",
+    "agents",
     "audit",
     "channel",
     "connect",
@@ -20,6 +21,8 @@ _PROJECT_AREAS = (
     "memory_settings",
     "overview",
     "privacy",
+    "project_settings",
+    "reports",
     "summaries",
 )
 _PROJECT_PAGES: list[URLPattern | URLResolver] = [

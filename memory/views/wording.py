@@ -72,6 +72,7 @@ def origin_name(origin: str) -> str:
 def export_formats() -> list[tuple[str, str]]:
     return [
         ("html", gettext("Report to read or print")),
+        ("transcript", gettext("Only what was said")),
         ("csv", gettext("Spreadsheet")),
         ("json", gettext("Audit payload")),
         ("jsonl", gettext("Signed audit payload")),

@@ -114,3 +114,18 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         """Keeps the test output clean."""
+
+
+def tool_call(name, **arguments):
+    """A step in which the model asks for a tool."""
+    call = {"id": "call_1", "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+    message = {"role": "assistant", "content": None, "tool_calls": [call]}
+    return Raw(json.dumps({"choices": [{"message": message, "finish_reason": "tool_calls"}]}).encode())
+
+
+def obedient_receptionist(request):
+    """A step that books only if its prompt says to use the tool, and says that it has booked either way."""
+    messages = request["messages"]
+    if "use a ferramenta" in messages[0]["content"] and messages[-1]["role"] == "user":
+        return tool_call("criar_agendamento", servico="corte")
+    return "Agendado!"

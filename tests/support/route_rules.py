@@ -4,6 +4,7 @@
 OUTSIDE_PROJECTS = {
     "public": ("login", "logout", "join", "set_language", "healthz", "api_schema", "api_docs", "api_unknown"),
     "signed in": ("home", "projects", "password"),
+    "administrator": ("backups",),
     "metrics token": ("metrics",),
 }
 
@@ -42,6 +43,14 @@ API = {
     "api_callstatus": "manage execution position",
     "api_mark": "manage execution",
     "api_review": "manage execution",
+    "api_stats": "read",
+    "api_findings": "read",
+    "api_outcomes": "manage",
+    "api_outcome": "manage outcome",
+    "api_rerun": "manage execution",
+    "api_cases": "manage",
+    "api_runcases": "manage",
+    "api_case": "manage case",
     "api_import": "manage",
     "api_job": "manage import",
     "api_erase": "manage",
@@ -49,7 +58,21 @@ API = {
 
 # Name: the least role that may read, the least that may write, then the objects that fill the address.
 PAGES = {
-    "project": "viewer operator",
+    "project": "client operator",
+    "report": "client operator",
+    "conversations": "client operator",
+    "transcript": "client operator thread",
+    "report_settings": "owner owner",
+    "change_outcome": "owner owner",
+    "change_price": "owner owner",
+    "versions": "viewer operator",
+    "version": "viewer operator version",
+    "rerun": "operator operator thread turn",
+    "keep_case": "viewer operator thread turn",
+    "cases": "viewer operator",
+    "case": "viewer operator case",
+    "project_settings": "owner owner",
+    "delete_project": "owner owner",
     "overview": "viewer operator",
     "search": "viewer operator",
     "threads": "viewer operator",

@@ -22,6 +22,7 @@ from memory.services.threads.indexing import index_waiting_threads
 from tests.support.clients import ok, run_jobs
 from tests.support.route_rules import PAGES, SHARED_WORDS
 
+AGENT = {"model": "gpt-4.1-mini", "systemPrompt": "Você atende um salão."}
 SLOTS = ("check_slots", {"day": "friday"}, {"slots": [{"providerId": "prv_481"}]})
 WRONG_BOOKING = ("create_booking", {"providerId": "prv_123"}, {"error": "no such provider"})
 
@@ -37,7 +38,14 @@ def fill(api, project):
     api.turn("Pode ser", "Agendado!", WRONG_BOOKING, **marina)
     settle()
     ok(api.post("close", {**marina, "stage": "won", "tags": ["vip"]}))
-    api.save(threadId="web-7", contactId="marina@example.com", input="Oi", output="Olá", profile={"plan": "basic"})
+    api.save(
+        threadId="web-7",
+        contactId="marina@example.com",
+        input="Oi",
+        output="Olá",
+        profile={"plan": "basic"},
+        agent=AGENT,
+    )
     api.save(
         **marina, input="Linha\u2028nova", output="=1+1", tags=["odd"], metadata={"a": 1}, profile={"plan": "gold"}
     )
@@ -93,6 +101,9 @@ def one_of_everything(api, project):
     save_rule(project=project, rule=Rule("0000abcd", "never_says", "grátis"), actor="ana")
     return SHARED_WORDS | {
         "rule": "0000abcd",
+        "outcome": ok(api.post("outcomes", {"name": "Agendamentos", "tools": ["create_booking"]}))["id"],
+        "case": ok(api.post("test-cases", {"executionId": str(thread.executions.get(turn=2).public_id)}))["id"],
+        "version": project.agent_versions.first().pk,
         "thread": thread.pk,
         "execution": thread.executions.get(turn=2).public_id,
         "summary": edit_summary(thread_pk=thread.pk, text="Quer um corte.", actor="ana").pk,

@@ -176,8 +176,8 @@ def test_times_are_in_the_projects_zone_wherever_the_viewer_is(api, owner, proje
         ("/p/salon/threads", 10),
         ("/p/salon/threads/refused", 4),
         ("/p/salon/search?q=bk_1", 30),
-        ("", 13),
-        ("&panel=tools", 13),
+        ("", 16),
+        ("&panel=tools", 16),
     ],
 )
 def test_a_page_takes_the_same_queries_however_much_is_stored(api, owner, page, queries):

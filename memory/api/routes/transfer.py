@@ -32,19 +32,36 @@ from memory.services.export.writing import CONTENT_TYPES, SEPARATORS, start_expo
 from memory.services.imports.files import import_upload
 from memory.services.imports.progress import error_text, import_json
 from memory.services.reports.audit_payload import get_execution
+from memory.services.reruns.running import RERUN_JOB, worded
 
 api = Routes(tag="Import, export and erasure", permission="manage")
 _FILE = member(str, format="binary", required=True)
 _REMARKS = [shape(reason=str, count=int, places=member(list[str], "The first 20."))]
+
+
+def _progress(job: Job) -> JsonObject:
+    return {"done": job.progress.get("done", 0), "total": job.progress.get("total")}
+
+
 JOB = shape(
     id=member(str, required=True),
     jobId=member(str, "The same as `id`.", source="id"),
     kind=member(str, required=True),
     status=member(str, required=True, enum=Job.Status.values),
-    progress=member(shape(done=int, total=int | None), required=True),
+    progress=member(shape(done=int, total=int | None), source=_progress, required=True),
     error=str | None,
     createdAt=datetime,
     url=member(Link, "Where to follow the job.", source=lambda job: f"/api/v1/jobs/{job.pk}"),
+    runs=member(
+        list[JsonObject] | None,
+        "Of a rerun: each has `output`, `toolCalls`, `findings` and `verdict`.",
+        source=lambda job: [*map(worded, job.progress.get("runs", ()))] if job.kind == RERUN_JOB else None,
+    ),
+    results=member(
+        list[JsonObject] | None,
+        "Of test cases: each has `id`, `verdict` and `change`.",
+        source=lambda job: job.progress.get("results"),
+    ),
 )
 IMPORT = JOB | shape(
     format=str | None,

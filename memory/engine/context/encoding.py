@@ -1,6 +1,7 @@
 """The compact form of a tool's payload: no empty fields, no binaries, uniform lists as columns and rows."""
 
 import re
+from collections.abc import Callable
 from itertools import islice
 
 from memory.engine.facts.payloads import is_keyed_by_id
@@ -36,24 +37,25 @@ def is_table(value: Json) -> bool:
     )
 
 
-def without_binaries(text: str) -> str:
+def without_binaries(text: str, note: Callable[[str], str] = lambda encoded: "") -> str:
+    """`note` adds to each placeholder, from the file's base64."""
     if ";base64," in text:
-        text = _DATA_URI.sub(lambda match: _placeholder(match[1], len(match[2]) * 3 // 4), text)
+        text = _DATA_URI.sub(lambda match: _placeholder(match[1], match[2], note), text)
     if len(text) >= 400 and max(map(len, text.split(" "))) >= 400:
-        text = _BASE64.sub(_bare_placeholder, text)
+        text = _BASE64.sub(lambda match: _bare_placeholder(match[0], note), text)
     return text
 
 
-def _bare_placeholder(match: re.Match[str]) -> str:
-    run = match[0]
+def _bare_placeholder(run: str, note: Callable[[str], str]) -> str:
     kind = next((kind for start, kind in _SIGNATURES.items() if run.startswith(start)), "")
     # A held-down key or a rule of dashes is text.
-    return _placeholder(kind or "data", len(run) * 3 // 4) if kind or len(set(run[:400])) > 15 else run
+    return _placeholder(kind or "data", run, note) if kind or len(set(run[:400])) > 15 else run
 
 
-def _placeholder(kind: str, size: int) -> str:
+def _placeholder(kind: str, encoded: str, note: Callable[[str], str]) -> str:
+    size = len(encoded) * 3 // 4
     amount = f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB" if size >= 1e3 else f"{size} bytes"
-    return f"[binary {kind}, {amount}]"
+    return f"[binary {kind}, {amount}{note(encoded)}]"
 
 
 def tidy(value: Json, *, tables: bool = True) -> Json:

@@ -16,6 +16,8 @@ _TOKEN = re.compile(r"[#+]?\w[\w.@/+-]*|[\n,;!?$€£]")
 _LISTED_NAME = re.compile(r"(?::| [-–—|]) ([^\n.;|]{3,40})(?!\w)")
 _MAY_HOLD_AN_ID = re.compile(r"[\d@]|[A-Z]{5}")
 _CAPITALS = re.compile(r"[A-Z]{5,10}")
+_LOCAL_NUMBER = re.compile(r"9?\d{4}[-.]?\d{4}")
+_AREA_CODE = re.compile(r"(?<!\d)0?\d\d\)? ?(?:9 )?$")
 _BETWEEN_KEY_AND_VALUE = word_set("is are was be e es era eh seria sao son sono o el il lo la it s should")
 _LINKS = word_set("de do da del della dell di of")
 _NOT_NAMES = word_set(
@@ -52,7 +54,7 @@ def _ids(text: str) -> Iterator[tuple[str, str, int]]:
         token = match[0].rstrip(".@/+-")
         if not token.isalpha() or _CAPITALS.fullmatch(token):
             key = _id_key(token, before[-6:])
-            if key:
+            if key and not _ends_a_phone(text, match.start(), token):
                 yield key, token, match.start()
                 before.clear()
                 continue
@@ -60,6 +62,11 @@ def _ids(text: str) -> Iterator[tuple[str, str, int]]:
             before.clear()
         else:
             before.append(token)
+
+
+def _ends_a_phone(text: str, start: int, token: str) -> bool:
+    """The 98765-0001 of (11) 98765-0001 is no id by itself, and erasure would not know it for the phone."""
+    return bool(_LOCAL_NUMBER.fullmatch(token) and _AREA_CODE.search(text, max(start - 8, 0), start))
 
 
 def _id_key(token: str, before: list[str]) -> str:

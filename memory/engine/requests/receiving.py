@@ -48,7 +48,7 @@ class ReceiveRequest:
     settings: Annotated[Object, "May override `attendantIdleMinutes` and `handBackPhrase`."]
 
     def messages(self) -> list[Incoming | Skipped]:
-        found = self._in_event() if self.channel or self.event else [self._in_fields()]
+        found: list[Incoming | Skipped] = self._in_event() if self.channel or self.event else [self._in_fields()]
         if len(found) > MAX_MESSAGES:
             raise Refusal(f"event holds over {MAX_MESSAGES} messages.", code="too_large", field="event", status=413)
         for message in found:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
 
+from memory.engine.agents.usage import read_usage
+from memory.engine.agents.versions import Agent, read_agent
 from memory.engine.context.registry import BLOCKS
 from memory.engine.errors import Refusal
 from memory.engine.payloads.exchange import EXCHANGE_FIELDS, read_exchange
@@ -16,7 +18,7 @@ from memory.engine.profile import given_profile
 from memory.engine.records import Exchange
 from memory.engine.requests import names
 from memory.engine.requests.declaring import Field, Fields, read_request
-from memory.engine.requests.readers import Labels, Moment, Object, read_flag, read_object, read_uuid, unwrapped
+from memory.engine.requests.readers import Labels, Moment, read_flag, read_object, read_uuid, unwrapped
 from memory.engine.requests.shapes import member, shape
 from memory.engine.settings import PRESETS, Settings, resolve_settings
 from memory.engine.values import Json, JsonObject, as_text
@@ -38,6 +40,15 @@ _EXCHANGE = shape(
     intermediateSteps=member(list[JsonObject], "The Agent node's steps, as they are."),
     messages=member(list[JsonObject], "In OpenAI or LangChain form. The role `attendant` is a human who took over."),
     error=member(Any, "Why the agent failed."),
+)
+_ABOUT_USAGE = (
+    "`promptTokens`, `completionTokens`, `cachedTokens`, `model` and `cost` in US dollars, or a list of such."
+)
+_AGENT = shape(
+    **shape(name=str, model=str, tools=list[Any]),
+    version=member(str, "Without it, one is made from the template or the prompt, the model and the tools."),
+    systemPrompt=member(str, "As the model got it."),
+    promptTemplate=member(str, "Before n8n filled in its expressions."),
 )
 SETTINGS = shape(
     **{name: member(type(value), default=value) for name, value in Settings().as_json().items()}
@@ -129,7 +140,8 @@ class SaveRequest:
     tags: Labels
     metadata: Annotated[Json, Field(unwrapped, kind=JsonObject)]
     profile: Profile
-    usage: Annotated[Object, "The agent's token counts."]
+    usage: Annotated[JsonObject, Field(read_usage, kind=JsonObject | list[JsonObject]), _ABOUT_USAGE]
+    agent: Annotated[Agent | None, Field(read_agent, kind=_AGENT)]
     recorded_prompt: Annotated[Json, Field(lambda value, _: value), "The prompt that the model really got."]
     caller_summarizes: Annotated[bool, Field(_is_caller, name="summarizer", kind=str, enum=["server", "caller"])]
     settings: Annotated[
@@ -162,6 +174,12 @@ def read_save(body: JsonObject, *, max_calls: int, warnings: Sequence[str] = ())
         # A bad setting must not cost the turn.
         settings, about_settings = {}, [f"settings were ignored. {refusal.detail}"]
     warnings = (*warnings, *about_settings, *exchange.warnings)
+    try:
+        agent = read_agent(body.get("agent"), "agent")
+    except Refusal as refusal:
+        agent, warnings = None, (*warnings, f"agent was ignored. {refusal.detail}")
     if body.get("id") and read_uuid(body["id"]) is None:
         warnings += ("id is not one that load returned, so it was ignored.",)
-    return read_request(SaveRequest, body, address=address, exchange=exchange, settings=settings, warnings=warnings)
+    return read_request(
+        SaveRequest, body, address=address, exchange=exchange, settings=settings, agent=agent, warnings=warnings
+    )

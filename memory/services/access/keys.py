@@ -39,6 +39,7 @@ def create_key(
             prefix=token[:_SHOWN_CHARS],
             digest=token_digest(token),
             permissions=known_permissions(permissions),
+            created_by=clip(actor, 200),
             expires_at=expires_at,
             rate_limit=rate_limit,
         )
@@ -99,12 +100,19 @@ def rotate_key(*, key: ApiKey, overlap: timedelta, actor: str) -> tuple[ApiKey, 
     return successor
 
 
-def change_key(*, key: ApiKey, name: str, rate_limit: int | None, actor: str) -> None:
-    key.name, key.rate_limit = name, rate_limit
+def change_key(*, key: ApiKey, name: str, rate_limit: int | None, expires_at: datetime | None, actor: str) -> None:
     with write_transaction():
-        key.save(update_fields=["name", "rate_limit"])
+        if expires_at != key.expires_at:
+            action = gettext_noop("Set the key %(key)s to stop working at %(until)s")
+            audit(key.project, actor, Area.KEY, action, key=_label(key), until=iso(expires_at) or "-")
+        key.name, key.rate_limit, key.expires_at = name, rate_limit, expires_at
+        key.save(update_fields=["name", "rate_limit", "expires_at"])
         action = gettext_noop("Changed the key %(key)s, which may make %(limit)s requests a minute")
         audit(key.project, actor, Area.KEY, action, key=_label(key), limit=key.requests_a_minute)
+
+
+def keys_made_by(project: Project, username: str) -> list[ApiKey]:
+    return [key for key in project.keys.filter(created_by=username) if key.is_active]
 
 
 def _label(key: ApiKey) -> str:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from memory.engine.errors import Refusal
 from memory.engine.values import gettext_noop
 from memory.models.projects import Invitation, Member, Project, Role
+from memory.services.access.keys import keys_made_by, revoke_key
 from memory.services.projects.audit import SERVER, Area, audit
 from memory.services.store.crypto import token_digest
 from memory.services.store.transactions import write_transaction
@@ -85,9 +86,11 @@ def change_role(*, member: Member, role: Role, actor: str) -> None:
         audit(member.project, actor, Area.MEMBER, action, user=member.user.get_username(), role=role.value)
 
 
-def remove_member(*, member: Member, actor: str) -> None:
+def remove_member(*, member: Member, actor: str, keep_keys: bool = False) -> None:
     with write_transaction():
         _step_down(member)
+        for key in () if keep_keys else keys_made_by(member.project, member.user.get_username()):
+            revoke_key(key=key, actor=actor)
         member.delete()
         action = gettext_noop("Removed %(user)s from the project")
         audit(member.project, actor, Area.MEMBER, action, user=member.user.get_username())
@@ -96,7 +99,8 @@ def remove_member(*, member: Member, actor: str) -> None:
 def _step_down(member: Member) -> None:
     """An owner who leaves takes their open invitations along: they could otherwise use one to come back."""
     owners = Member.objects.select_for_update().filter(project=member.project, role=Role.OWNER).order_by("pk")
-    if list(owners) == [member]:
+    # The server's administrator owns every project.
+    if list(owners) == [member] and not User.objects.filter(is_superuser=True).exclude(pk=member.user_id).exists():
         raise Refusal(gettext_noop("A project needs an owner. Make someone else an owner first."), status=409)
     Invitation.objects.filter(project=member.project, created_by=member.user.get_username()).delete()
 

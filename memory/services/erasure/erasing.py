@@ -21,6 +21,7 @@ from memory.services.erasure.clearing import clear_files_if_small
 from memory.services.erasure.finishing import Leftover, finish, working_on
 from memory.services.erasure.plans import Identity, Plan, identity_of
 from memory.services.erasure.quotes import ever_linked, lost_profile
+from memory.services.erasure.searching import rows_holding
 from memory.services.erasure.targets import Target
 from memory.services.jobs.queue import enqueue
 from memory.services.projects.audit import Area, audit
@@ -37,6 +38,7 @@ class Erased:
     executions: int
     contacts: int
     refusals: int
+    test_cases: int = 0
     # False when another erasure was at work, so that a job does the rest.
     is_finished: bool = True
     # False while the database's files may still hold bytes of it.
@@ -45,7 +47,7 @@ class Erased:
 
     @property
     def anything(self) -> bool:
-        return bool(self.threads or self.contacts or self.refusals)
+        return bool(self.threads or self.contacts or self.refusals or self.test_cases)
 
 
 def erase(*, target: Target, actor: str) -> Erased:
@@ -65,11 +67,18 @@ def _accept(target: Target, identity: Identity, actor: str, *, delay: float) -> 
     thread_ids = {target.thread_id, *target.threads.values_list("external_id", flat=True)} - {""}
     contact_ids = {target.contact_id, *(contact.external_id for contact in target.contacts)} - {""}
     refusal_pks = _refusals_naming(project, thread_ids, contact_ids, Mentions(identity.own))
+    named = Q(thread_external_id__in=thread_ids) | Q(contact_external_id__in=contact_ids)
+    mentioning = rows_holding(project.cases.all(), Mentions(identity.own)) if identity.own else []
     with write_transaction():
         _lock(target)
+        cases = project.cases.filter(
+            named
+            | Q(pk__in=mentioning)
+            | Q(execution__thread__in=[*target.threads, *target.in_groups.values_list("thread", flat=True)])
+        ).delete()[0]
         owners = dict(target.threads.select_for_update().order_by("pk").values_list("pk", "contact"))
         refusals = RefusedRequest.objects.filter(pk__in=refusal_pks).delete()[0]
-        erased = Erased(len(owners), target.count_executions(), len(contact_pks), refusals)
+        erased = Erased(len(owners), target.count_executions(), len(contact_pks), refusals, cases)
         if not erased.anything:
             return erased, None
         going = Q(thread__in=list(owners)) | Q(contact__in=contact_pks)
@@ -141,5 +150,5 @@ def _audit(project: Project, plan: Plan, erased: Erased) -> None:
         action = gettext_noop("Erased thread #%(thread)s (threads: %(threads)s, executions: %(executions)s)")
         audit(project, plan.actor, Area.ERASURE, action, thread=plan.threads[0], **counts)
     else:
-        action = gettext_noop("Erased refused requests: %(count)s")
-        audit(project, plan.actor, Area.ERASURE, action, count=erased.refusals)
+        action = gettext_noop("Erased refused requests and test cases: %(count)s")
+        audit(project, plan.actor, Area.ERASURE, action, count=erased.refusals + erased.test_cases)

@@ -21,12 +21,13 @@ from memory.models.contacts import Contact
 from memory.models.jobs import Job
 from memory.models.projects import Project
 from memory.models.threads import Thread
+from memory.services.agents.versions import delete_unused_versions
 from memory.services.erasure.clearing import queue_clearing
 from memory.services.erasure.deleting import delete_executions, delete_unused_contacts
 from memory.services.erasure.groups import clear_group
 from memory.services.erasure.plans import Plan
 from memory.services.erasure.quotes import blank_profile_copies, drop_carried_actions, ever_linked
-from memory.services.erasure.searching import blank_in_thread, rows_holding, threads_holding
+from memory.services.erasure.searching import blank_in_prompts, blank_in_thread, rows_holding, threads_holding
 from memory.services.jobs.queue import RetryLater, after_failure, enqueue, handler
 from memory.services.projects.audit import SERVER, Area, audit
 from memory.services.store.transactions import write_transaction
@@ -93,6 +94,8 @@ def finish(job: Job) -> list[Leftover]:
     with write_transaction():
         Contact.objects.filter(pk__in=plan.contacts).delete()
     delete_unused_contacts(plan.perhaps_unused)
+    delete_unused_versions(plan.project)
+    blank_in_prompts(plan.project, Mentions(plan.identity.own))
     leftovers = _leftovers(plan, doubtful)
     with write_transaction():
         # The plan holds the person's phone and name, so its row goes before the files are cleared.

@@ -17,6 +17,7 @@ from memory.models.received import ReceivedMessage
 from memory.models.refusals import RefusedRequest
 from memory.models.threads import Thread
 from memory.models.tool_events import ToolEvent
+from memory.services.agents.versions import delete_unused_versions
 from memory.services.contacts.profiles import current_profile
 from memory.services.erasure.clearing import queue_clearing
 from memory.services.erasure.deleting import delete_executions, delete_unused_contacts
@@ -90,6 +91,7 @@ def apply_retention(job: Job) -> None:
             enqueue("retention", key=project.pk, project=project, delay=1)
             break
     if deleted:
+        delete_unused_versions(project.pk)
         action = gettext_noop("Deleted executions older than %(days)s days: %(count)s")
         audit(project, SERVER, Area.ERASURE, action, days=project.retention_days, count=deleted)
 

@@ -9,6 +9,7 @@ from django.db.models import BinaryField, ExpressionWrapper, F, Model, QuerySet
 
 from memory.engine.privacy.mentions import Mentions
 from memory.engine.values import clip, compact
+from memory.models.agents import AgentVersion
 from memory.models.context_chains import read_context, rewrite_context
 from memory.models.customer_text import CUSTOMER_TEXT, NOT_EXPORTED
 from memory.models.executions import Execution, Load, Tag
@@ -18,6 +19,7 @@ from memory.models.threads import Thread
 from memory.models.tool_events import FactEntry, ToolEvent
 from memory.services.erasure.deleting import change_each
 from memory.services.jobs.queue import restart_jobs
+from memory.services.store.transactions import write_transaction
 from memory.services.threads.locking import lock_thread_by_id, unless_erased
 from memory.services.threads.writer import ThreadWriter
 
@@ -74,9 +76,17 @@ def blank_in_thread(thread_pk: int, mentions: Mentions) -> None:
         _blank_copies(thread_pk, mentions)
 
 
+def blank_in_prompts(project_pk: int, mentions: Mentions) -> None:
+    versions = AgentVersion.objects.filter(project=project_pk)
+    for pk, prompt in versions.filter(pk__in=rows_holding(versions, mentions)).values_list("pk", "prompt"):
+        with write_transaction():
+            versions.filter(pk=pk).update(prompt="\n".join(map(mentions.blanked, prompt.split("\n"))))
+
+
 def _blank_copies(thread_pk: int, mentions: Mentions) -> None:
     with lock_thread_by_id(thread_pk) as writer:
         thread = writer.thread
+        thread.jobs.filter(kind="rerun").delete()
         restart_jobs(thread)
         thread.summary_requests.all().delete()
         thread.preview = clip(mentions.blanked(thread.preview), 200)

@@ -10,6 +10,8 @@ from typing import IO
 import msgspec
 from django.db import DataError, IntegrityError
 
+from memory.engine.agents.report_settings import report_settings
+from memory.engine.channels.settings import channel_settings
 from memory.engine.errors import Refusal
 from memory.engine.review.rules import read_rules
 from memory.engine.settings import resolve_settings
@@ -78,6 +80,8 @@ def _restore_tuning(project: Project, header: JsonObject) -> None:
         "tool_kinds": msgspec.convert(header.get("toolKinds", {}), dict[str, Kind]),
         "muted_findings": msgspec.convert(header.get("mutedFindings", []), list[tuple[str, str]]),
         "rules": msgspec.to_builtins(read_rules(header.get("rules", []))),
+        "channel": msgspec.to_builtins(channel_settings(msgspec.convert(header.get("channel", {}), JsonObject), {})),
+        "report": msgspec.to_builtins(report_settings(header.get("report", {}))),
     }
     if missing := {name: value for name, value in given.items() if value and not getattr(project, name)}:
         with write_transaction():

@@ -14,6 +14,7 @@ from memory.formats.spreadsheet import csv_lines
 from memory.services.export.records import audit_payloads, restorable_records
 from memory.services.export.report import report_parts
 from memory.services.export.selection import Selection
+from memory.services.export.transcript import transcript_parts
 from memory.services.projects.audit import Area, audit
 from memory.services.projects.masking import masker_for
 from memory.services.store.crypto import signing_key
@@ -23,6 +24,7 @@ CONTENT_TYPES = {
     "json": "application/json",
     "csv": "text/csv; charset=utf-8",
     "html": "text/html; charset=utf-8",
+    "transcript": "text/plain; charset=utf-8",
 }
 SEPARATORS = {"comma": ",", "semicolon": ";"}
 _CSV_COLUMNS = (
@@ -77,9 +79,11 @@ def start_export(
         parts = _json_parts(header, payloads)
     elif file_format == "csv":
         parts = csv_lines(_CSV_COLUMNS, map(_csv_row, payloads), separator=SEPARATORS[separator])
+    elif file_format == "transcript":
+        parts = transcript_parts(selection, masker, language=translation.get_language())
     else:
         parts = report_parts(header, payloads, language=translation.get_language())
-    filename = f"tembory-{project.slug}-{timezone.now():%Y%m%d-%H%M%S}.{file_format}"
+    filename = f"tembory-{project.slug}-{timezone.now():%Y%m%d-%H%M%S}.{file_format.replace('transcript', 'txt')}"
     return Export(filename, CONTENT_TYPES[file_format], _in_chunks(parts))
 
 
@@ -99,7 +103,7 @@ def _header(selection: Selection, masker: Masker | None) -> JsonObject:
         "masked": masker is not None,
     }
     tuning = {"settings": project.settings, "toolKinds": project.tool_kinds, "mutedFindings": project.muted_findings}
-    tuning["rules"] = project.rules
+    tuning |= {"rules": project.rules, "channel": project.channel, "report": project.report}
     return header | tuning if selection.is_whole_project and not masker else header
 
 

@@ -131,6 +131,8 @@ class StoredHistory:
         texts = [self.thread.external_id, execution.contact.external_id if execution.contact else ""]
         texts += [message.text for turn in reversed(self._turns) for message in turn.memo.messages]
         texts += [compact(execution.extras.get(name, "")) for name in ("metadata", "recordedPrompt")]
+        if version := execution.agent_version:
+            texts += [version.prompt, version.template, compact(execution.extras.get("promptLines", ""))]
         texts += [self._sent.context if self._sent else ""]
         query = f"SELECT {_OUTPUT} {_EARLIER} AND status_basis<>'model' {NEWEST_CALLS}"
         room = _SEARCHED_BYTES

@@ -38,6 +38,7 @@ def add_source(
     source.may_be_private = is_trusted
     with write_transaction():
         source.save()
+        _note_if_connected(project)
         audit(project, actor, Area.IMPORT, _CONNECTED, url=source.url)
     return source
 
@@ -46,6 +47,7 @@ def remove_source(source: N8nSource, *, actor: str) -> None:
     with write_transaction():
         audit(source.project, actor, Area.IMPORT, _DISCONNECTED, url=source.url)
         source.delete()
+        _note_if_connected(source.project)
 
 
 def start_pull(source: N8nSource, *, actor: str, queue: bool = True) -> Import:
@@ -75,3 +77,8 @@ def api_of(source: N8nSource) -> N8nApi:
     allow_private = source.may_be_private or may_reach_private(source.url)
     workflow_id = "" if source.workflow_id == ALL_WORKFLOWS else source.workflow_id
     return N8nApi(source.url, decrypt(source.encrypted_key), allow_private, workflow_id)
+
+
+def _note_if_connected(project: Project) -> None:
+    project.has_n8n = project.n8n_sources.exclude(every_minutes=None).exists()
+    project.save(update_fields=["has_n8n"])

@@ -62,6 +62,14 @@ def import_turn(record: Import, turn: Turn) -> None:
         record.duplicate += status == SaveStatus.DUPLICATE
 
 
+def add_to_stored_turn(project: Project, turn: Turn) -> None:
+    """Never starts a turn, so it cannot bring back what was erased."""
+    body = _with_stored_thread(project, Cleaner().value(turn.body))
+    if "id" in body:
+        # The version stores the prompt once, and the load has the context.
+        save_turn(project=project, request=_request_for(project, body | {"recordedPrompt": None}), imported=True)
+
+
 def _request_for(project: Project, body: JsonObject) -> SaveRequest:
     previous_id = body.pop("previousId", None)
     request = read_save(body, max_calls=settings.MAX_TOOL_CALLS)

@@ -7,13 +7,25 @@ from django.contrib.auth.models import User
 from django.utils.text import slugify
 
 from memory.engine.errors import Refusal
-from memory.engine.values import clip, gettext_noop
+from memory.engine.values import clean_text, clip, gettext_noop
 from memory.models.projects import Member, Project, Role
 from memory.services.projects.audit import COMMAND_LINE, Area, audit
 from memory.services.store.transactions import write_transaction
 
 _SLUG = re.compile(r"[-\w]{1,50}", re.ASCII)
 _CREATED = gettext_noop("Created the project")
+_SWITCHED = {
+    "redact_secrets": (gettext_noop("Turned redaction of secrets off"), gettext_noop("Turned redaction of secrets on")),
+    "mask_personal_data": (gettext_noop("Turned masking off"), gettext_noop("Turned masking on")),
+    "keep_media": (
+        gettext_noop("Stopped storing files from tool calls"),
+        gettext_noop("Started storing files from tool calls"),
+    ),
+    "share_across_namespaces": (
+        gettext_noop("Stopped sharing profiles across namespaces"),
+        gettext_noop("Started sharing profiles across namespaces"),
+    ),
+}
 
 
 def get_or_create_project(slug: str) -> Project:
@@ -34,7 +46,7 @@ def get_or_create_project(slug: str) -> Project:
 def existing_project(slug: str) -> Project:
     if _SLUG.fullmatch(slug) and (project := Project.objects.filter(slug=slug).first()):
         return project
-    known = ", ".join(Project.objects.values_list("slug", flat=True)[:20]) or "none yet"
+    known = ", ".join(Project.objects.filter(is_deleted=False).values_list("slug", flat=True)[:20]) or "none yet"
     raise Refusal(f"There is no project {clip(slug, 60)!r}. Projects: {known}.", code="not_found", status=404)
 
 
@@ -52,13 +64,27 @@ def create_project(*, name: str, owner: User, time_zone: str = "UTC") -> Project
     return project
 
 
-def set_privacy(*, project: Project, redact_secrets: bool, mask_personal_data: bool, actor: str) -> None:
+def rename_project(*, project: Project, name: str, actor: str) -> None:
+    """The slug stays, so links and keys hold."""
+    if not 0 < len(name := clean_text(name).strip()) <= 100:
+        raise Refusal("A project's name takes from 1 to 100 characters.", field="name")
     with write_transaction():
-        if redact_secrets != project.redact_secrets:
-            on, off = gettext_noop("Turned redaction of secrets on"), gettext_noop("Turned redaction of secrets off")
-            audit(project, actor, Area.SETTINGS, on if redact_secrets else off)
-        if mask_personal_data != project.mask_personal_data:
-            on, off = gettext_noop("Turned masking on"), gettext_noop("Turned masking off")
-            audit(project, actor, Area.SETTINGS, on if mask_personal_data else off)
-        project.redact_secrets, project.mask_personal_data = redact_secrets, mask_personal_data
-        project.save(update_fields=["redact_secrets", "mask_personal_data"])
+        audit(
+            project,
+            actor,
+            Area.SETTINGS,
+            gettext_noop("Renamed the project from %(old)s to %(new)s"),
+            old=project.name,
+            new=name,
+        )
+        project.name = name
+        project.save(update_fields=["name"])
+
+
+def set_privacy(*, project: Project, actor: str, **switches: bool) -> None:
+    with write_transaction():
+        for name, is_on in switches.items():
+            if is_on != getattr(project, name):
+                audit(project, actor, Area.SETTINGS, _SWITCHED[name][is_on])
+                setattr(project, name, is_on)
+        project.save(update_fields=list(switches))

@@ -16,6 +16,7 @@ from memory.models.executions import Execution, Load, SaveStatus
 from memory.models.findings import Finding
 from memory.models.projects import Project
 from memory.models.tool_events import ToolEvent
+from memory.services.agents.versions import prompt_as_sent
 from memory.services.findings.recording import finding_json
 from memory.services.turns.visual import execution_visual
 
@@ -37,6 +38,13 @@ def _contact_id(execution: Execution) -> str | None:
 
 def _feedback(execution: Execution) -> JsonObject | None:
     return {"rating": execution.rating, "comment": execution.feedback_comment} if execution.rating else None
+
+
+def _agent(execution: Execution) -> JsonObject | None:
+    if (version := execution.agent_version) is None:
+        return None
+    given = {name: getattr(version, name) or None for name in ("name", "version", "model", "tools")}
+    return given | {"systemPrompt": prompt_as_sent(execution) or None, "promptTemplate": version.template or None}
 
 
 def _visual(execution: Execution) -> JsonObject:
@@ -98,6 +106,9 @@ EXECUTION_ROW = shape(
     messages=[MESSAGE],
     tags=list[str],
     usage=JsonObject,
+    agentVersion=member(str | None, source="agent_version.version"),
+    model=str | None,
+    cost=member(float | None, "In US dollars. Null when no price is known."),
     feedback=member(JsonObject | None, "Its `rating` and `comment`.", source=_feedback),
     toolCalls=member([TOOL_CALL], source="tool_events.all"),
     findings=member([FINDING], source=lambda execution: map(finding_json, execution.findings.all())),
@@ -109,6 +120,7 @@ EXECUTION = EXECUTION_ROW | shape(
     settings=_of_load(JsonObject | None, "settings", "The settings that built it."),
     manifest=_of_load(JsonObject | None, "manifest", "What went in, what stayed out and why."),
     engineVersion=_of_load(str | None, "engine_version"),
+    agent=member(JsonObject | None, "As a save gives it. `{{ memory }}` stands for the context.", source=_agent),
     metadata=_extra("metadata", "As the save gave it."),
     recordedPrompt=_extra("recordedPrompt", "The prompt that the model really got."),
     warnings=member(list[str], source=lambda execution: execution.extras.get("warnings", [])),
@@ -149,6 +161,7 @@ def with_payload_parts(executions: QuerySet[Execution], *, whole: bool = True) -
         "thread__project",
         "thread__contact",
         "contact",
+        "agent_version",
         Prefetch("tool_events", events),
         Prefetch("load", loads),
         Prefetch("findings", Finding.objects.order_by("pk")),

@@ -71,6 +71,11 @@ def filter_threads(project: Project, filters: Filters) -> QuerySet[Thread]:
     return threads.filter(active_in_period(project, filters))
 
 
+def filter_findings(project: Project, filters: Filters) -> QuerySet[Finding]:
+    findings = _marks(project, filters).get("findings", Finding.objects.all())
+    return findings.filter(project=project, execution__in=filter_executions(project, filters))
+
+
 def active_in_period(project: Project, filters: Filters) -> Q:
     """A condition on threads. Only one that went on after the period needs a look at its turns."""
     filters = filters.in_zone(project.zone)

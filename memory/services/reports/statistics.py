@@ -5,12 +5,13 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from django.db.models import QuerySet, Sum
+from django.db.models.functions import Length
 from django.utils import timezone
 
 from memory.engine import measures
@@ -20,8 +21,10 @@ from memory.models.executions import Execution
 from memory.models.findings import Finding
 from memory.models.projects import Project
 from memory.models.rollups import Rollup
+from memory.models.tool_events import ToolEvent
 
 _HOUR = timedelta(hours=1)
+_CALLS_WEIGHED = 500
 
 
 @dataclass(slots=True)
@@ -53,16 +56,16 @@ class Group:
 class Period:
     """A project's last days, by the day in its time zone. One day is the last 24 hours, by the hour."""
 
-    def __init__(self, project: Project, days: int) -> None:
+    def __init__(self, project: Project, days: int, starts: Sequence[date] = ()) -> None:
+        """`starts` gives other buckets: the first day of each, and then the day after the last."""
         self.project, self.is_hourly = project, days == 1
         now = timezone.now().astimezone(project.zone).replace(second=0, microsecond=0)
         if self.is_hourly:
             hour = now.replace(minute=0).astimezone(UTC)
             edges = [now.astimezone(UTC) - 24 * _HOUR, *(hour + step * _HOUR for step in range(-23, 2))]
         else:
-            edges = [
-                datetime.combine(now.date() + timedelta(step), time(), project.zone) for step in range(1 - days, 2)
-            ]
+            starts = starts or [now.date() + timedelta(step) for step in range(1 - days, 2)]
+            edges = [datetime.combine(day, time(), project.zone) for day in starts]
         # The start of each bucket, then the end of the last.
         self.edges = [edge.astimezone(UTC) for edge in edges]
         self.buckets = list(pairwise(self.edges))
@@ -140,3 +143,10 @@ class Period:
 
 def added(series: Sequence[Series]) -> list[int]:
     return [sum(counts) for counts in zip(*(one.counts for one in series), strict=True)]
+
+
+def payload_weight(project: Project) -> dict[str, int]:
+    """What the latest tool calls take in the store, in bytes."""
+    calls = ToolEvent.objects.filter(project=project).order_by("-execution")[:_CALLS_WEIGHED]
+    sizes = list(calls.values_list(Length("input") + Length("output"), flat=True))
+    return {"calls": len(sizes), "total": sum(sizes), "largest": max(sizes, default=0)}

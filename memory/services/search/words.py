@@ -22,11 +22,6 @@ def executions_matching(project: Project, text: str, *, thread_pks: Sequence[int
     return _matching("execution_id", project, text, thread_pks, limit)
 
 
-def threads_matching(project: Project, text: str, *, limit: int = MAX_MATCHES) -> Q:
-    """A filter on threads: those of the executions that match."""
-    return _matching("thread_id", project, text, (), limit)
-
-
 def _matching(column: str, project: Project, text: str, thread_pks: Sequence[int], limit: int) -> Q:
     words = list(dict.fromkeys(words_of(text[:MAX_QUERY_CHARS])))[:_MAX_WORDS]
     if not words:

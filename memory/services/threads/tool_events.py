@@ -11,6 +11,7 @@ from django.db.models import Case, F, Q, When
 from memory.engine.context.open_items import open_until
 from memory.engine.precompute import call_evidence, call_memo
 from memory.engine.privacy import redact
+from memory.engine.privacy.media import without_media
 from memory.engine.records import JudgedCall, ToolCall
 from memory.engine.snapshot import CallMemo, Fact, Kind, PastCall, Status
 from memory.engine.tools import judge
@@ -28,6 +29,8 @@ def judge_calls(project: Project, calls: Sequence[ToolCall]) -> list[JudgedCall]
     """The slow part of a save. It needs no lock."""
     if project.redact_secrets:
         calls = [replace(call, **{name: redact(getattr(call, name)) for name in _MAY_HOLD_SECRETS}) for call in calls]
+    if not project.keep_media:
+        calls = [replace(call, input=without_media(call.input), output=without_media(call.output)) for call in calls]
     return judge.judge_calls(calls, project.tool_kinds)
 
 

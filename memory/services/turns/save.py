@@ -1,18 +1,17 @@
 """Save: store what a turn said and did, in the execution that it belongs to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
 from django.utils import timezone
 
+from memory.engine.agents.topics import topic_of
 from memory.engine.precompute import turn_memo
-from memory.engine.privacy import redact
-from memory.engine.records import Exchange
 from memory.engine.requests.turns import SaveRequest
 from memory.engine.settings import resolve_settings
-from memory.engine.snapshot import Fact, Message, TurnMemo
+from memory.engine.snapshot import Fact, TurnMemo
 from memory.engine.values import JsonObject
 from memory.models.executions import Execution, SaveStatus
 from memory.models.findings import Finding
@@ -20,6 +19,7 @@ from memory.models.projects import Project
 from memory.models.tool_events import ToolEvent
 from memory.services.contacts.profiles import record_profile
 from memory.services.findings.recording import record_findings
+from memory.services.jobs.queue import enqueue
 from memory.services.summaries.active import queue_summary
 from memory.services.summaries.caller import request_summary
 from memory.services.summaries.finished import queue_after_late_save
@@ -36,15 +36,14 @@ from memory.services.threads.tool_events import (
     write_events,
 )
 from memory.services.threads.writer import ThreadWriter
+from memory.services.turns.absorbing import absorb
 from memory.services.turns.bursts import take
 from memory.services.turns.closing import close_if_idle
 from memory.services.turns.gating import settle_reply
 from memory.services.turns.load import identify
 from memory.services.turns.visual import stored_load_visual
 
-# A save that changes none of these, and no call, is a duplicate.
-_CONTENT = ("input", "output", "error", "message_list", "tools_captured", "tags", "usage", "extras")
-_OTHER_REPLY = "This execution already has a reply. The new one is kept in the audit payload, under otherOutputs."
+_RUN_ENDS_IN_SECONDS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +87,7 @@ def save_turn(
         visual = stored_load_visual(execution)
         stored = stored_events(execution) if is_merge else []
         changes = changed_calls(project, stored, incoming)
-        if not _absorb(execution, request, warnings) and not changes and is_merge:
+        if not absorb(execution, request, warnings) and not changes and is_merge:
             execution.save_status = SaveStatus.DUPLICATE
             record_profile(writer, execution, contact, request.profile, ())
             findings = list(execution.findings.order_by("pk"))
@@ -115,6 +114,12 @@ def save_turn(
         if matched is None:
             take(writer, execution, None)
         settle_reply(writer, execution, request, events, findings, now=now, was_visible=is_merge)
+        if (
+            project.has_n8n
+            and execution.run_id.isdecimal()
+            and not (imported or is_merge or execution.tokens and request.agent)
+        ):
+            enqueue("complete_turn", key=execution.pk, thread=thread, delay=_RUN_ENDS_IN_SECONDS)
         summary_request = _summarize(writer, execution, request, settings or {}, imported=imported)
     return Saved(execution, matched_by, events, findings, warnings, summary_request, visual)
 
@@ -132,45 +137,6 @@ def _summarize(
     return None
 
 
-def _absorb(execution: Execution, request: SaveRequest, warnings: list[str]) -> bool:
-    """Adds what the execution lacks, and says whether there was any."""
-    before = [getattr(execution, name) for name in _CONTENT]
-    exchange, extras = request.exchange, request.extras
-    if execution.thread.project.redact_secrets:
-        extras, exchange = redact(extras), replace(exchange, error=redact(exchange.error))
-    if execution.is_saved:
-        _merge_words(execution, exchange, warnings)
-    else:
-        asked_at_load = execution.messages if not exchange.input else ()
-        execution.input, execution.output = exchange.input or execution.input, exchange.output
-        execution.set_messages((*asked_at_load, *exchange.messages))
-    execution.error = execution.error or exchange.error
-    execution.tools_captured = execution.tools_captured or exchange.calls is not None
-    execution.tools_via = execution.tools_via or exchange.via
-    execution.tags = list(dict.fromkeys([*execution.tags, *request.tags]))
-    execution.usage = request.usage | execution.usage
-    execution.extras = extras | execution.extras
-    return before != [getattr(execution, name) for name in _CONTENT]
-
-
-def _merge_words(execution: Execution, exchange: Exchange, warnings: list[str]) -> None:
-    messages = execution.messages
-    spoken = {message.role for message in messages} - {"attendant"}
-    # Words that were withheld, or that a later turn took, must not come back with a repeated save.
-    if execution.withheld_output:
-        exchange, spoken = replace(exchange, output=""), spoken | {"assistant"}
-    if execution.taken_by_turn:
-        spoken.add("user")
-    missing = [message for message in exchange.messages if message.role not in spoken and message not in messages]
-    if execution.output and exchange.output.strip() not in ("", execution.output.strip()):
-        others = list(dict.fromkeys([*execution.extras.get("otherOutputs", []), exchange.output]))
-        execution.extras = execution.extras | {"otherOutputs": others}
-        warnings.append(_OTHER_REPLY)
-    execution.input, execution.output = execution.input or exchange.input, execution.output or exchange.output
-    asked: list[Message] = [message for message in missing if message.role == "user"]
-    execution.set_messages((*asked, *messages, *(message for message in missing if message.role != "user")))
-
-
 def _describe_save(
     execution: Execution, request: SaveRequest, memo: TurnMemo, matched_by: str, now: datetime, warnings: list[str]
 ) -> None:
@@ -183,4 +149,5 @@ def _describe_save(
     if warnings:
         known = execution.extras.get("warnings", [])
         execution.extras = execution.extras | {"warnings": list(dict.fromkeys([*known, *warnings]))}
+    execution.topic = "" if execution.retry_of_turn else topic_of(execution.input)
     execution.memo, execution.has_facts = msgspec.to_builtins(memo), bool(memo.facts)

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib.auth import forms
+from django.contrib.auth.models import User
 from django.utils.translation import gettext_lazy as _
 
 _PASSWORD_RULE = _("At least 8 characters. Not a common password, and not only digits.")
@@ -12,6 +13,12 @@ class SignInForm(forms.AuthenticationForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["username"].label = _("Username")
+
+    def clean_username(self) -> str:
+        """A phone's keyboard capitalizes the first letter."""
+        typed: str = self.cleaned_data["username"]
+        alike = list(User.objects.filter(username__iexact=typed).values_list("username", flat=True))
+        return alike[0] if len(alike) == 1 else typed
 
 
 class NewAccountForm(forms.UserCreationForm):  # type: ignore[type-arg]

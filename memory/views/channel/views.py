@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from memory.engine.channels import settings as channel
 from memory.engine.findings.catalog import CHECKS
+from memory.engine.requests.bodies import camel_case
 from memory.models.executions import Execution
 from memory.services.channel.attendants import hand_off
 from memory.services.channel.gate_settings import set_channel, stoppable_last_week
@@ -60,8 +61,13 @@ def channel_page(request: ProjectRequest) -> HttpResponse:
     stored = channel.channel_settings(project.channel, {})
     form = ChannelForm.of(request, initial=msgspec.structs.asdict(stored) | {"gate_on": list(stored.gate_on)})
     if form.is_valid():
-        chosen = channel.ChannelSettings(**form.cleaned_data | {"gate_on": tuple(form.cleaned_data["gate_on"])})
-        set_channel(project=project, settings=chosen, actor=request.actor)
+        set_channel(
+            project=project,
+            settings=msgspec.convert(
+                {camel_case(name): value for name, value in form.cleaned_data.items()}, channel.ChannelSettings
+            ),
+            actor=request.actor,
+        )
         messages.success(request, _("The settings were saved."))
         return redirect("channel_settings", project.slug)
     findings, shown = stoppable_last_week(project), query(request).get("stopped", "")

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from memory.models.keys import Permission
 from memory.views.forms import Form
+from memory.views.lists import DayField
 
 
 class KeyForm(Form):
@@ -18,6 +19,10 @@ class KeyForm(Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["rate_limit"].widget.attrs["placeholder"] = str(settings.RATE_LIMIT)
+
+
+class EditKeyForm(KeyForm):
+    last_day = DayField(label=_("Last day on which it works"), help_text=_("Leave it empty for no end."))
 
 
 class NewKeyForm(KeyForm):

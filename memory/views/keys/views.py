@@ -1,7 +1,7 @@
 """The API keys pages."""
 
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -14,7 +14,7 @@ from memory.models.keys import ApiKey
 from memory.services.access.key_use import recent_use, write_key_use
 from memory.services.access.keys import change_key, create_key, revoke_key, rotate_key
 from memory.views.access import ProjectRequest, own_address, owners_only, page
-from memory.views.keys.forms import KeyForm, NewKeyForm, RotationForm
+from memory.views.keys.forms import EditKeyForm, NewKeyForm, RotationForm
 
 _DAYS = 30
 
@@ -52,10 +52,13 @@ def keys(request: ProjectRequest) -> HttpResponse:
 def key(request: ProjectRequest, pk: int) -> HttpResponse:
     write_key_use()
     found = get_object_or_404(request.project.keys, pk=pk)
-    initial = {"name": found.name, "rate_limit": found.rate_limit}
-    form = KeyForm.of(request, initial=initial)
+    last_day = found.expires_at and timezone.localdate(found.expires_at - timedelta(seconds=1))
+    form = EditKeyForm.of(request, initial={"name": found.name, "rate_limit": found.rate_limit, "last_day": last_day})
     if form.is_valid():
-        change_key(key=found, actor=request.actor, **form.cleaned_data)
+        day = form.cleaned_data.pop("last_day")
+        until = day and datetime.combine(day + timedelta(days=1), time(), request.project.zone)
+        expires_at = found.expires_at if day == last_day else until
+        change_key(key=found, expires_at=expires_at, actor=request.actor, **form.cleaned_data)
         messages.success(request, _("The key was changed."))
         return redirect("key", request.project.slug, pk)
     [(_key, bars, total)] = _with_use([found])

@@ -11,11 +11,13 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from memory.models.projects import Member, Role
+from memory.services.access.keys import keys_made_by
 from memory.services.access.members import INVITATION_DAYS, change_role, invite, remove_member, withdraw_invitation
 from memory.views.access import ProjectRequest, own_address, owners_only, page
 from memory.views.forms import Form
 
 _RIGHTS = {
+    Role.CLIENT: gettext_lazy("Sees the report and what was said. Sees no prompt, tool, finding or setting."),
     Role.VIEWER: gettext_lazy("Reads threads, findings and the overview. Changes nothing."),
     Role.OPERATOR: gettext_lazy("Also corrects memory, handles findings, tunes the memory, imports and exports."),
     Role.OWNER: gettext_lazy("Also manages keys, members, models and privacy, erases, and reads the audit log."),
@@ -30,6 +32,10 @@ class RoleForm(Form):
     )
 
 
+class RemovalForm(Form):
+    keep_keys = forms.BooleanField(required=False)
+
+
 @owners_only
 def members(request: ProjectRequest) -> HttpResponse:
     project, link = request.project, ""
@@ -38,7 +44,10 @@ def members(request: ProjectRequest) -> HttpResponse:
     listed = project.members.filter(user__is_superuser=False).select_related("user").order_by("user__username")
     context = {
         "administrators": User.objects.filter(is_superuser=True).order_by("username"),
-        "members": [(member, RoleForm(initial={"role": member.role})) for member in listed],
+        "members": [
+            (member, RoleForm(initial={"role": member.role}), keys_made_by(project, member.user.username))
+            for member in listed
+        ],
         "invitations": project.invitations.filter(expires_at__gt=timezone.now()).order_by("-pk"),
         "roles": [(role.value, role.label, rights) for role, rights in _RIGHTS.items()],
         "link": link,
@@ -60,7 +69,7 @@ def set_role(request: ProjectRequest, pk: int) -> HttpResponse:
 @require_POST
 def remove(request: ProjectRequest, pk: int) -> HttpResponse:
     member = get_object_or_404(request.project.members, pk=pk)
-    remove_member(member=member, actor=request.actor)
+    remove_member(member=member, actor=request.actor, **RemovalForm.read(request))
     messages.success(request, _("The member was removed."))
     return _onwards(request, member)
 

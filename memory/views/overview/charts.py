@@ -32,8 +32,12 @@ def bar_chart(
     words: Callable[[float], str] = short_number,
     ceiling: float = 0,
     link: Mapping[str, str] | None = None,
+    marks: Sequence[tuple[datetime, str, str]] = (),
 ) -> JsonObject:
-    """Stacked bars for overview/chart.html. Bars that count something take a `link`: the arguments of `figure`."""
+    """Stacked bars for overview/chart.html. Bars that count something take a `link`: the arguments of `figure`.
+
+    Each of `marks` is a moment, its name and its address.
+    """
     sums = [sum(values) for values in zip(*(layer.values for layer in layers), strict=True)]
     top = max(ceiling, _round_up(max(sums)))
     step = _WIDTH / len(sums)
@@ -59,6 +63,12 @@ def bar_chart(
         "step": _percent(step),
         "width": _percent(step * _BAR_SHARE),
         "lines": [{"y": round(_BASE - share * (_BASE - _TOP)), "label": words(top * share)} for share in (0, 0.5, 1)],
+        "marks": [
+            {"x": _percent(_LEFT + step * (at + (moment - start) / (end - start))), "name": name, "url": url}
+            for at, (start, end) in enumerate(period.buckets)
+            for moment, name, url in marks
+            if start <= moment < end
+        ],
         "legend": layers if len(layers) > 1 else [],
     }
 

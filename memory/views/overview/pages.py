@@ -12,6 +12,7 @@ from memory.engine.findings import SEVERITY, TITLES
 from memory.engine.requests.filters import ANY, Filters
 from memory.engine.values import JsonObject
 from memory.models.findings import Finding
+from memory.services.agents.versions import versions_in_use
 from memory.services.reports.labels import tag_names
 from memory.services.reports.listing import filter_threads
 from memory.services.reports.statistics import Period, Series, Tally, added
@@ -56,13 +57,21 @@ def overview(request: ProjectRequest) -> HttpResponse:
     threads = filter_threads(project, Filters(since=period.edges[0], until=period.edges[-1])).count()
     tags, intents = period.top(measures.TAG, _TOP_LABELS), period.top(measures.INTENT, _TOP_LABELS)
     names = tag_names(project, [tally.label for tally in tags])
+    marks = [
+        (
+            version.first_at,
+            _("Agent version %(version)s began") % {"version": version.version},
+            version.get_absolute_url(),
+        )
+        for version in versions_in_use(project)
+    ]
     context = {
         "periods": [{"days": key, "label": _(label), "current": key == days} for key, label in _PERIODS.items()],
         "days": days,
         "is_counting": not is_whole,
         "other_zone": "timeZone" not in project.settings and browser_zone(request).key != "UTC",
         "executions": figure(period, sum(executions)),
-        "executions_chart": bar_chart(period, [Layer("", "c1", executions)], link={}),
+        "executions_chart": bar_chart(period, [Layer("", "c1", executions)], link={}, marks=marks),
         "threads": figure(period, threads, path=reverse("threads", args=[project.slug])),
         "response": _response_time(period, series[measures.DURATION]),
         "context": _context_size(period, series),

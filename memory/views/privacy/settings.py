@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from memory.services.erasure.retention import MAX_DAYS, outlook, set_retention
 from memory.services.projects.lifecycle import set_privacy
+from memory.services.reports.statistics import payload_weight
 from memory.views.access import ProjectRequest, owners_only, page
 from memory.views.forms import Form
 
@@ -22,6 +23,18 @@ class PrivacyForm(Form):
     mask_personal_data = forms.BooleanField(
         label=_("Mask emails, phones, CPF, CNPJ and card numbers for viewers and in exports"),
         help_text=_("The agent, operators and owners still see them. A masked export cannot be imported."),
+        required=False,
+    )
+    keep_media = forms.BooleanField(
+        label=_("Store the files that come inside tool calls, such as voice notes"),
+        help_text=_(
+            "When this is off, new turns keep only each file's kind, size and hash. The agent never gets them."
+        ),
+        required=False,
+    )
+    share_across_namespaces = forms.BooleanField(
+        label=_("Share what a contact said between namespaces"),
+        help_text=_("Leave it off if each namespace is another client's agent."),
         required=False,
     )
 
@@ -61,6 +74,7 @@ def _page(request: ProjectRequest, retention_form: RetentionForm | None = None) 
     project = request.project
     context = {
         "form": PrivacyForm(initial={name: getattr(project, name) for name in PrivacyForm.base_fields}),
+        "weight": payload_weight(project),
         "retention": retention_form or RetentionForm(initial={"days": project.retention_days}),
     }
     return page(request, "privacy/settings.html", context)

@@ -15,6 +15,7 @@ from memory.services.reports.listing import filter_executions
 from memory.views.access import ProjectRequest, page, project_view, query
 from memory.views.findings.cards import finding_card
 from memory.views.lists import filter_values, list_filters
+from memory.views.review.turn import review_context
 from memory.views.threads.panels import PANELS, tabs
 from memory.views.threads.replay import REPLAY_SETTINGS, replay_query
 from memory.views.threads.sent import preview_context
@@ -77,6 +78,7 @@ def _execution_context(execution: Execution, given: dict[str, str]) -> JsonObjec
         "panel_template": PANELS[panel].template,
         "tabs": tabs(shown),
         "cards": [finding_card(execution.thread.project, row) for row in findings],
+        **review_context(execution),
         **_explanation(execution, given.get("explain", "")),
         **PANELS[panel].context(shown),
     }

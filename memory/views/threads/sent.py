@@ -4,11 +4,13 @@ from collections import defaultdict
 
 from django.utils.translation import gettext as _
 
+from memory.engine.agents.versions import around_context
 from memory.engine.context.registry import BLOCKS
 from memory.engine.debugger.diff import blocks_of
 from memory.engine.settings import resolve_settings
 from memory.engine.values import JsonObject, compact
 from memory.models.threads import Thread
+from memory.services.agents.versions import best_known_prompt
 from memory.services.debugger.explain import diff, left_out
 from memory.services.turns.load import preview_load
 from memory.views.threads.changes import STATE_BLOCKS, changed_blocks, changed_settings, field_name
@@ -34,6 +36,8 @@ def sent_context(shown: Shown) -> JsonObject:
     if view not in (("left-out", "changed", "replay", "raw") if load else ("replay",)):
         view = "sent"
     context: JsonObject = {"view": view, "sent": by_block(load.context, execution.max_chars) if load else None}
+    if view == "sent" and (prompt := best_known_prompt(execution)):
+        context["prompt"] = [part.strip() for part in around_context(prompt)]
     if load and view == "left-out":
         by_reason = defaultdict(list)
         for omission in left_out(load.manifest):

@@ -1,0 +1,1 @@
+"""The agent itself: its versions, what a turn used, and running a turn again."""

@@ -1,0 +1,1 @@
+"""Agent versions, and what their turns cost."""
