@@ -54,14 +54,26 @@ def postgresql(url: str, *, processes: int) -> dict[str, Any]:
     return database
 
 
-def sqlite(data_dir: Path) -> dict[str, Any]:
+def store_key(database_url: str) -> str:
+    key = env.text("STORE_KEY")
+    if key and database_url:
+        raise ImproperlyConfigured(
+            "TEMBORY_STORE_KEY encrypts only the embedded store. For PostgreSQL, unset it and encrypt the database's "
+            "disk or use your provider's encryption at rest, as docs/privacy.md describes."
+        )
+    if key and not re.fullmatch("[0-9a-fA-F]{64}", key):
+        raise ImproperlyConfigured("TEMBORY_STORE_KEY must be 64 hexadecimal digits. `openssl rand -hex 32` makes one.")
+    return key
+
+
+def sqlite(data_dir: Path, *, encrypted: bool = False) -> dict[str, Any]:
     if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
         raise ImproperlyConfigured(
             f"This Python has SQLite {sqlite3.sqlite_version}, and the embedded store needs 3.35 or later. "
             "Use a newer Python or the Docker image, or set TEMBORY_DATABASE_URL."
         )
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "tembory_admin.encryption" if encrypted else "django.db.backends.sqlite3",
         "NAME": data_dir / DATABASE_NAME,
         "CONN_MAX_AGE": None,
         "OPTIONS": {

@@ -5,15 +5,18 @@ import sys
 from importlib import import_module
 
 import django
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, execute_from_command_line, get_commands, load_command_class
 from django.db import Error as DatabaseError
 
 from memory.engine.errors import Refusal
 from tembory_admin import __version__, container, environment, schema
+from tembory_admin.encryption.driver import check_key
+from tembory_admin.store import DATABASE_NAME
 
-# `serve` prepares the store once it holds its port, and `restore` replaces the store.
-_PREPARE_THE_STORE_THEMSELVES = {"serve", "restore"}
+# `serve` prepares the store once it holds its port, and the others replace the store.
+_PREPARE_THE_STORE_THEMSELVES = {"serve", "restore", "encrypt", "decrypt"}
 # A backup is what one takes before an upgrade.
 _WORK_ON_AN_OLD_STORE = {"backup", "verify"}
 
@@ -47,6 +50,8 @@ def _run(arguments: list[str]) -> None:
         print(_overview(ours))
         return
     name, wants_help = arguments[0], bool({"--help", "-h"} & set(arguments))
+    if not (settings.DATABASE_URL or wants_help):
+        check_key(settings.DATA_DIR / DATABASE_NAME, may_be_plain=name in ("encrypt", "decrypt"))
     if name == "migrate" and not wants_help:
         schema.migrate(arguments[1:])
         return

@@ -1,8 +1,7 @@
 """Work on a database as a whole, which the ORM cannot say: setting up sessions, locking, checking and copying."""
 
-import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
@@ -15,9 +14,14 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 from django.dispatch import receiver
 
+from tembory_admin.encryption.converting import drop_leftovers
+from tembory_admin.encryption.driver import connect, sqlite
+
 _ADVISORY_LOCK = int.from_bytes(b"tembory")
 # PostgreSQL reuses a prepared plan, even one made while the tables were nearly empty. These keep it on the indexes.
 _PREFER_INDEXES = "SET enable_seqscan=off; SET random_page_cost=1.1; SET jit=off"
+# SQLite's result codes.
+_BUSY, _LOCKED = 5, 6
 _set_up: WeakSet[Any] = WeakSet()
 
 
@@ -59,8 +63,9 @@ def migration_lock() -> Iterator[None]:
         # An empty SQLite file is a lock that works on every system.
         path = settings.DATA_DIR / "setup.lock"
         path.touch(mode=0o600)
-        with _opened(path, wait_seconds=3600) as lock:
+        with connect(path, wait_seconds=3600, key="") as lock:
             lock.executescript("PRAGMA journal_mode=OFF; BEGIN EXCLUSIVE")
+            drop_leftovers()
             yield
         return
     driver = connection.Database  # type: ignore[attr-defined]
@@ -76,22 +81,22 @@ def migration_lock() -> Iterator[None]:
 
 
 def applied_migrations(path: Path) -> set[tuple[str, str]]:
-    with _opened(path) as file:
+    with connect(path) as file:
         return set(file.execute("SELECT app, name FROM django_migrations"))
 
 
 def is_empty(path: Path) -> bool:
     """Whether an SQLite store, of any version, has no project and no account."""
-    with _opened(path) as file:
+    with connect(path) as file:
         has_tables = file.execute("SELECT 1 FROM sqlite_master WHERE name='memory_project'").fetchone()
         anything = "SELECT 1 FROM memory_project UNION ALL SELECT 1 FROM auth_user"
         return not has_tables or not file.execute(anything).fetchone()
 
 
 def check_pages(path: Path) -> None:
-    with _opened(path) as file:
+    with connect(path) as file:
         if file.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-            raise sqlite3.DatabaseError("damaged")
+            raise sqlite.DatabaseError("damaged")
 
 
 def copy_file(source: Path, target: Path) -> None:
@@ -99,17 +104,17 @@ def copy_file(source: Path, target: Path) -> None:
 
     def give_up_when_locked(status: int, _remaining: int, _total: int) -> None:
         # Python would otherwise wait for ever.
-        if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-            raise sqlite3.OperationalError("another program holds the database")
+        if status in (_BUSY, _LOCKED):
+            raise sqlite.OperationalError("another program holds the database")
 
-    with _opened(source) as reader, _opened(target) as writer:
+    with connect(source) as reader, connect(target) as writer:
         reader.backup(writer, progress=give_up_when_locked)
 
 
 def copy_into_postgresql(path: Path, tables: Sequence[type[models.Model]], vector_field: type[Any]) -> dict[str, int]:
-    """The rows copied, by table. Raises sqlite3.OperationalError while another process has the file open."""
+    """The rows copied, by table. Raises sqlite.OperationalError while another process has the file open."""
     copied = dict.fromkeys((model._meta.db_table for model in tables), 0)
-    with _opened(path, wait_seconds=1) as source, connection.wrap_database_errors, connection.cursor() as cursor:
+    with connect(path, wait_seconds=1) as source, connection.wrap_database_errors, connection.cursor() as cursor:
         source.executescript("PRAGMA locking_mode=EXCLUSIVE; BEGIN EXCLUSIVE")
         cursor.execute(f"TRUNCATE {', '.join(copied)}")
         for model, table in zip(tables, copied, strict=True):
@@ -126,7 +131,3 @@ def copy_into_postgresql(path: Path, tables: Sequence[type[models.Model]], vecto
         for statement in [*connection.ops.sequence_reset_sql(no_style(), tables), "ANALYZE"]:
             cursor.execute(statement)
     return copied
-
-
-def _opened(path: Path, wait_seconds: int = 30) -> "closing[sqlite3.Connection]":
-    return closing(sqlite3.connect(path, timeout=wait_seconds, isolation_level=None))

@@ -24,6 +24,7 @@ SITE_URL = PUBLIC_URL or "http://127.0.0.1:8000"
 _PRIVATE_NETWORKS = "127.0.0.0/8 ::1 10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 fc00::/7"
 TRUSTED_PROXIES = env.networks("TRUSTED_PROXIES", _PRIVATE_NETWORKS if PUBLIC_URL.startswith("https") else "none")
 CLIENT_ADDRESS_HEADER = env.text("CLIENT_ADDRESS_HEADER", "X-Forwarded-For")
+STORE_KEY = backends.store_key(DATABASE_URL)
 BACKUP_DIR = Path(env.text("BACKUP_DIR", str(DATA_DIR / "backups"))).expanduser().resolve()
 BACKUP_HOURS = env.number("BACKUP_HOURS", 24)
 BACKUPS_KEPT = env.number("BACKUPS_KEPT", 7, least=0)
@@ -63,7 +64,9 @@ DEBUG = False
 
 _PROCESSES = WEB_PROCESSES + bool(BROKER_URL)
 DATABASES = {
-    "default": backends.postgresql(DATABASE_URL, processes=_PROCESSES) if DATABASE_URL else backends.sqlite(DATA_DIR)
+    "default": backends.postgresql(DATABASE_URL, processes=_PROCESSES)
+    if DATABASE_URL
+    else backends.sqlite(DATA_DIR, encrypted=bool(STORE_KEY))
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -5,6 +5,7 @@ from django.urls import URLPattern, include, path
 
 from memory.api import manual, monitoring
 from memory.api.endpoints import Endpoint
+from memory.api.mcp.protocol import mcp
 from memory.api.operations import OPERATIONS
 
 # In the order of /api/docs. Load and save come first, since patterns are tried in order.
@@ -23,4 +24,5 @@ def _operation_patterns() -> Iterator[URLPattern]:
         yield from (path(route + slash, endpoint, name=f"api_{name}") for slash in ("/", ""))
 
 
-urlpatterns = [path("api/v1/", include(list(_operation_patterns()))), *monitoring.urlpatterns, *manual.urlpatterns]
+_MCP = [path(route, mcp, name="api_mcp") for route in ("mcp/", "mcp")]
+urlpatterns = [path("api/v1/", include([*_operation_patterns(), *_MCP])), *monitoring.urlpatterns, *manual.urlpatterns]

@@ -130,6 +130,14 @@ class KnowledgeNote:
 
 
 @dataclass(frozen=True, slots=True)
+class Remembered:
+    """What an outside memory says of the contact, and when it learnt that."""
+
+    text: str
+    at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Outside:
     """What a load took from beyond the thread's own revisions. Stored with the load, so that a replay has it."""
 
@@ -142,6 +150,7 @@ class Outside:
     open_calls: tuple[PastCall, ...] = ()
     # Why the gate withheld the first reply to this input.
     retry_note: str = ""
+    remembered: tuple[Remembered, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,21 +1,26 @@
-"""Reference notes from an uploaded text, Markdown or CSV file."""
+"""Reference notes from an uploaded text, Markdown, CSV, PDF, Word or Excel file."""
 
+import csv
 import io
 import re
 import unicodedata
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import PurePath
 
 from memory.engine.values import clean_text, clip, fold, gettext_noop
+from memory.formats.documents.parts import DAMAGED, Part
 from memory.formats.imports.results import Remarks
 from memory.formats.note_headers import Column
 from memory.formats.note_tables import Item, read_items
 from memory.formats.text import Unreadable, open_text
 
 TITLE_CHARS = 200
+DOCUMENTS = (".pdf", ".docx", ".xlsx")
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in (0xA0, *range(0xFB00, 0xFB07))}
 _HEADING = re.compile(r" {0,3}(#{1,6})\s(.*)")
 _UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
-_OTHER_KIND = gettext_noop("Upload a text, Markdown or CSV file (.txt, .md or .csv).")
+_OTHER_KIND = gettext_noop("Upload a .pdf, .docx, .xlsx, .csv, .md or .txt file.")
 _NOT_TEXT = gettext_noop("This file is not text. Save it as .txt, .md or .csv first.")
 _EMPTY = gettext_noop("The file holds no text. A CSV needs a header row and at least one more.")
 _TITLE_COLUMNS = ("title", "titulo", "titolo", "question", "pergunta", "pregunta", "domanda", "name", "nome", "nombre")
@@ -35,6 +40,42 @@ def read_notes(name: str, content: bytes, remarks: Remarks | None = None) -> lis
     What was read on an assumption, or left out, is added to `remarks`.
     """
     path = PurePath(clean_text(name))
+    read = _document_notes if path.suffix.lower() in DOCUMENTS else _text_notes
+    found = (note for note in read(path, content, remarks or Remarks()) if note.text.strip())
+    if not (notes := [NoteDraft(clip(note.title, TITLE_CHARS), note.text.strip(), note.tags) for note in found]):
+        raise Unreadable(_EMPTY, code="empty_file")
+    return notes
+
+
+def _document_notes(path: PurePath, content: bytes, remarks: Remarks) -> list[NoteDraft]:
+    """Each title starts with the file, and its page, sheet or headings."""
+    reader = import_module(f"memory.formats.documents{path.suffix.lower()}")
+    try:
+        parts: list[Part] = list(reader.read_parts(content))
+    except Unreadable:
+        raise
+    except Exception:  # These libraries fail on a damaged file in any number of ways.
+        raise Unreadable(DAMAGED) from None
+    notes = []
+    for part in parts:
+        found = [NoteDraft("", part.text)]
+        if sum(map(any, part.rows)) > 1:
+            csv.writer(table := io.StringIO(), delimiter="\t", lineterminator="\n").writerows(part.rows)
+            found += map(_note_of, read_items(io.StringIO(f"sep=\t\n{table.getvalue()}"), remarks))
+        else:
+            found += [NoteDraft("", " ".join(row)) for row in part.rows]
+        for note in found:
+            title = " › ".join(filter(None, (clip(path.name, 80), part.place, note.title)))
+            notes.append(NoteDraft(_tidy(title), _tidy(note.text), note.tags))
+    return notes
+
+
+def _tidy(text: str) -> str:
+    """A PDF may hold a ligature in the place of "fi"."""
+    return clean_text(unicodedata.normalize("NFC", text.translate(_LIGATURES)))
+
+
+def _text_notes(path: PurePath, content: bytes, remarks: Remarks) -> list[NoteDraft]:
     suffix = path.suffix.lower()
     if suffix not in (".txt", ".md", ".markdown", ".csv", ".tsv", ""):
         raise Unreadable(_OTHER_KIND)
@@ -45,17 +86,8 @@ def read_notes(name: str, content: bytes, remarks: Remarks | None = None) -> lis
         raise Unreadable(_NOT_TEXT)
     text = "\n".join(line.rstrip(" ") for line in text.replace("\x00", "").replace("\xa0", " ").split("\n"))
     if suffix in (".csv", ".tsv"):
-        notes = [_note_of(item) for item in read_items(io.StringIO(text), remarks or Remarks())]
-    elif suffix in (".md", ".markdown"):
-        notes = _sections(text, path.stem)
-    else:
-        notes = [NoteDraft(path.stem, text)]
-    notes = [
-        NoteDraft(clip(note.title, TITLE_CHARS), note.text.strip(), note.tags) for note in notes if note.text.strip()
-    ]
-    if not notes:
-        raise Unreadable(_EMPTY, code="empty_file")
-    return notes
+        return [_note_of(item) for item in read_items(io.StringIO(text), remarks)]
+    return _sections(text, path.stem) if suffix in (".md", ".markdown") else [NoteDraft(path.stem, text)]
 
 
 def _sections(text: str, name: str) -> list[NoteDraft]:

@@ -26,6 +26,26 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Connection",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("tess", "Tess"), ("mem0", "Mem0"), ("chat_memory", "Chat Memory")], max_length=12
+                    ),
+                ),
+                ("url", models.CharField(max_length=500)),
+                ("secret_encrypted", models.TextField(default="")),
+                ("settings", memory.models.fields.PackedField(default=dict)),
+                ("position", memory.models.fields.PackedField(default=dict)),
+                ("next_read_at", models.DateTimeField(null=True)),
+                ("succeeded_at", models.DateTimeField(null=True)),
+                ("failed_at", models.DateTimeField(null=True)),
+                ("error", memory.models.fields.PackedField(default=dict)),
+            ],
+        ),
+        migrations.CreateModel(
             name="KeptCase",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -66,6 +86,15 @@ class Migration(migrations.Migration):
                 ("may_pass", models.BooleanField()),
                 ("at", models.DateTimeField()),
                 ("retry_at", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="OutsideMemory",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("user_id", models.CharField(max_length=520)),
+                ("fetched_at", models.DateTimeField(null=True)),
+                ("memories", memory.models.fields.PackedField(default=list)),
             ],
         ),
         migrations.CreateModel(
@@ -223,6 +252,11 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="modelchoice",
+            name="workspace",
+            field=models.CharField(default="", max_length=100),
+        ),
+        migrations.AddField(
             model_name="n8nsource",
             name="gaps",
             field=memory.models.fields.PackedField(default=list),
@@ -265,6 +299,11 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="project",
             name="rules",
+            field=memory.models.fields.PackedField(default=list),
+        ),
+        migrations.AddField(
+            model_name="project",
+            name="sends_to",
             field=memory.models.fields.PackedField(default=list),
         ),
         migrations.AddField(
@@ -425,6 +464,16 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="connection",
+            name="project",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="connections",
+                to="memory.project",
+            ),
+        ),
+        migrations.AddField(
             model_name="keptcase",
             name="execution",
             field=models.ForeignKey(
@@ -478,6 +527,16 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="outsidememory",
+            name="contact",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="outside_memories",
+                to="memory.contact",
+            ),
+        ),
+        migrations.AddField(
             model_name="receivedmessage",
             name="contact",
             field=models.ForeignKey(
@@ -513,6 +572,10 @@ class Migration(migrations.Migration):
             model_name="agentversion",
             constraint=models.UniqueConstraint(fields=("project", "name", "version"), name="one_row_per_version"),
         ),
+        migrations.AddConstraint(
+            model_name="connection",
+            constraint=models.UniqueConstraint(fields=("project", "kind"), name="one_connection_per_kind"),
+        ),
         migrations.AddIndex(
             model_name="lookupkey",
             index=models.Index(fields=["project", "kind", "key", "execution"], name="lookup_by_key"),
@@ -520,6 +583,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="modelfailure",
             constraint=models.UniqueConstraint(fields=("project", "purpose"), name="one_failure_per_purpose"),
+        ),
+        migrations.AddConstraint(
+            model_name="outsidememory",
+            constraint=models.UniqueConstraint(fields=("contact", "user_id"), name="one_memory_per_user"),
         ),
         migrations.AddIndex(
             model_name="receivedmessage",

@@ -5,6 +5,7 @@ from memory.models import (  # noqa: F401
     audit,
     cases,
     collections,
+    connections,
     contacts,
     corrections,
     executions,

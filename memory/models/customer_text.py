@@ -10,6 +10,7 @@ from memory.models.agents import AgentVersion
 from memory.models.audit import AuditEvent
 from memory.models.cases import KeptCase
 from memory.models.collections import Collection, Note
+from memory.models.connections import Connection, OutsideMemory
 from memory.models.contacts import Contact, ProfileFact
 from memory.models.corrections import Correction, ToolKindFix
 from memory.models.executions import Execution, Load, Tag
@@ -47,6 +48,7 @@ CUSTOMER_TEXT = _columns(
         # A prompt may name the customer of the first turn that used it.
         AgentVersion: "prompt",
         KeptCase: "thread_external_id contact_external_id name expect last_run recording",
+        OutsideMemory: "user_id memories",
         Load: "moment visual manifest packed_context",
         ToolEvent: "memo evidence error stated_error input output description",
         Finding: "details evidence",
@@ -70,6 +72,7 @@ CUSTOMER_TEXT = _columns(
 # An export leaves these out: they are built again from the other tables, or matter only to this server.
 NOT_EXPORTED = {
     KeptCase,
+    OutsideMemory,
     Tag,
     LookupKey,
     Passage,
@@ -87,14 +90,15 @@ NOT_EXPORTED = {
 OTHER_TEXT = _columns(
     {
         Project: "slug name settings tool_kinds muted_findings rules review webhook_url webhook_secret_encrypted "
-        "channel report",
+        "channel report sends_to",
         AgentVersion: "version name model template tools",
         ReceivedMessage: "media",
         KeptCase: "agent_name verdict earlier_verdict",
         Invitation: "digest created_by",
         ApiKey: "name prefix digest permissions created_by",
         AuditEvent: "actor action details",
-        ModelChoice: "url model key_encrypted",
+        ModelChoice: "url model key_encrypted workspace",
+        Connection: "url secret_encrypted settings position error",
         ModelFailure: "endpoint message details",
         ToolKindFix: "tool kind made_by",
         Thread: "key scope namespace workflow_id node_id run_id",

@@ -42,6 +42,8 @@ class Project(models.Model):
     is_deleted = models.BooleanField(default=False)
     # Whether it is connected to its n8n, so that a job completes each saved turn.
     has_n8n = models.BooleanField(default=False)
+    # The kinds of connection that get its turns. A load or a save then needs no query to know.
+    sends_to = PackedField(default=list)
     webhook_url = models.TextField(blank=True, default="")
     webhook_secret_encrypted = models.TextField(blank=True, default="")
 

@@ -71,6 +71,8 @@ class ModelChoice(models.Model):
     url = models.TextField()
     model = models.CharField(max_length=200)
     key_encrypted = models.TextField(default="")
+    # Set when the model is a Tess AI agent.
+    workspace = models.CharField(max_length=100, default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "purpose"], name="one_model_per_purpose")]

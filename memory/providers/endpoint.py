@@ -13,6 +13,8 @@ class Endpoint:
     model: str
     key: str = field(default="", repr=False)
     allow_private: bool = False
+    # Set for Tess AI, whose `model` is an agent's id.
+    workspace: str = ""
 
 
 def post(endpoint: Endpoint, route: str, payload: JsonObject, *, timeout: float, max_bytes: int) -> JsonObject:

@@ -32,6 +32,7 @@ _SETTINGS: tuple[Entry, ...] = (
     ("connect", gettext_noop("Connect n8n"), Role.VIEWER),
     ("channel_settings", gettext_noop("WhatsApp"), Role.VIEWER),
     ("imports", gettext_noop("Import"), Role.OPERATOR),
+    ("connections", gettext_noop("Connections"), Role.OWNER),
     ("webhook_settings", gettext_noop("Alerts"), Role.OWNER),
     ("report_settings", gettext_noop("Report"), Role.OWNER),
     ("privacy_settings", gettext_noop("Privacy"), Role.OWNER),

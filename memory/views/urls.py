@@ -9,6 +9,7 @@ _PROJECT_AREAS = (
     "audit",
     "channel",
     "connect",
+    "connections",
     "contacts",
     "exports",
     # Before findings, whose last pattern takes any word for a code.

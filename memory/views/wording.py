@@ -44,6 +44,7 @@ _ORIGINS = {
     "document": gettext_noop("Document from"),
     "profile": gettext_noop("Profile"),
     "summary": gettext_noop("Summary"),
+    "mem0": "Mem0",
     "knowledge": gettext_noop("Knowledge"),
     "operator": gettext_noop("Operator"),
 }

@@ -5,6 +5,7 @@ OUTSIDE_PROJECTS = {
     "public": ("login", "logout", "join", "set_language", "healthz", "api_schema", "api_docs", "api_unknown"),
     "signed in": ("home", "projects", "password"),
     "administrator": ("backups",),
+    "each tool has its operation's permission": ("api_mcp",),
     "metrics token": ("metrics",),
 }
 
@@ -71,6 +72,8 @@ PAGES = {
     "keep_case": "viewer operator thread turn",
     "cases": "viewer operator",
     "case": "viewer operator case",
+    "connections": "owner owner",
+    "finished_summary": "viewer operator thread turn",
     "project_settings": "owner owner",
     "delete_project": "owner owner",
     "overview": "viewer operator",

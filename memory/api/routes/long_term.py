@@ -32,7 +32,7 @@ CLOSED = shape(
 CONVERSATION = shape(
     id=str,
     summary=member(str, "Empty while `pending`."),
-    source=member(str, enum=["model", "extractive", "none"]),
+    source=member(str, enum=["model", "extractive", "operator", "none"]),
     pending=bool,
     threadId=str,
     startedAt=datetime,

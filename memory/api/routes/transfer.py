@@ -177,4 +177,6 @@ def erase_named(call: Call, names: Annotated[JsonObject, Fields(dict, NAMES, NAM
         call.warnings.append("Nothing was erased: this project holds nothing under that id.")
     elif not erased.is_off_the_disk:
         call.warnings.append("Nothing of it is shown or sent any more. A job is clearing it from the database's files.")
+    if erased.is_pending_outside:
+        call.warnings.append("A job is deleting it in the connected Mem0 or chat memory too, and tries until it has.")
     return erased

@@ -20,13 +20,27 @@ def corrected(snapshot: Snapshot) -> Snapshot:
     edits = {(c.turn, c.role): c for c in snapshot.corrections if c.target == "message" and c.action != "pin"}
     if edits:
         snapshot = _with_edits(snapshot, list(edits.values()))
-    snapshot = _with_fixed_facts(snapshot)
+    snapshot = _with_fixed_facts(_without_disputed_memories(snapshot))
     values = forgotten_values(snapshot.corrections)
     return Eraser(values).snapshot(snapshot) if values else snapshot
 
 
 def forgotten_values(corrections: Sequence[Correction]) -> set[str]:
     return {c.value.strip() for c in corrections if c.action == "forget" and c.target == "fact" and c.value.strip()}
+
+
+def _without_disputed_memories(snapshot: Snapshot) -> Snapshot:
+    """An outside memory is another system's sentence, so one that holds a wrong or forgotten value goes whole."""
+    if not snapshot.outside.remembered:
+        return snapshot
+    changed = [c for c in snapshot.corrections if c.action != "pin" and c.value.strip()]
+    values, messages = Spellings(c.value for c in changed), [c.value for c in changed if c.target == "message"]
+    staying = (
+        one
+        for one in snapshot.outside.remembered
+        if not values.found_in(one.text) and _without_echoes(one.text, messages)
+    )
+    return replace(snapshot, outside=replace(snapshot.outside, remembered=tuple(staying)))
 
 
 def _with_fixed_facts(snapshot: Snapshot) -> Snapshot:

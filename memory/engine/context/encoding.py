@@ -40,7 +40,7 @@ def is_table(value: Json) -> bool:
 def without_binaries(text: str, note: Callable[[str], str] = lambda encoded: "") -> str:
     """`note` adds to each placeholder, from the file's base64."""
     if ";base64," in text:
-        text = _DATA_URI.sub(lambda match: _placeholder(match[1], match[2], note), text)
+        text = _DATA_URI.sub(lambda match: _placeholder(match[1], len(match[2]) * 3 // 4, note(match[2])), text)
     if len(text) >= 400 and max(map(len, text.split(" "))) >= 400:
         text = _BASE64.sub(lambda match: _bare_placeholder(match[0], note), text)
     return text
@@ -49,13 +49,12 @@ def without_binaries(text: str, note: Callable[[str], str] = lambda encoded: "")
 def _bare_placeholder(run: str, note: Callable[[str], str]) -> str:
     kind = next((kind for start, kind in _SIGNATURES.items() if run.startswith(start)), "")
     # A held-down key or a rule of dashes is text.
-    return _placeholder(kind or "data", run, note) if kind or len(set(run[:400])) > 15 else run
+    return _placeholder(kind or "data", len(run) * 3 // 4, note(run)) if kind or len(set(run[:400])) > 15 else run
 
 
-def _placeholder(kind: str, encoded: str, note: Callable[[str], str]) -> str:
-    size = len(encoded) * 3 // 4
+def _placeholder(kind: str, size: int, note: str = "") -> str:
     amount = f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB" if size >= 1e3 else f"{size} bytes"
-    return f"[binary {kind}, {amount}{note(encoded)}]"
+    return f"[binary {kind}, {amount}{note}]"
 
 
 def tidy(value: Json, *, tables: bool = True) -> Json:

@@ -9,6 +9,7 @@ from memory.engine.context.block import Block
 _FILES = (
     "profile_facts",
     "previous_conversations",
+    "outside_memory",
     "knowledge",
     "active_summary",
     "memory_compression",

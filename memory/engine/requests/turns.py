@@ -41,9 +41,14 @@ _EXCHANGE = shape(
     messages=member(list[JsonObject], "In OpenAI or LangChain form. The role `attendant` is a human who took over."),
     error=member(Any, "Why the agent failed."),
 )
-_ABOUT_USAGE = (
-    "`promptTokens`, `completionTokens`, `cachedTokens`, `model` and `cost` in US dollars, or a list of such."
+_USAGE = shape(
+    usage=member(
+        JsonObject | list[JsonObject],
+        "`promptTokens`, `completionTokens`, `cachedTokens`, `model` and `cost` in US dollars.",
+    ),
+    credits=member(float, "From Tess AI's node, whose output may be posted as it is."),
 )
+_OF_TESS = ("credits", "rootId", "agentId", "jsonAttempts", "jsonFixes", "outputJson")
 _AGENT = shape(
     **shape(name=str, model=str, tools=list[Any]),
     version=member(str, "Without it, one is made from the template or the prompt, the model and the tools."),
@@ -74,6 +79,11 @@ def _read_duration(value: Json, field: str) -> int | None:
     if not re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", as_text(value)):
         raise Refusal(f"{field} must be a number of milliseconds.", field=field)
     return min(round(float(value)), _LONGEST_TURN_MS)
+
+
+def _read_usage(body: JsonObject) -> JsonObject:
+    of_tess = {name: body[name] for name in _OF_TESS[:4] if isinstance(body.get(name), str | int | float)}
+    return of_tess | read_usage(body.get("usage"), "usage")
 
 
 def _read_retried(value: Json, field: str) -> uuid.UUID | None:
@@ -140,7 +150,7 @@ class SaveRequest:
     tags: Labels
     metadata: Annotated[Json, Field(unwrapped, kind=JsonObject)]
     profile: Profile
-    usage: Annotated[JsonObject, Field(read_usage, kind=JsonObject | list[JsonObject]), _ABOUT_USAGE]
+    usage: Annotated[JsonObject, Fields(_read_usage, _USAGE, ("usage", *_OF_TESS))]
     agent: Annotated[Agent | None, Field(read_agent, kind=_AGENT)]
     recorded_prompt: Annotated[Json, Field(lambda value, _: value), "The prompt that the model really got."]
     caller_summarizes: Annotated[bool, Field(_is_caller, name="summarizer", kind=str, enum=["server", "caller"])]
@@ -166,6 +176,8 @@ def read_load(body: JsonObject) -> LoadRequest:
 
 def read_save(body: JsonObject, *, max_calls: int, warnings: Sequence[str] = ()) -> SaveRequest:
     """`warnings` are those from reading the body, which are stored with the turn."""
+    if body.get("outputJson") and not body.get("output"):
+        body = body | {"output": as_text(body["outputJson"])}
     address, exchange = read_request(Address, body), read_exchange(body, max_calls=max_calls)
     try:
         settings = read_object(body.get("settings"), "settings")

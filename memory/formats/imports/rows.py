@@ -20,7 +20,7 @@ _STORED_FIELDS = (
     *("call_id", "arguments", "output", "summary", "reasoning_content"),
 )
 # n8n adds the memory node's name to a Chat Trigger's session id. A workflow sends Tembory the id alone.
-_NODE_SUFFIX = re.compile(r"(?<=.)__(?:(?:Postgres|Redis|MongoDB)_Chat|Simple)_Memory\d*$")
+NODE_SUFFIX = re.compile(r"(?<=.)__(?:(?:Postgres|Redis|MongoDB)_Chat|Simple)_Memory\d*$")
 # What spreadsheets and data tools write for a missing value. As an id, it would put many customers in one thread.
 _NO_VALUE = re.compile(r"nan|inf|n/[ad]|none|null|-|#[a-z/0]+[!?]|#n/[ad]", re.IGNORECASE)
 # A phone number that a spreadsheet showed as a quantity.
@@ -101,7 +101,7 @@ def read_row(value: Json) -> Row:
 def read_session(value: Json) -> str:
     if value and isinstance(value, dict | list):
         raise BadRow(_ODD_SESSION)
-    return _NODE_SUFFIX.sub("", read_id(value))
+    return NODE_SUFFIX.sub("", read_id(value))
 
 
 def read_id(value: Json, *, is_key: bool = True) -> str:

@@ -13,6 +13,7 @@ from memory.engine.values import fold, gettext_noop
 from memory.models.received import ReceivedMessage
 from memory.models.threads import Thread
 from memory.services.contacts.profiles import record_profile
+from memory.services.outside.queueing import queue_sending
 from memory.services.projects.audit import Area, audit
 from memory.services.summaries.active import queue_summary
 from memory.services.threads import matching
@@ -69,6 +70,7 @@ def store_attendants_turn(
         starts_here = None if thread.has_attendant(clock) else execution
         writer.hand_to_attendant(clock + timedelta(minutes=settings.attendant_idle_minutes), starts_here)
     queue_summary(writer)
+    queue_sending(execution)
 
 
 def hand_off(*, thread: Thread, to: str, minutes: int | None = None, run_id: str = "", actor: str = "") -> Thread:

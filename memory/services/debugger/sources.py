@@ -27,6 +27,7 @@ _ORIGINS = (
     "user",
     "attendant",
     "profile",
+    "mem0",
     "knowledge",
     "input",
     "assistant",
@@ -87,7 +88,9 @@ def _in_messages(needle: Needle, span: Span, snapshot: Snapshot, turns: Q) -> It
     executions = Execution.objects.filter(turns, thread=span.thread).order_by("-turn")
     unsaved = {turn.turn for turn in snapshot.turns if turn.state in ("unsaved", "refused")}
     room = _SCANNED_CHARS
-    for execution in executions.only("turn", "saved_revision", "input", "output", "message_list").iterator(200):
+    for execution in executions.only(
+        "turn", "saved_revision", "input", "output", "message_list", "taken_by_turn"
+    ).iterator(200):
         was_saved = execution.saved_revision is not None and execution.saved_revision <= span.revision
         for message in execution.messages:
             room -= len(message.text)
@@ -102,6 +105,9 @@ def _in_messages(needle: Needle, span: Span, snapshot: Snapshot, turns: Q) -> It
 def _in_the_rest(needle: Needle, snapshot: Snapshot) -> Iterator[Source]:
     for path, text in islice(needle.places(snapshot.outside.profile), _PLACES_PER_PAYLOAD):
         yield Source("profile", needle.excerpt(text), path=path)
+    yield from (
+        Source("mem0", needle.excerpt(one.text)) for one in snapshot.outside.remembered if needle.is_in(one.text)
+    )
     for note in snapshot.outside.knowledge:
         if needle.is_in(text := f"{note.title} {note.text}"):
             yield Source("knowledge", needle.excerpt(text), path=note.collection)

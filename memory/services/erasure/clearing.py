@@ -1,9 +1,9 @@
 """Getting deleted text out of the database's files, in steps short enough that loads and saves go on."""
 
-import sqlite3
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
+from django.conf import settings
 from django.db import connection
 
 from memory.engine.errors import Refusal
@@ -15,6 +15,7 @@ from memory.services.jobs.queue import enqueue, handler
 from memory.services.store.fulltext import purge_deleted_terms
 from memory.services.store.transactions import sqlite_writer
 from memory.services.upkeep.backups import replace_backups
+from tembory_admin.encryption.driver import connect, sqlite
 
 # Up to this size the files are cleared before an erasure replies.
 AT_ONCE_BYTES = 64 * 1024**2
@@ -57,13 +58,14 @@ def clear_files() -> None:
     purge_deleted_terms()
     try:
         # A connection of its own, which caches no page that it could write back.
-        with closing(sqlite3.connect(_path(), timeout=_READER_WAIT_SECONDS, isolation_level=None)) as own:
+        with connect(_path(), wait_seconds=_READER_WAIT_SECONDS) as own:
             _empty_log(own)
             # Twice, since a save may move a page from the part that is still to be read to the part that is done.
-            for _ in range(2):
+            # An encrypted page cannot be changed in place, and its stray bytes cannot be read without the key.
+            for _ in range(0 if settings.STORE_KEY else 2):
                 _zero_gaps(own)
             _empty_log(own)
-    except sqlite3.OperationalError as error:
+    except sqlite.OperationalError as error:
         raise _busy() from error
 
 
@@ -76,7 +78,7 @@ def shrink_file() -> None:
     clear_files()
 
 
-def _zero_gaps(own: sqlite3.Connection) -> None:
+def _zero_gaps(own: sqlite.Connection) -> None:
     file = StoreFile(_path())
     for pages in file.pages_with_stray_bytes():
         with sqlite_writer():
@@ -95,7 +97,7 @@ def _zero_gaps(own: sqlite3.Connection) -> None:
         let_turns_pass()
 
 
-def _empty_log(own: sqlite3.Connection) -> None:
+def _empty_log(own: sqlite.Connection) -> None:
     """The write-ahead log holds earlier versions of pages. Most of it is copied back before saves are held up."""
     own.execute("PRAGMA wal_checkpoint(PASSIVE)")
     with sqlite_writer():

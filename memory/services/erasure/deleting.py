@@ -8,10 +8,12 @@ from itertools import accumulate
 from django.db.models import Exists, OuterRef, Q, Sum
 from django.db.models.functions import Length
 
+from memory.models.connections import OutsideMemory
 from memory.models.contacts import Contact, ProfileFact
 from memory.models.executions import Execution
 from memory.models.received import ReceivedMessage
 from memory.models.threads import Thread
+from memory.services.outside.queueing import queue_forgetting
 from memory.services.store.transactions import write_transaction
 from memory.services.threads.locking import lock_thread_by_id
 from memory.services.threads.writer import ThreadWriter
@@ -57,6 +59,8 @@ def delete_unused_contacts(contact_pks: Collection[int]) -> None:
         with write_transaction():
             list(contact.same_person().select_for_update().order_by("pk"))
             if not is_known_without(contact, threads=()):
+                if OutsideMemory.objects.filter(contact__in=contact.same_person()).exists():
+                    queue_forgetting(contact.project, (), list(contact.same_person()))
                 contact.same_person().delete()
 
 

@@ -24,6 +24,7 @@ from memory.services.erasure.quotes import ever_linked, lost_profile
 from memory.services.erasure.searching import rows_holding
 from memory.services.erasure.targets import Target
 from memory.services.jobs.queue import enqueue
+from memory.services.outside.queueing import queue_forgetting
 from memory.services.projects.audit import Area, audit
 from memory.services.store.transactions import write_transaction
 
@@ -43,6 +44,8 @@ class Erased:
     is_finished: bool = True
     # False while the database's files may still hold bytes of it.
     is_off_the_disk: bool = True
+    # True when a job goes on to delete it in Mem0, or in the chat memory that turns are written to.
+    is_pending_outside: bool = False
     not_erased: list[Leftover] = field(default_factory=list)
 
     @property
@@ -97,6 +100,8 @@ def _accept(target: Target, identity: Identity, actor: str, *, delay: float) -> 
             namesakes=list(namesakes.values_list("pk", flat=True)),
             actor=actor,
         )
+        going_threads = list(Thread.objects.filter(pk__in=list(owners)).select_related("contact"))
+        erased = replace(erased, is_pending_outside=queue_forgetting(project, going_threads, target.contacts))
         _detach(plan)
         facts.delete()
         job_id = enqueue("erase", project=project, payload=msgspec.to_builtins(plan), delay=delay)

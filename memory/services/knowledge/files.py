@@ -11,12 +11,14 @@ from django.db.models import Count, Max, QuerySet
 from memory.engine.errors import Refusal
 from memory.engine.values import JsonObject, clean_text, clip, fold, gettext_noop
 from memory.formats.imports.results import Remarks
-from memory.formats.notes import NoteDraft, read_notes
+from memory.formats.notes import DOCUMENTS, NoteDraft, read_notes
 from memory.models.collections import Collection, Note
 from memory.services.knowledge.collections import MAX_UPLOAD_BYTES, add_notes, changing
 
 # What browsers, Windows, macOS and Google Drive add to the name of a second download or a copy.
 _COPY_MARKS = re.compile(r"^(copy of|copia de) |( ?\(\d+\)|[ _-]+(copy|copia)( \d+)?)+$")
+MAX_DOCUMENT_BYTES = 10_000_000
+_TOO_LARGE = gettext_noop("A text file may have 2 MB, and a PDF, Word or Excel file 10 MB. Split it.")
 _NO_FILE = gettext_noop("The collection has no file of this name.")
 
 
@@ -48,8 +50,8 @@ def list_files(collection: Collection) -> list[StoredFile]:
 
 
 def read_upload(*, collection: Collection, name: str, content: bytes) -> Upload:
-    if len(content) > MAX_UPLOAD_BYTES:
-        raise Refusal(gettext_noop("The file is over 2 MB. Split it."), code="too_large", field="file", status=413)
+    if len(content) > (MAX_DOCUMENT_BYTES if name.lower().endswith(DOCUMENTS) else MAX_UPLOAD_BYTES):
+        raise Refusal(_TOO_LARGE, code="too_large", field="file", status=413)
     remarks = Remarks()
     drafts, name = read_notes(name, content, remarks), clip(clean_text(name), 200)
     stored: defaultdict[str, set[str]] = defaultdict(set)
@@ -97,5 +99,6 @@ def _subject(source: str, title: str, text: str) -> str:
     """What a note is about, whatever its prices. A note that is titled after its file is about that file."""
     if title and title == clip(PurePath(source).stem, len(title)):
         return _base_name(source)
+    title = title.removeprefix(f"{clip(source, 80)} › ")
     words = title or "\n".join(line for line in text.splitlines() if not re.search(r": \D{0,3}\d", line))
     return fold(words or text)[:200]

@@ -10,11 +10,11 @@ from memory.engine.summaries.prompts import build_prompt, schema_of
 from memory.engine.values import gettext_noop
 from memory.models.projects import Project
 from memory.models.summaries import ModelChoice, ModelFailure
-from memory.providers.chat import complete
 from memory.providers.embeddings import embed
 from memory.providers.endpoint import Endpoint
 from memory.providers.http import OutgoingError
 from memory.services.jobs.queue import enqueue
+from memory.services.projects.asking import ask_for_json
 from memory.services.projects.audit import Area, audit
 from memory.services.projects.outgoing import may_reach_private
 from memory.services.store.crypto import decrypt, encrypt
@@ -47,7 +47,7 @@ def endpoint_for(project_pk: int, purpose: Purpose) -> Endpoint | None:
     if not isinstance(choice, ModelChoice):
         return choice
     try:
-        return endpoint_at(choice.url, choice.model, decrypt(choice.key_encrypted))
+        return endpoint_at(choice.url, choice.model, decrypt(choice.key_encrypted), choice.workspace)
     except Refusal:
         message = gettext_noop("The model's key was stored under another server secret. Enter it again.")
         raise OutgoingError(message) from None
@@ -72,8 +72,8 @@ def _model_for(project_pk: int, purpose: Purpose) -> ModelChoice | Endpoint | No
     return _model_for(project_pk, Purpose.SUMMARIES) if found is None and purpose == Purpose.AGENT else found
 
 
-def endpoint_at(url: str, model: str, key: str) -> Endpoint:
-    return Endpoint(url, model, key, allow_private=may_reach_private(url))
+def endpoint_at(url: str, model: str, key: str, workspace: str = "") -> Endpoint:
+    return Endpoint(url, model, key, may_reach_private(url), workspace)
 
 
 def queue_embedding(project_pk: int) -> None:
@@ -93,6 +93,7 @@ def choose_model(*, project: Project, purpose: Purpose, endpoint: Endpoint | Non
                 url=endpoint.url,
                 model=endpoint.model,
                 key_encrypted=encrypt(endpoint.key),
+                workspace=endpoint.workspace,
             )
         if purpose == Purpose.EMBEDDINGS:
             action = gettext_noop("Set the embeddings model to %(model)s")
@@ -107,7 +108,7 @@ def choose_model(*, project: Project, purpose: Purpose, endpoint: Endpoint | Non
 def try_summary_model(endpoint: Endpoint) -> str:
     """The model's summary of a made-up exchange."""
     prompt = build_prompt(_SAMPLE, input_chars=4000, summary_chars=400)
-    answer = complete(endpoint, prompt.messages, schema=schema_of("active"), max_tokens=1000, timeout=_TEST_SECONDS)
+    answer = ask_for_json(endpoint, prompt.messages, schema=schema_of("active"), max_tokens=1000, timeout=_TEST_SECONDS)
     reading = read_answer(answer.text, kind="active", source=prompt.input, language="en", limit=400)
     if reading.errors or not reading.text:
         raise OutgoingError(gettext_noop("The model answered, but not with a usable summary. Try a larger model."))

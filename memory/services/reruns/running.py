@@ -60,6 +60,8 @@ def answer(
 ) -> JsonObject:
     if (endpoint := endpoint_for(project.pk, Purpose.AGENT)) is None:
         raise OutgoingError(_NO_MODEL)
+    if endpoint.workspace:
+        raise OutgoingError(gettext_noop("A Tess agent cannot be given tools, so reruns need another model."))
     ask = partial(
         answer_with_tools, replace(endpoint, model=model or endpoint.model), timeout=server.SLM_TIMEOUT_SECONDS
     )

@@ -8,11 +8,12 @@ from memory.engine.snapshot import Message
 from memory.engine.values import gettext_noop
 from memory.models.jobs import Job
 from memory.models.projects import Project
-from memory.providers.chat import Completion, complete
+from memory.providers.chat import Completion
 from memory.providers.endpoint import Endpoint
 from memory.providers.http import OutgoingError
 from memory.providers.rejections import Rejection
 from memory.services.jobs.queue import RetryLater, report_progress
+from memory.services.projects.asking import ask_for_json, is_under_way
 from memory.services.projects.endpoints import Purpose, endpoint_for
 from memory.services.review import spending
 
@@ -34,10 +35,10 @@ def ask_for_verdict(job: Job, project: Project, case: Case, *, cap: int) -> tupl
         raise OutgoingError(NO_MODEL)
     failures = job.progress.get("failures", 0)
     # A turn counts once, however often it has to be tried.
-    if not failures and not spending.take_review(project, cap):
+    if not (failures or is_under_way(job, case.messages)) and not spending.take_review(project, cap):
         raise CapReached
     try:
-        answer = _ask(endpoint, case, settings.SLM_TIMEOUT_SECONDS)
+        answer = _ask(endpoint, case, settings.SLM_TIMEOUT_SECONDS, job)
     except OutgoingError as error:
         if error.retryable and failures < len(_RETRY_SECONDS):
             report_progress(job, failures=failures + 1)
@@ -59,8 +60,10 @@ def try_review_model(endpoint: Endpoint) -> str:
     raise OutgoingError(gettext_noop("The model answered, but it missed a plain fault. Try a larger model."))
 
 
-def _ask(endpoint: Endpoint, case: Case, timeout: float) -> Completion:
-    return complete(endpoint, case.messages, schema=case.schema, max_tokens=_ANSWER_TOKENS, timeout=timeout)
+def _ask(endpoint: Endpoint, case: Case, timeout: float, job: Job | None = None) -> Completion:
+    return ask_for_json(
+        endpoint, case.messages, schema=case.schema, max_tokens=_ANSWER_TOKENS, timeout=timeout, job=job
+    )
 
 
 def _verdict(answer: Completion, case: Case) -> Verdict:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sqlite3
 import tempfile
 import zipfile
 import zlib
@@ -18,6 +17,8 @@ from django.utils import timezone
 from memory.engine.errors import Refusal
 from memory.services.store.files import replacing
 from tembory_admin import database
+from tembory_admin.encryption.converting import convert_file
+from tembory_admin.encryption.driver import check_key, sqlite
 from tembory_admin.store import DATABASE_NAME, SECRET_NAME
 
 
@@ -35,7 +36,7 @@ def back_up(target: Path) -> None:
         copy = Path(scratch, DATABASE_NAME)
         try:
             database.copy_file(live, copy)
-        except sqlite3.Error as error:
+        except sqlite.Error as error:
             raise Refusal(f"The store could not be copied to {target.parent}: {error}.") from None
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.write(copy, DATABASE_NAME)
@@ -60,7 +61,7 @@ def restore(source: Path) -> Restored:
         previous = _set_aside(live)
         try:
             database.copy_file(copy, live)
-        except sqlite3.Error as error:
+        except sqlite.Error as error:
             raise Refusal(f"The store could not be written, and is as it was: {error}.") from None
     with replacing(settings.DATA_DIR / SECRET_NAME, in_store=True) as file:
         file.write(secret.encode())
@@ -79,11 +80,14 @@ def _unpack(source: Path, copy: Path) -> str:
         with zipfile.ZipFile(source) as archive, archive.open(DATABASE_NAME) as packed, copy.open("wb") as file:
             shutil.copyfileobj(packed, file)
             secret = archive.read(SECRET_NAME).decode()
+        check_key(copy, may_be_plain=True)
+        if settings.STORE_KEY:
+            convert_file(copy, encrypt=True)
         database.check_pages(copy)
         applied = {name for name in database.applied_migrations(copy) if name[0] == "memory"}
     except OSError as error:
         raise Refusal(f"{source} cannot be restored: {error.strerror or error}.") from None
-    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, ValueError, RuntimeError, sqlite3.Error):
+    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, ValueError, RuntimeError, sqlite.Error):
         raise Refusal(f"{source} is damaged, or was not written by `tembory backup`. Nothing was changed.") from None
     if applied - set(MigrationLoader(None).graph.nodes):
         raise Refusal(f"{source} was written by a newer version of Tembory Admin. Upgrade this one first.")
@@ -111,9 +115,9 @@ def _set_aside(live: Path) -> Path | None:
         database.check_pages(live)
         if database.is_empty(live):
             return None
-    except sqlite3.OperationalError as error:
+    except sqlite.OperationalError as error:
         raise Refusal(f"The store could not be read, and is as it was: {error}.") from None
-    except sqlite3.DatabaseError:
+    except sqlite.DatabaseError:
         kept.mkdir(mode=0o700)
         for path in live.parent.glob(f"{live.name}*"):
             os.replace(path, kept / path.name)

@@ -1,6 +1,5 @@
 """Copies the whole embedded store into an empty PostgreSQL database: accounts, keys and waiting jobs too."""
 
-import sqlite3
 from pathlib import Path
 
 from django.apps import apps
@@ -13,6 +12,7 @@ from memory.models.projects import Project
 from memory.models.search import VectorField
 from memory.services.store.transactions import write_transaction
 from tembory_admin import database
+from tembory_admin.encryption.driver import sqlite
 
 
 def transfer_store(source: Path) -> dict[str, int]:
@@ -29,7 +29,7 @@ def transfer_store(source: Path) -> dict[str, int]:
             raise Refusal("The PostgreSQL database already has projects or accounts. Transfer into an empty one.")
         try:
             return database.copy_into_postgresql(source, tables, vector_field=VectorField)
-        except sqlite3.OperationalError:
+        except sqlite.OperationalError:
             raise Refusal(
                 "The store is in use. Stop `tembory serve` first, or later turns would stay behind."
             ) from None

@@ -8,11 +8,11 @@ from django.conf import settings
 from memory.engine.summaries.assignments import Assignment, Attempt, answered, may_ask_again, next_messages
 from memory.engine.summaries.prompts import schema_of
 from memory.models.jobs import Job
-from memory.providers.chat import complete
 from memory.providers.endpoint import Endpoint
 from memory.providers.http import OutgoingError
 from memory.providers.rejections import Rejection
 from memory.services.jobs.queue import RetryLater, report_progress
+from memory.services.projects.asking import ask_for_json
 from memory.services.projects.endpoints import Purpose, endpoint_for
 from memory.services.projects.model_failures import (
     clear_failure,
@@ -40,7 +40,7 @@ def ask_model(job: Job, assignment: Assignment) -> tuple[list[Attempt], str]:
                 _wait_as_told(job.project_id, endpoint)
             while may_ask_again(attempts):
                 started = time.monotonic()
-                attempts.append(_ask(job.project_id, endpoint, assignment, attempts))
+                attempts.append(_ask(job, job.project_id, endpoint, assignment, attempts))
     except OutgoingError as error:
         failure = Attempt(error=error.message, details=error.details, ms=_ms_since(started))
         attempts.append(failure)
@@ -63,15 +63,16 @@ def _wait_as_told(project_pk: int, endpoint: Endpoint) -> None:
         raise error if seconds > _LONGEST_WAIT else RetryLater(seconds, str(error))
 
 
-def _ask(project_pk: int, endpoint: Endpoint, assignment: Assignment, attempts: list[Attempt]) -> Attempt:
+def _ask(job: Job, project_pk: int, endpoint: Endpoint, assignment: Assignment, attempts: list[Attempt]) -> Attempt:
     started = time.monotonic()
     try:
-        answer = complete(
+        answer = ask_for_json(
             endpoint,
             next_messages(assignment, attempts),
             schema=schema_of(assignment.kind),
             max_tokens=max(assignment.limit // 2, 600),
             timeout=settings.SLM_TIMEOUT_SECONDS,
+            job=job,
         )
     except OutgoingError as error:
         _record(project_pk, endpoint, error)

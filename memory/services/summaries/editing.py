@@ -5,8 +5,9 @@ from django.utils import timezone
 from memory.engine.errors import Refusal
 from memory.engine.settings import LIMITS
 from memory.engine.values import clean_text, gettext_noop, iso
-from memory.models.summaries import Summary
-from memory.models.threads import Thread
+from memory.models.summaries import CONVERSATION_JOB, Summary
+from memory.models.threads import Conversation, Thread
+from memory.services.jobs.queue import enqueue
 from memory.services.projects.audit import Area, audit
 from memory.services.summaries.active import queue_rewrite, queue_summary
 from memory.services.summaries.versions import active_versions
@@ -74,3 +75,15 @@ def _require_open(thread: Thread) -> None:
 
 def _audit(thread: Thread, actor: str, action: str) -> None:
     audit(thread.project, actor, Area.CORRECTION, action, thread=thread.pk)
+
+
+def change_finished_summary(*, conversation: Conversation, text: str | None, actor: str) -> None:
+    """Replaces a closed conversation's summary with the operator's text, or with None has it written again."""
+    with lock_thread_by_id(conversation.thread_id) as writer:
+        _audit(writer.thread, actor, gettext_noop("Edited the summary of thread %(thread)s"))
+        if text is None:
+            payload = {"conversation": conversation.pk, "fillIn": False, "useModel": True, "again": True}
+            enqueue(CONVERSATION_JOB, key=f"{conversation.pk}:again", thread=writer.thread, payload=payload)
+        else:
+            own = {"source": Summary.Source.OPERATOR, "text": text, "trace": {"by": actor}}
+            writer.add_summary(Summary(conversation=conversation, covers_turn=conversation.last_turn or 0, **own))

@@ -1,10 +1,13 @@
 """Summaries of conversations that were closed, or that went quiet."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from memory.engine.errors import Refusal
+from memory.engine.summaries.assignments import UNUSABLE
 from memory.models.jobs import Job
 from memory.models.summaries import CONVERSATION_JOB, QuietCheck, Summary
 from memory.models.threads import Conversation, Thread
@@ -68,11 +71,26 @@ def summarize_conversation(job: Job) -> None:
         use_model = job.payload["useModel"] and has_model(conversation.thread.project_id, Purpose.SUMMARIES)
         assignment = conversation_assignment(conversation, summary_settings(conversation.thread, {}))
         latest = conversation.summaries.order_by("-revision").first()
-        same_input = latest and assignment and latest.trace.get("inputHash") == assignment.notes["inputHash"]
+        if latest and latest.source == Summary.Source.OPERATOR and not job.payload.get("again"):
+            assignment = None
+        same_input = (
+            not job.payload.get("again")
+            and latest
+            and assignment
+            and latest.trace.get("inputHash") == assignment.notes["inputHash"]
+        )
         if assignment and not (latest and same_input and (latest.source == Summary.Source.MODEL or not use_model)):
             attempts, model = ask_model(job, assignment) if use_model else ([], "")
+            # When writing it again fails, an extract would be worse than what there is.
+            if latest and job.payload.get("again") and attempts and not attempts[-1].is_usable:
+                raise Refusal(attempts[-1].error_text or UNUSABLE)
             with lock_thread_of(job) as writer:
-                store_version(writer, assignment, attempts, model=model)
+                store_version(
+                    writer,
+                    replace(assignment, forced=assignment.forced or "again" in job.payload),
+                    attempts,
+                    model=model,
+                )
         if job.payload["fillIn"]:
             _fill_in_before(conversation, use_model=use_model)
 

@@ -20,6 +20,7 @@ from memory.models.executions import Execution, Load, SaveStatus
 from memory.models.projects import Project
 from memory.models.threads import Thread
 from memory.services.contacts.profiles import current_profile, news_in, record_profile
+from memory.services.outside.mem0 import remembered_for
 from memory.services.search.recall import Recall, find_highlights, recall_for
 from memory.services.summaries.history import count_previous
 from memory.services.threads import matching
@@ -122,6 +123,7 @@ def _outside(span: Span, contact: Contact | None, recall: Recall) -> Outside:
         previous_conversations=count_previous(thread, contact),
         knowledge=recall.knowledge,
         tool_kinds=thread.project.tool_kinds,
+        remembered=remembered_for(span, contact),
     )
 
 

@@ -20,6 +20,7 @@ from memory.models.tool_events import ToolEvent
 from memory.services.contacts.profiles import record_profile
 from memory.services.findings.recording import record_findings
 from memory.services.jobs.queue import enqueue
+from memory.services.outside.queueing import queue_sending
 from memory.services.summaries.active import queue_summary
 from memory.services.summaries.caller import request_summary
 from memory.services.summaries.finished import queue_after_late_save
@@ -120,6 +121,8 @@ def save_turn(
             and not (imported or is_merge or execution.tokens and request.agent)
         ):
             enqueue("complete_turn", key=execution.pk, thread=thread, delay=_RUN_ENDS_IN_SECONDS)
+        if project.sends_to and not (imported or is_merge):
+            queue_sending(execution)
         summary_request = _summarize(writer, execution, request, settings or {}, imported=imported)
     return Saved(execution, matched_by, events, findings, warnings, summary_request, visual)
 

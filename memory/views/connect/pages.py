@@ -53,6 +53,16 @@ def connect(request: ProjectRequest) -> HttpResponse:
         "is_rejected": is_rejected,
         "docker_address": _LOOPBACK.sub("//host.docker.internal", address) if _LOOPBACK.search(address) else "",
         "offers": [(name, *_OFFERS[name], workflow_for(name, address)) for name in WORKFLOWS],
+        "mcp_address": f"{address}/api/v1/mcp?contactId={{{{ encodeURIComponent($json.contactId) }}}}",
+        "mcp_settings": {
+            "mcpServers": {
+                "tembory": {
+                    "type": "http",
+                    "url": f"{own_address(request)}/api/v1/mcp",
+                    "headers": {"Authorization": "Bearer YOUR_READ_KEY"},
+                }
+            }
+        },
         "curl": _curl(own_address(request), token or "YOUR_KEY"),
     }
     return page(request, "connect/connect.html", context | _status(request))

@@ -11,8 +11,7 @@ from django.views.decorators.http import require_POST
 from memory.engine.errors import Refusal
 from memory.engine.values import JsonObject, clean_text
 from memory.models.collections import Collection
-from memory.services.knowledge.collections import MAX_UPLOAD_BYTES
-from memory.services.knowledge.files import Upload, delete_file, read_upload, store_upload
+from memory.services.knowledge.files import MAX_DOCUMENT_BYTES, Upload, delete_file, read_upload, store_upload
 from memory.views.access import ProjectRequest, project_view
 from memory.views.forms import Form, TextField
 from memory.views.imports.showing import digest_of, go_to, refusal_text, remark
@@ -72,7 +71,7 @@ def delete(request: ProjectRequest, pk: int) -> HttpResponse:
 def _preview(collection: Collection, file: UploadedFile, number: int) -> JsonObject:
     name = clean_text(file.name or "")
     try:
-        upload = read_upload(collection=collection, name=name, content=file.read(MAX_UPLOAD_BYTES + 1))
+        upload = read_upload(collection=collection, name=name, content=file.read(MAX_DOCUMENT_BYTES + 1))
     except Refusal as refusal:
         return {"name": name, "error": refusal_text(refusal)}
     return {

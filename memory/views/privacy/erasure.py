@@ -47,6 +47,10 @@ def _confirm_then_erase(request: ProjectRequest, target: Target, name: str, *, i
         context = {"name": name, "is_contact": is_contact, "contacts": target.contacts, **counts}
         return page(request, "privacy/erase.html", context)
     erased = erase(target=target, actor=request.actor)
+    if erased.is_pending_outside:
+        messages.info(
+            request, _("It is being deleted in the connected memory too. Settings, Connections shows if that fails.")
+        )
     if erased.not_erased:
         rows = [(found.row, _(_LEFT_BECAUSE[found.reason])) for found in erased.not_erased]
         return page(request, "privacy/not_erased.html", {"rows": rows})

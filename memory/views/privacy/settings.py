@@ -1,6 +1,7 @@
 """The privacy page: redaction, masking and retention."""
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
@@ -74,6 +75,8 @@ def _page(request: ProjectRequest, retention_form: RetentionForm | None = None) 
     project = request.project
     context = {
         "form": PrivacyForm(initial={name: getattr(project, name) for name in PrivacyForm.base_fields}),
+        "is_encrypted": bool(settings.STORE_KEY),
+        "is_embedded": not settings.DATABASE_URL,
         "weight": payload_weight(project),
         "retention": retention_form or RetentionForm(initial={"days": project.retention_days}),
     }

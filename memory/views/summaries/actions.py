@@ -11,7 +11,7 @@ from memory.models.threads import Thread
 from memory.services.summaries import editing
 from memory.services.turns.closing import close_by_operator
 from memory.views.access import ProjectRequest, back, done, page, project_view
-from memory.views.forms import Form, TextField
+from memory.views.forms import ActionForm, Form, TextField
 from memory.views.read_back import report_if_sent
 from memory.views.summaries.panel import SummaryForm, current_summary, described
 
@@ -74,4 +74,19 @@ def _thread(request: ProjectRequest, pk: int) -> Thread:
 
 
 def _done(request: ProjectRequest, thread: Thread, message: str) -> HttpResponse:
+    return done(request, message, thread.get_absolute_url())
+
+
+class FinishedForm(ActionForm):
+    text = TextField(max_length=editing.MAX_SUMMARY_CHARS)
+
+
+@project_view()
+@require_POST
+def change_finished(request: ProjectRequest, pk: int, first_turn: int) -> HttpResponse:
+    thread, given = _thread(request, pk), FinishedForm.read(request)
+    conversation = get_object_or_404(thread.conversations.exclude(last_turn=None), first_turn=first_turn)
+    text = None if given["action"] == "again" else given["text"]
+    editing.change_finished_summary(conversation=conversation, text=text, actor=request.actor)
+    message = _("It is being written again. If that fails, this one stays.") if text is None else _("Saved.")
     return done(request, message, thread.get_absolute_url())

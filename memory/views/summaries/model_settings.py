@@ -79,7 +79,8 @@ class ModelForm(Form):
         url, key = self.cleaned_data["url"], self.cleaned_data["key"]
         if not key and self.choice and is_same_origin(url, self.choice.url):
             key = decrypt(self.choice.key_encrypted)
-        return endpoints.endpoint_at(url, self.cleaned_data["model"], key)
+        workspace = self.choice.workspace if self.choice and url == self.choice.url else ""
+        return endpoints.endpoint_at(url, self.cleaned_data["model"], key, workspace)
 
 
 @owners_only

@@ -25,6 +25,7 @@ _COLOURS = {
     "activeSummary": "c5",
     "memoryCompression": "c5",
     "knowledge": "c6",
+    "outsideMemory": "c6",
     "recentHighlights": "c6",
     "profileFacts": "c7",
 }
