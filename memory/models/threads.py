@@ -1,6 +1,6 @@
 """Threads and their conversations."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db import models
 from django.urls import reverse
@@ -9,6 +9,8 @@ from django.utils import timezone
 from memory.models.contacts import Contact
 from memory.models.fields import PackedField
 from memory.models.projects import Project
+
+_ANSWER_WITHIN = timedelta(minutes=5)
 
 
 class Thread(models.Model):
@@ -66,6 +68,18 @@ class Thread(models.Model):
 
     def has_attendant(self, at: datetime | None = None) -> bool:
         return self.attendant_until is not None and (at or timezone.now()) < self.attendant_until
+
+    def start_waiting(self, since: datetime, now: datetime) -> None:
+        self.waiting_since = self.waiting_since or since
+        self.answer_due_at = now + _ANSWER_WITHIN
+
+    def stop_waiting(self) -> None:
+        self.waiting_since = self.answer_due_at = None
+
+    def hand_to_agent(self, now: datetime) -> None:
+        self.attendant_until = None
+        if self.waiting_since:
+            self.start_waiting(self.waiting_since, now)
 
     @property
     def label(self) -> str:

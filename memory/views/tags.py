@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 from memory.engine.values import Json
 from memory.services.upkeep import health
 from memory.views import navigation, readable, sentences, wording
+from memory.views.forms import Field, Form, TextField
 
 register = template.Library()
 register.filter(navigation.main_links)
@@ -130,3 +131,11 @@ def dollars(cost: float | None) -> str:
 @register.simple_tag
 def server_warnings() -> list[str]:
     return [gettext(health.WARNINGS[code]) for code in health.warnings()]
+
+
+@register.simple_tag
+def seen(name: str, text: str) -> str:
+    """For a text field that a template draws with no form. Its view gives the stored text as `initial`."""
+    form = Form(initial={name: text or ""})
+    form.fields[name] = TextField()
+    return Field(form, form.fields[name], name).seen()

@@ -6,10 +6,11 @@ import platform
 import sys
 import tempfile
 from contextlib import ExitStack
+from dataclasses import replace
 
 import django
 
-from tests.benchmarks import footprint, growth, latency, pages
+from tests.benchmarks import contention, footprint, growth, latency, pages
 from tests.benchmarks.report import HEADER
 from tests.benchmarks.stores import SEED_EXECUTIONS, Store, multiply, play_seed, program_at
 
@@ -43,6 +44,7 @@ def size(options, postgres, seed):
         label = f"{options.executions:,} over {SMALL:,}"
         yield from latency.against_small_store(small, large, rounds=options.rounds, label=label)
         yield from pages.pages_against_small_store(small, large, repeats=options.rounds, label=label)
+        yield from contention.beside_an_erasure(large, "sized-0")
 
 
 def memory(options, postgres, seed):
@@ -59,7 +61,32 @@ def bodies(_options, postgres, _seed):
         yield from growth.long_bodies(latency.Target(store, store.key()))
 
 
-PARTS = {part.__name__: part for part in (speed, steadiness, size, memory, bodies)}
+def waits(_options, postgres, _seed):
+    with Store(postgres) as store:
+        yield from contention.beside_heavy_saves(latency.Target(store, store.key()))
+
+
+def extras(options, postgres, _seed):
+    """What encryption and the gate add to a turn, and on PostgreSQL what a second process does."""
+    with Store(postgres) as store, Store(postgres) as other:
+        target = latency.Target(store, store.key())
+        yield from latency.gate_and_receive(target, rounds=options.rounds)
+        if postgres:
+            for processes, served in ((1, target), (2, latency.Target(other, other.key(), WEB_PROCESSES=2))):
+                *_, rate = latency.concurrent(served, turns=5 * options.rounds)
+                yield replace(rate, name=f"{rate.name} with {processes} server processes")
+        else:
+            key = other.key()
+            other.variables["STORE_KEY"] = "ab" * 32
+            other.run("encrypt")
+            yield next(
+                latency.against_release(
+                    latency.Target(other, key), target, threads=20, rounds=10, label="a plain store", most=1.25
+                )
+            )
+
+
+PARTS = {part.__name__: part for part in (speed, steadiness, waits, extras, size, memory, bodies)}
 
 
 def read_options():
@@ -67,7 +94,7 @@ def read_options():
         return max(int(text) // SEED_EXECUTIONS, 1) * SEED_EXECUTIONS
 
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=["speed", "steadiness", "waits", "extras", "size"])
     parser.add_argument("--databases", nargs="+", choices=["sqlite", "postgresql"], default=["sqlite", "postgresql"])
     parser.add_argument("--postgres", default=os.environ.get("TEMBORY_TEST_DATABASE_URL", ""), help="a superuser's URL")
     parser.add_argument("--rounds", type=int, default=10, help="each is 10 samples of load and of save")

@@ -40,7 +40,7 @@ class Target:
             samples[f"save{label}"].append(save)
 
 
-def against_release(target, release, *, threads, rounds, label):
+def against_release(target, release, *, threads, rounds, label, most=1):
     """A turn is a load and its save. Threads are visited in rotation, as real traffic visits them."""
     sides = {"now": target, "then": release}
     with ThreadPoolExecutor() as pool:
@@ -51,13 +51,13 @@ def against_release(target, release, *, threads, rounds, label):
             for name, side in sides.items():
                 turns[name] += [side.client.play(thread, number) for thread in names[first : first + ROTATION_BLOCK]]
                 side.store.wait_for_jobs()
-    for figure, time_of, most in (
-        ("a turn", sum, 1),
+    for figure, time_of, limit in (
+        ("a turn", sum, most),
         ("its load", itemgetter(0), None),
         ("its save", itemgetter(1), None),
     ):
         now, then = (statistics.median(map(time_of, turns[name])) for name in sides)
-        yield ratio(f"{figure}, over {label}", now, then, most)
+        yield ratio(f"{figure}, over {label}", now, then, limit)
     now, then = (
         (busy[name] + processor_seconds(side.server.pid)) * 1000 / len(turns[name]) for name, side in sides.items()
     )
@@ -76,6 +76,21 @@ def against_short_threads(target, *, rounds, long_turns):
         statistics.median(map(add, samples[f"load{label}"], samples[f"save{label}"])) for label in (" long", "")
     )
     yield ratio(f"a turn at {long_turns:,} turns over one at 50", long, short, 1.2)
+
+
+def gate_and_receive(target, *, rounds):
+    samples, client = defaultdict(list), target.client
+    for thread in target.fresh_threads("gated", rounds):
+        for number in range(THREAD_TURNS, THREAD_TURNS + 2 * BLOCK):
+            samples[number % 2].append(client.play(thread, number, gate=number % 2 == 1)[1])
+            samples["receive"].append(
+                client.post("receive", {"threadId": f"{thread}-chat", "messageId": number, "text": "Oi"})[0]
+            )
+    plain, gated, receive = (statistics.median(samples[name]) for name in (0, 1, "receive"))
+    yield from (
+        ratio("a gated save over a plain one", gated, plain, 1.1),
+        ratio("a receive over a save", receive, plain, 1),
+    )
 
 
 def disk_per_turn(target, *, threads=20):

@@ -14,6 +14,7 @@ PAGES = {
     "projects": "/projects",
     "overview": "/p/salon/overview",
     "overview, 30 days": "/p/salon/overview?days=30",
+    "report": "/p/salon/overview/report",
     "threads": "/p/salon/threads",
     "threads by tag": "/p/salon/threads?tag=vip",
     "threads by tool": "/p/salon/threads?tool=create_booking",

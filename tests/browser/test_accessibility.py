@@ -10,6 +10,8 @@ PAGES = (
     *("overview", "threads", "threads/refused", "search?q=booking", "findings", "findings/stale_id", "contacts"),
     *("contacts/1", "contacts/1/erase", "knowledge", "keys", "keys/1", "export", "settings", "settings/models"),
     *("settings/connect", "settings/import", "settings/alerts", "settings/privacy", "settings/members"),
+    *("overview/versions", "overview/report", "findings/cases", "findings/rules", "findings/review", "conversations"),
+    *("settings/whatsapp", "settings/connections", "settings/report", "settings/project", "threads/1/turns/1/rerun"),
     *("settings/audit", *(f"threads/1?panel={panel}" for panel in PANELS)),
 )
 ON_A_PHONE = ("overview", "threads", "findings", "threads/1?panel=tools")

@@ -85,7 +85,11 @@ class World(ThreadingHTTPServer):
             self._is_held = True
             self._may_reply.wait(60)
             return REPLIES.get(name, f"Resposta a {said}"), []
-        return None if plan[done] == FAIL else ("", [(f"call_{next(self._call_ids)}", *call) for call in plan[done]])
+        if plan[done] == FAIL:
+            return None
+        # n8n puts the node's name before each tool of an MCP server.
+        named = {tool: f"Tembory_{tool}" for tool, _ in plan[done] if f"Tembory_{tool}" in self.prompts[-1].text}
+        return "", [(f"call_{next(self._call_ids)}", named.get(tool, tool), given) for tool, given in plan[done]]
 
 
 def _words(content):

@@ -96,6 +96,7 @@ def one_of_everything(api, project):
     thread = project.threads.get(external_id="5511900000101")
     ok(api.post("facts", {"threadId": thread.external_id, "action": "pin", "key": "providerId", "value": "prv_481"}))
     assert api.post("save", {"threadId": thread.external_id, "contactId": "caio@example.com"}).status_code == 409
+    ok(api.post("receive", {"threadId": "web-7", "messageId": "m1", "text": "Ainda aí?", "profile": {"name": "Mari"}}))
     invite(project=project, role=Role.VIEWER, actor="ana")
     collection, colleague = project.collections.get(), User.objects.create_user("colleague")
     save_rule(project=project, rule=Rule("0000abcd", "never_says", "grátis"), actor="ana")

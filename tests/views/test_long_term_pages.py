@@ -114,7 +114,7 @@ def test_knowledge_is_typed_uploaded_tried_and_deleted(owner):
         files = [SimpleUploadedFile("hours.md", b"# Hours\nWe open at nine."), SimpleUploadedFile("logo.png", b"\x00")]
         response = owner.post(f"{path}/upload", {"file": files, "shown": shown}, follow=True)
         page, shown = response.text, response.context.get("shown")
-    assert "1 note read from hours.md" in page and "logo.png: Upload a text" in page and SCRIPT not in page
+    assert "1 note read from hours.md" in page and "logo.png: Upload a .pdf" in page and SCRIPT not in page
     assert owner.get(path, {"message": "When do you open?"}).text.count("We open at nine.") == 2
     note = f"{path}/notes/{Note.objects.get(title='Parking').pk}"
     owner.post(note, {"title": "Parking", "text": "Free"})

@@ -38,7 +38,7 @@ def test_personal_data_is_hidden_wherever_a_page_has_it(html):
 def test_a_pages_own_numbers_and_markup_stay():
     html = (
         '<svg viewBox="0 0 1000 200"><polyline points="100 200 300 400 500 600 700 800"/></svg>'
-        '<a href="?cursor=1798186020000000.15&amp;turn=3">Ol&aacute; <mark>&lt;b&gt;</mark></a>'
+        '<a href="?days=30&amp;turn=3">Ol&aacute; <mark>&lt;b&gt;</mark></a>'
     )
     assert masked(html) == html
 

@@ -12,6 +12,8 @@ def test_every_form_that_starts_from_stored_text_says_what_it_started_from(api, 
         (form.address, name)
         for form in every_form(owner, one_of_everything(api, project))
         for name, field in form.fields.items()
+        # A rerun starts from a stored prompt, and changes nothing.
+        if not form.address.endswith(("/rerun", "/cases"))
         if field["type"] in ("text", "url")
         if any(form.values[name]) and f"seen_{name}" not in form.values
     ]

@@ -40,7 +40,7 @@ def test_the_demo_is_added_once_and_shows_many_kinds_of_finding(db):
     assert (add_demo(), Execution.objects.count()) == (demo, count)
     found = Execution.objects.exclude(findings=None).values_list("findings__code", "thread__person_name")
     assert len({code for code, _ in found} & set(TITLES)) >= 11
-    assert {name for code, name in found if code == "unbacked_claim"} == {"Lúcia", "Uma"}
+    assert {name for code, name in found if code == "unbacked_claim"} == {"Lúcia", "Uma", "Beatriz Nogueira"}
 
     client = sign_in(demo, "owner")
     for execution in Execution.objects.filter(thread__person_name__in=["Bia", "Rui"], turn__gte=2):

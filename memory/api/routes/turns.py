@@ -128,7 +128,12 @@ def _read_save(call: Call) -> dict[str, object]:
     is_live=True,
     read=_read_save,
     on_refusal=list_refusal,
-    example={"threadId": "5511900000101", "input": "Sim", "output": "Agendado!", "toolCalls": []},
+    example={
+        "threadId": "5511900000101",
+        "input": "Pode ser 14h",
+        "output": "Agendado!",
+        "toolCalls": [{"name": "create_booking", "input": {"time": "14:00"}, "output": {"bookingId": "bk_9001"}}],
+    },
 )
 def save(call: Call, request: SaveRequest) -> Saved:
     """Store what a turn said and did."""

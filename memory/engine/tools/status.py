@@ -2,7 +2,6 @@
 
 import re
 
-from memory.engine.facts import call_facts
 from memory.engine.languages import WORD, language_of, pattern, plain, says
 from memory.engine.languages.verbs import ANY, verbs
 from memory.engine.payloads.fields import read_error
@@ -11,14 +10,11 @@ from memory.engine.snapshot import Kind, Status
 from memory.engine.tools.kind import tool_action
 from memory.engine.tools.names import plain_fields
 from memory.engine.tools.output import Result, is_blank
+from memory.engine.tools.signs import arguments, asks_first, is_waiting, new_ids, was_asked_for
 from memory.engine.values import Json, JsonObject, word_set
 
 _CODE_KEYS = word_set("statuscode httpcode httpstatus status code")
 _COUNT_KEYS = word_set("affectedrows rowsaffected rowcount modifiedcount matchedcount updatedrows updated deleted")
-_CONFIRM_KEYS = word_set("confirm confirmed commit confirmar confirmado conferma")
-_ASKS_FIRST = re.compile(
-    r"(?:is)?preview|previa|dryrun|(?:requ|need|await|pending|richiede)\w*(?:conf|appro)\w+|confirmationrequired"
-)
 _NO_ERROR = word_set("none no ok 0 success false nao nenhum ninguno nessuno")
 # "TypeError: …", "HTTP 502", and a proxy's error page.
 _TECHNICAL_ERROR = re.compile(
@@ -64,7 +60,7 @@ def _layers(result: Result) -> list[Json]:
 def _failure(layer: Json, call: ToolCall, kind: Kind) -> str:
     """What says that the call failed, or nothing."""
     if isinstance(layer, str):
-        return read_error(layer) if layer not in _arguments(call) and _text_fails(layer, call, kind) else ""
+        return read_error(layer) if layer not in arguments(call) and _text_fails(layer, call, kind) else ""
     if not isinstance(layer, dict):
         return "false" if layer is False and kind == "side_effect" else ""
     is_record = kind == "read" and (len(layer) > _MAX_RECEIPT_FIELDS or "id" in layer) and "stack" not in layer
@@ -94,14 +90,14 @@ def _field_fails(key: str, value: Json, layer: JsonObject, call: ToolCall, kind:
     if kind == "side_effect" and (value is False or (value == 0 and key in _COUNT_KEYS)):
         return _denies(key, layer, call)
     # A value that the call was given, or a cell of a sheet's row, tells of the record.
-    if not isinstance(value, str) or value in _arguments(call) or "rownumber" in layer:
+    if not isinstance(value, str) or value in arguments(call) or "rownumber" in layer:
         return False
     if says("keys.state", key) and len(value) < 30:
         is_verdict = kind == "side_effect" or says("failure.opening", plain(value))
         refusal = pattern("failure.refusal").search(plain(value)) or re.match(
             "(?:not|nao|no) (?:f|enc|a|perm)", plain(value)
         )
-        return bool(is_verdict and refusal and not _is_waiting(value) and not _was_asked_for(refusal[0], call))
+        return bool(is_verdict and refusal and not is_waiting(value) and not was_asked_for(refusal[0], call))
     if kind == "read" and key == "text":
         return False
     return _holds_words(key, layer) and _is_only_words(layer, call) and _text_fails(value, call, kind)
@@ -114,15 +110,11 @@ def _holds_words(key: str, layer: JsonObject) -> bool:
 
 def _denies(key: str, layer: JsonObject, call: ToolCall) -> bool:
     """`booked: false` from `book_table` is a failure. `refunded: false` from `cancel_order` is a detail."""
-    if (
-        any(value is False for value in _arguments(call))
-        or _asks_first(layer)
-        or any(v is True for v in layer.values())
-    ):
+    if any(value is False for value in arguments(call)) or asks_first(layer) or any(v is True for v in layer.values()):
         return False
     is_own_verb = key in verbs() and verbs()[key].action == tool_action(call.name) and len(layer) <= _MAX_RECEIPT_FIELDS
-    has_reason = any(says("keys.words", other) for other in layer) and not _new_ids(call, layer)
-    return is_own_verb or has_reason or (key in _COUNT_KEYS and layer[key] is not False and not _new_ids(call, layer))
+    has_reason = any(says("keys.words", other) for other in layer) and not new_ids(call, layer)
+    return is_own_verb or has_reason or (key in _COUNT_KEYS and layer[key] is not False and not new_ids(call, layer))
 
 
 def _is_only_words(layer: JsonObject, call: ToolCall) -> bool:
@@ -131,7 +123,7 @@ def _is_only_words(layer: JsonObject, call: ToolCall) -> bool:
     return (
         len(rest) < _MAX_RECEIPT_FIELDS
         and True not in [v for v in rest.values() if isinstance(v, bool)]
-        and not _new_ids(call, rest)
+        and not new_ids(call, rest)
     )
 
 
@@ -143,12 +135,12 @@ def _text_fails(text: str, call: ToolCall, kind: Kind) -> bool:
         return True
     if _TECHNICAL_ERROR.match(head):
         return True
-    if kind == "read" or _is_waiting(head):
+    if kind == "read" or is_waiting(head):
         return False
     # Whichever comes first decides: "Pedido criado, ainda não pago", "O pedido não foi criado".
     against = [pattern("failure.refusal").search(head), pattern("grammar.negation", language_of(head)).search(head)]
     refusal = min(filter(None, against), key=re.Match.start, default=None)
-    return bool(refusal and not _reports_work(head[: refusal.start()]) and not _was_asked_for(refusal[0], call))
+    return bool(refusal and not _reports_work(head[: refusal.start()]) and not was_asked_for(refusal[0], call))
 
 
 def _reports_work(text: str, action: str = ANY) -> bool:
@@ -166,67 +158,36 @@ def _of_side_effect(call: ToolCall, result: Result, layers: list[Json]) -> Statu
     states = [plain(v) for layer in records for k, v in layer.items() if isinstance(v, str) and says("keys.state", k)]
     last = layers[-1] if isinstance(layers[-1], dict) else {"text": layers[-1]}
     words = plain(" ".join(v[:_TEXT_HEAD] for k, v in last.items() if isinstance(v, str) and _holds_words(k, last)))
-    if any(map(_asks_first, records)) or any(says("states.preview", state) for state in states):
+    if any(map(asks_first, records)) or any(says("states.preview", state) for state in states):
         return "pending"
     # A reviewer's yes lets the tool run. It is not what the tool then did.
     if last.keys() == {"approved"} and tool_action(call.name) != "confirm":
         return "pending"
-    if _asks_first(plain_fields(call.input) if isinstance(call.input, dict) else {}, given=True) and set(states) <= {
+    if asks_first(plain_fields(call.input) if isinstance(call.input, dict) else {}, given=True) and set(states) <= {
         "ok",
         "success",
     }:
         return "pending"
     is_queued = len(last) <= 2 and any(state in ("pending", "pendente", "pendiente") for state in states)
-    if (is_queued or any(map(_is_waiting, (*states, words)))) and not _new_ids(call, result.value):
+    if (is_queued or any(map(is_waiting, (*states, words)))) and not new_ids(call, result.value):
         return "pending"
     if result.value in ("", [], {}, [{}]):
         return "success" if any(len(envelope) > 1 for envelope in result.envelopes) else "unknown"
-    if (
-        isinstance(result.value, dict)
-        and next(iter(result.value.values())) is None
-        and not _new_ids(call, result.value)
-    ):
+    if isinstance(result.value, dict) and next(iter(result.value.values())) is None and not new_ids(call, result.value):
         return "success" if True in [value for value in result.value.values() if isinstance(value, bool)] else "unknown"
-    news = [key for key, value in last.items() if value not in _arguments(call) or _holds_words(key, last)]
+    news = [key for key, value in last.items() if value not in arguments(call) or _holds_words(key, last)]
     news = [
         key for key in news if not (key in ("type", "tipo", "level") and says("failure.notice", plain(str(last[key]))))
     ]
     if words and all(_holds_words(key, last) for key in news) and not any(len(e) > 1 for e in result.envelopes):
-        is_echo = all(value in _arguments(call) for value in last.values())
+        is_echo = all(value in arguments(call) for value in last.values())
         is_shown = (
             is_echo
             or _reports_work(words, tool_action(call.name))
-            or (_new_ids(call, result.value) and "?" not in words)
+            or (new_ids(call, result.value) and "?" not in words)
         )
         return "success" if is_shown else "pending" if "?" in words else "unknown"
     return "success"
-
-
-def _is_waiting(text: str) -> bool:
-    return says("states.consent", plain(text))
-
-
-def _asks_first(fields: JsonObject, *, given: bool = False) -> bool:
-    flags = [
-        (key, value)
-        for key, value in fields.items()
-        if isinstance(value, bool) or (isinstance(value, dict) and not given)
-    ]
-    return any(_ASKS_FIRST.fullmatch(key) if value else given and key in _CONFIRM_KEYS for key, value in flags)
-
-
-def _new_ids(call: ToolCall, value: Json) -> bool:
-    facts = call_facts("", call.input, value)
-    return bool({fact.value for fact in facts} - {fact.value for fact in facts if fact.origin == "input"})
-
-
-def _arguments(call: ToolCall) -> list[Json]:
-    return list(call.input.values()) if isinstance(call.input, dict) else []
-
-
-def _was_asked_for(word: str, call: ToolCall) -> bool:
-    """`reject_claim` has done its job when the result says "rejected"."""
-    return len(word) > 4 and plain(call.name).startswith("den" if word == "denied" else word[:5])
 
 
 def _best_words(layers: list[Json]) -> str:

@@ -63,9 +63,9 @@ def store_attendants_turn(
     writer.add_received(row, now, needs_answer=False)
     take(writer, execution, burst)
     if answers:
-        writer.stop_waiting()
+        thread.stop_waiting()
     if hands_back:
-        writer.hand_to_agent(now)
+        thread.hand_to_agent(now)
     else:
         starts_here = None if thread.has_attendant(clock) else execution
         writer.hand_to_attendant(clock + timedelta(minutes=settings.attendant_idle_minutes), starts_here)
@@ -79,7 +79,7 @@ def hand_off(*, thread: Thread, to: str, minutes: int | None = None, run_id: str
     with lock_thread_by_id(thread.pk) as writer:
         thread = writer.thread
         if to == "agent":
-            writer.hand_to_agent(now)
+            thread.hand_to_agent(now)
         else:
             idle = minutes or channel_settings(thread.project.channel, {}).attendant_idle_minutes
             asking = next((turn for turn in matching.unsaved(thread, 3) if run_id and turn.run_id == run_id), None)

@@ -19,10 +19,6 @@ _MAX_THREADS = 200
 
 def executions_matching(project: Project, text: str, *, thread_pks: Sequence[int] = (), limit: int = MAX_MATCHES) -> Q:
     """A filter on executions: the newest `limit` whose messages hold every word, whatever its accents or ending."""
-    return _matching("execution_id", project, text, thread_pks, limit)
-
-
-def _matching(column: str, project: Project, text: str, thread_pks: Sequence[int], limit: int) -> Q:
     words = list(dict.fromkeys(words_of(text[:MAX_QUERY_CHARS])))[:_MAX_WORDS]
     if not words:
         return Q(pk__in=[])
@@ -32,4 +28,4 @@ def _matching(column: str, project: Project, text: str, thread_pks: Sequence[int
         threads = threads.filter(pk__in=thread_pks)
         groups.append([thread_mark(pk) for pk in thread_pks])
     catch_up(threads, seconds=1)
-    return Q(pk__in=Passage.objects.filter(pk__in=newest_holding(groups, limit)).values(column))
+    return Q(pk__in=Passage.objects.filter(pk__in=newest_holding(groups, limit)).values("execution_id"))

@@ -8,7 +8,7 @@ Three things follow from a thread's rows, and every method here keeps them in st
 """
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -30,7 +30,6 @@ from memory.services.threads import search_index, totals
 
 # How far back a thread's latest time may lie, when saves give their turns other times than their loads did.
 _TURNS_OUT_OF_ORDER = 50
-_ANSWER_WITHIN = timedelta(minutes=5)
 
 
 class ThreadWriter:
@@ -116,28 +115,16 @@ class ThreadWriter:
         thread = self.thread
         if needs_answer:
             message.number = thread.received_count = thread.received_count + 1
-            self.start_waiting(message.at, now)
+            thread.start_waiting(message.at, now)
         message.save()
         thread.last_active_at = max(thread.last_active_at, message.at)
         thread.preview = clip(message.words, 200) if needs_answer else thread.preview
-
-    def start_waiting(self, since: datetime, now: datetime) -> None:
-        self.thread.waiting_since = self.thread.waiting_since or since
-        self.thread.answer_due_at = now + _ANSWER_WITHIN
-
-    def stop_waiting(self) -> None:
-        self.thread.waiting_since = self.thread.answer_due_at = None
 
     def hand_to_attendant(self, until: datetime, at_turn: Execution | None = None) -> None:
         """`at_turn` is the turn that the reports count the handoff with."""
         self.thread.attendant_until, self.thread.handoff_turn = max(until, self.thread.attendant_until or until), None
         if at_turn:
             self.update_turn(at_turn, handed_off=True)
-
-    def hand_to_agent(self, now: datetime) -> None:
-        self.thread.attendant_until = None
-        if self.thread.waiting_since:
-            self.start_waiting(self.thread.waiting_since, now)
 
     def store_calls(self, execution: Execution, events: Sequence[ToolEvent]) -> None:
         """Adds the new ones, as of the current revision, and rewrites the others."""

@@ -43,9 +43,9 @@ def settle_reply(
         replace_reply(writer, execution, request.delivered, was_visible=was_visible)
     if execution.received_count == thread.received_count and not execution.taken_by_turn:
         if execution.output:
-            writer.stop_waiting()
+            thread.stop_waiting()
         elif had_reply and execution.received_count:
-            writer.start_waiting(execution.at, now)
+            thread.start_waiting(execution.at, now)
 
 
 def _decide(

@@ -24,9 +24,12 @@ class CostForm(Form):
     rate = AmountField(label=gettext_lazy("One US dollar is worth"), min_value=0.0001)
 
 
-class OutcomeForm(ActionForm):
+class WhichOutcomeForm(ActionForm):
     outcome = TextField()
-    name = TextField()
+
+
+class OutcomeForm(WhichOutcomeForm):
+    name = TextField(label=gettext_lazy("Name"))
     tools = forms.Field(widget=forms.SelectMultiple, required=False)
 
 
@@ -54,7 +57,8 @@ def settings_page(request: ProjectRequest) -> HttpResponse:
 @owners_only
 @require_POST
 def change_outcome(request: ProjectRequest) -> HttpResponse:
-    given = OutcomeForm.read(request)
+    names = {outcome.id: outcome.name for outcome in report_settings(request.project.report).outcomes}
+    given = OutcomeForm.read(request, initial={"name": names.get(WhichOutcomeForm.read(request)["outcome"], "")})
     if given["action"] == "delete":
         outcomes.delete_outcome(project=request.project, outcome_id=given["outcome"], actor=request.actor)
     else:
@@ -95,7 +99,7 @@ def _page(request: ProjectRequest, form: CostForm, price_form: PriceForm) -> Htt
         "price_form": price_form,
         "settings": settings,
         "tools": sorted({*actions, *counted}),
-        "suggested": [(tool, tool.replace("_", " ").capitalize()) for tool in actions if tool not in counted],
+        "suggested": [tool for tool in actions if tool not in counted],
         "unpriced": sorted(
             {model for model, cost, tokens in recent[:_TURNS_LOOKED_AT] if model and tokens and cost is None}
         ),

@@ -3,6 +3,7 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from memory.engine.requests.readers import MAX_LABEL_CHARS, read_labels
@@ -78,14 +79,16 @@ def _done(request: ProjectRequest, thread: Thread, message: str) -> HttpResponse
 
 
 class FinishedForm(ActionForm):
-    text = TextField(max_length=editing.MAX_SUMMARY_CHARS)
+    text = TextField(label=gettext_lazy("Summary"), max_length=editing.MAX_SUMMARY_CHARS)
 
 
 @project_view()
 @require_POST
 def change_finished(request: ProjectRequest, pk: int, first_turn: int) -> HttpResponse:
-    thread, given = _thread(request, pk), FinishedForm.read(request)
+    thread = _thread(request, pk)
     conversation = get_object_or_404(thread.conversations.exclude(last_turn=None), first_turn=first_turn)
+    stored = conversation.summaries.order_by("-revision").values_list("text", flat=True).first()
+    given = FinishedForm.read(request, initial={"text": stored or ""})
     text = None if given["action"] == "again" else given["text"]
     editing.change_finished_summary(conversation=conversation, text=text, actor=request.actor)
     message = _("It is being written again. If that fails, this one stays.") if text is None else _("Saved.")

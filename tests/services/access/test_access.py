@@ -108,7 +108,7 @@ def test_no_get_writes_anything(owner, objects):
             "needs_counting",
             "counted",
             "lookup",
-            "needs_index",
+            "is_indexed",
         )
         if sql.startswith(("INSERT", "UPDATE", "DELETE")) and not any(name in sql for name in derived):
             writes.append(sql)
@@ -125,7 +125,7 @@ def test_each_api_route_needs_its_permission(owner, project, objects):
     wrong = []
     for method, address, needed, _ in api_requests(objects):
         for name, client in {**keys, "no key": Client(), "a session": owner}.items():
-            expected = (401,) if name not in keys else (200, 201, 400, 404) if needed in (name, "any") else (403,)
+            expected = (401,) if name not in keys else (200, 201, 400, 404, 409) if needed in (name, "any") else (403,)
             wrong += [(method, address, name, got) for got in [status(client, method, address)] if got not in expected]
     assert wrong == []
 

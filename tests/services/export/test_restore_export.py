@@ -38,7 +38,7 @@ def emptied(project):
 def content():
     """Every stored value but row numbers."""
     row_numbers = {"project_id", "thread_id", "execution_id", "contact_id", "conversation_id", "linked_to_id"}
-    row_numbers |= {"collection_id", "note_id", "base_id"}
+    row_numbers |= {"collection_id", "note_id", "base_id", "agent_version_id"}
     return {
         table: sorted(
             repr({k: v is None if k in row_numbers else v for k, v in row.items() if k not in LOCAL_COLUMNS})

@@ -80,7 +80,7 @@ def test_a_decision_needs_an_operator_of_the_project_and_a_real_status(api, othe
 
 
 @pytest.mark.parametrize(
-    ("path", "queries"), [("findings", 10), ("findings/tool_failed?tool=t0", 10), ("overview", 12)]
+    ("path", "queries"), [("findings", 10), ("findings/tool_failed?tool=t0", 10), ("overview", 13)]
 )
 def test_a_page_runs_the_same_queries_however_much_is_stored(api, owner, django_assert_num_queries, path, queries):
     for tools in (1, 6):

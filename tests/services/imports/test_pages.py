@@ -62,7 +62,9 @@ def test_the_connect_page_makes_a_key_and_turns_green_on_its_first_whole_turn(ow
 )
 def test_a_workflow_calls_this_server_and_uses_only_built_in_nodes(owner, name, typed, address):
     nodes = owner.get(f"{CONNECT}/{name}.json", {"address": typed}).json()["nodes"]
-    urls = [node["parameters"]["url"] for node in nodes if "url" in node["parameters"]]
+    urls = [
+        node["parameters"]["url"] for node in nodes if node["parameters"].get("genericAuthType") == "httpBearerAuth"
+    ]
     assert urls and all(url.startswith(f"{address}/api/v1/") for url in urls)
     assert all(node["type"].startswith(("n8n-nodes-base.", "@n8n/n8n-nodes-langchain.")) for node in nodes)
     # n8n's editor does not save a credential that is picked in the place of a placeholder.

@@ -15,7 +15,7 @@ LOG = "/p/salon/settings/audit"
 @pytest.fixture
 def events(owner, api, project):
     owner.post("/p/salon/keys", {"name": "<b>n8n", "permissions": "memory"})
-    owner.post("/p/salon/settings/privacy", {"redact_secrets": "on", "mask_personal_data": "on"})
+    owner.post("/p/salon/settings/privacy", {"redact_secrets": "on", "mask_personal_data": "on", "keep_media": "on"})
     api.save(input="Oi", output="Olá")
     api.post("erase", {"threadId": "t1"})
     audit(Project.objects.create(slug="shop", name="Shop"), "rui", Area.KEY, "Something of another project")

@@ -7,7 +7,7 @@ from memory.models.executions import Execution
 from memory.models.projects import Project
 from memory.models.storage import sql
 from memory.models.threads import Thread
-from memory.services.search.words import executions_matching, threads_matching
+from memory.services.search.words import executions_matching
 from memory.services.store.fulltext import purge_deleted_terms
 from memory.services.threads.locking import lock_thread
 
@@ -49,7 +49,6 @@ def test_the_limit_keeps_the_newest_and_threads_narrow_before_it(project):
     new = say(project, "b", "bicycle")
     assert found(project, "bicycle", limit=1) == {new}
     assert found(project, "bicycle", limit=1, thread_pks=[old.thread_id]) == {old}
-    assert Thread.objects.filter(threads_matching(project, "bicycle")).count() == 2
 
 
 def test_a_deleted_turn_leaves_no_term_behind(project):

@@ -36,7 +36,7 @@ def meanwhile(monkeypatch):
     """Runs a function once, between the model's answer and its storing."""
 
     def arrange(function):
-        complete, waiting = asking.complete, [function]
+        complete, waiting = asking.ask_for_json, [function]
 
         def interrupted(*arguments, **options):
             answer = complete(*arguments, **options)
@@ -44,7 +44,7 @@ def meanwhile(monkeypatch):
                 waiting.pop()()
             return answer
 
-        monkeypatch.setattr(asking, "complete", interrupted)
+        monkeypatch.setattr(asking, "ask_for_json", interrupted)
 
     return arrange
 

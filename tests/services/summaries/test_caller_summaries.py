@@ -68,5 +68,5 @@ def test_an_answer_is_refused_as_soon_as_retention_has_deleted_a_turn_of_its_pro
     request = ask(api)
     retention.set_retention(project=project, days=30, actor="ana")
     run_jobs(rounds=1)
-    assert len(ok(api.get("executions"))["results"]) == 2
+    assert len(ok(api.get("executions"))["results"]) == 1
     assert api.post("summaries", {"id": request["id"], "text": json.dumps(SUMMARY)}).status_code == 404

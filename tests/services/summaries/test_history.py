@@ -9,6 +9,7 @@ from memory.models.threads import Thread
 from memory.services.summaries.finished import CONVERSATION_JOB, summarize_quiet_conversations
 from memory.services.turns.closing import close_idle_conversations
 from tests.support.clients import ok, run_jobs
+from tests.support.model import SUMMARY
 
 QUOTE = "I need a quote for 40 wedding invitations"
 
@@ -179,3 +180,19 @@ def test_a_long_transcript_keeps_its_end_and_says_so(api):
         api.save(input=f"{number} " + "many words " * 700)
     [opened] = history(api, threadId="t1", open=close(api)["id"])
     assert opened["truncated"] and [line["turn"] for line in opened["transcript"]] == list(range(3, 10))
+
+
+def test_a_closed_conversations_summary_is_edited_and_written_again(api, owner, project, model):
+    def summary():
+        run_jobs()
+        return ok(api.post("history", {"threadId": "t1"}))["results"][0]["summary"]
+
+    api.turn("I want to book a haircut on Friday", "Sure")
+    ok(api.post("close", {"threadId": "t1"}))
+    written, address = summary(), f"/p/salon/threads/{project.threads.get().pk}/conversations/1/summary"
+    owner.post(address, {"text": "Prefers Marta."})
+    assert summary() == "Prefers Marta."
+    for answer, expected in (("not JSON", "Prefers Marta."), (SUMMARY, written)):
+        model.script(answer)
+        owner.post(address, {"action": "again"})
+        assert summary() == expected

@@ -4,8 +4,8 @@ from datetime import date
 from itertools import product
 
 from memory.engine.findings.amounts import add_up, is_a_slip, is_worked_out, is_written
+from memory.engine.findings.asides import around, is_an_aside, is_another_amount, near
 from memory.engine.findings.check import Check, at_call, at_reply
-from memory.engine.findings.claims import sentences
 from memory.engine.findings.evidence import sources
 from memory.engine.findings.review import History, MadeCall, Turn
 from memory.engine.languages import plain, says, stems
@@ -20,7 +20,6 @@ _MAX_VALUES = 12
 # In cents. A smaller number under `total` or `rate` is mostly a count or a percentage.
 _LEAST_AMOUNT = 1_000
 _KINDS: tuple[ValueKind, ...] = ("day", "hour", "amount")
-_SPAN = re.compile(r"(?:\d ?h\w{0,2}|:\d\d|[ap]m)\W{0,2} ?(?:[-–]|as|a|e|to|and) ?\W{0,2}$")
 # What was said, what the tool has in its place, and that tool's call.
 _Mismatches = Iterator[tuple[Value, Value, MadeCall]]
 
@@ -38,7 +37,7 @@ def mismatched_values(turn: Turn, history: History) -> Iterator[Finding]:
             details = {"said": _shown(said), "real": _shown(real), "variant": variant}
             message = {"turn": turn.number, "role": "message"}
             evidence = (
-                message if variant == "asked" else at_reply(turn, _around(said, turn)),
+                message if variant == "asked" else at_reply(turn, around(said, turn)),
                 at_call(call.past, "call"),
             )
             # Only the first kind is solid: a price or a time may also come from the agent's instructions.
@@ -56,8 +55,8 @@ def _reply_against_actions(turn: Turn, done: list[MadeCall], history: History) -
         every = [
             value for call, main in mains for value in (main if is_strict and main else of_kind(kind, call.values))
         ]
-        stray = [value for value in said if not value.is_among(every) and not _is_an_aside(value, turn)]
-        stray = [value for value in stray if kind != "amount" or not _is_another_amount(value, turn, history)]
+        stray = [value for value in said if not value.is_among(every) and not is_an_aside(value, turn)]
+        stray = [value for value in stray if kind != "amount" or not is_another_amount(value, turn, history)]
         if stray and not (kind == "amount" and add_up(every, said, turn)):
             yield from (
                 (stray[0], main[0], call) for call, main in mains if main and not any(v.is_among(said) for v in main)
@@ -114,7 +113,7 @@ def _reply_against_results(turn: Turn, history: History) -> _Mismatches:
     """The reply has a value that nothing gave, where a tool gave one for the same thing."""
     calls = [*turn.lookups, *turn.done][:_MAX_CALLS]
     for value in [value for value in turn.said if value.kind not in ("code", "link")][:_MAX_VALUES]:
-        if value.is_among([*turn.heard, *(v for call in calls for v in call.values)]) or _is_an_aside(value, turn):
+        if value.is_among([*turn.heard, *(v for call in calls for v in call.values)]) or is_an_aside(value, turn):
             continue
         if value.kind == "amount" and not is_written(value, sources(turn, history)):
             yield from _amounts_for_the_same(value, turn, history)
@@ -137,7 +136,7 @@ def _amounts_for_the_same(value: Value, turn: Turn, history: History) -> _Mismat
         named = [other for other in amounts if len(about & stems(other.about)) >= (1 if is_new else 2)]
         # A lookup made for this reply, with one figure that the reply leaves out, is where it should have come from.
         same = slips or named or (amounts if is_new and len(amounts) == 1 and call.past.kind == "read" else [])
-        is_a_row = bool(named) and is_new and len(said) > 1 and not says("talk.total", f"{label} {_near(value, turn)}")
+        is_a_row = bool(named) and is_new and len(said) > 1 and not says("talk.total", f"{label} {near(value, turn)}")
         if same and not is_worked_out(value, turn, history, is_a_total=not is_a_row):
             yield value, max(same, key=lambda other: len(about & stems(other.about))), call
 
@@ -179,36 +178,6 @@ def _just_spoken(turn: Turn, history: History, turns: int) -> list[Value]:
         (m.text, past.at.astimezone(turn.at.tzinfo)) for past in history.turns()[-turns:] for m in past.memo.messages
     ]
     return [*(value for text, at in said for value in spoken_values(text, at.date())), *turn.heard]
-
-
-def _is_an_aside(value: Value, turn: Turn) -> bool:
-    """A deadline, the end of a span, an offer in a question, or just "today"."""
-    before = turn.plain_reply[max(value.start - 14, 0) : value.start]
-    is_today = value.readings == (turn.at.date(),) and not any(map(str.isdigit, value.text))
-    is_deadline = says("talk.bound", before) and (value.kind == "day" or (value.kind == "hour" and not turn.done))
-    return (
-        is_today
-        or is_deadline
-        or bool(value.kind == "hour" and _SPAN.search(before))
-        or _around(value, turn).endswith("?")
-    )
-
-
-def _is_another_amount(value: Value, turn: Turn, history: History) -> bool:
-    """The change, a fee, or a new total that the action's own amount is only a part of."""
-    near = _near(value, turn)
-    is_a_total = says("talk.total", near) and not any(
-        says("keys.total", v.key) for call in turn.done for v in call.values
-    )
-    return says("talk.side_amount", near) or (is_a_total and is_worked_out(value, turn, history, is_a_total=True))
-
-
-def _near(value: Value, turn: Turn) -> str:
-    return turn.plain_reply[max(value.start - 24, 0) : value.start + len(value.text) + 14]
-
-
-def _around(value: Value, turn: Turn) -> str:
-    return next((found[0].strip() for found in sentences(turn.reply) if found.end() > value.start), value.text)
 
 
 def _shown(value: Value) -> str | dict[str, str]:

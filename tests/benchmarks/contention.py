@@ -1,0 +1,48 @@
+"""How long another thread's turn waits beside the heaviest things that the server accepts."""
+
+import itertools
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.benchmarks.report import Figure
+from tests.benchmarks.workload import Client, make_turn
+
+
+def beside_heavy_saves(target):
+    for saves, calls in ((1, 1000), (15, 100), (5, 1000)):
+        bodies = [_heavy_save(f"heavy-{saves}-{number}", calls) for number in range(saves)]
+        yield _longest_wait(
+            target, f"{saves} × a save of {calls:,} calls", [("POST", "/api/v1/save", body) for body in bodies]
+        )
+
+
+def beside_an_erasure(target, thread):
+    yield _longest_wait(
+        target,
+        "an erasure and the clearing of the files",
+        [("POST", "/api/v1/erase", json.dumps({"threadId": thread}))],
+        until_jobs_end=True,
+    )
+
+
+def _heavy_save(thread, calls):
+    made = [call for number in range(calls // 2) for call in make_turn(thread, number)["toolCalls"]]
+    return json.dumps(
+        make_turn(thread, 0)
+        | {"toolCalls": [call | {"output": call["output"] | {"note": "texto " * 950}} for call in made]}
+    ).encode()
+
+
+def _longest_wait(target, what, requests, *, until_jobs_end=False):
+    def send(request):
+        Client(target.server.port, target.key).timed(*request)
+        if until_jobs_end:
+            target.store.settle()
+
+    with ThreadPoolExecutor(len(requests)) as pool:
+        running, waits = [pool.submit(send, request) for request in requests], [0]
+        for number in itertools.takewhile(lambda _: not all(one.done() for one in running), itertools.count()):
+            waits += target.client.play(f"beside {what} {number // 20}", number % 20)
+        for one in running:
+            one.result()
+    return Figure(f"the slowest load or save beside {what}", max(waits), 1000, "ms")
