@@ -30,7 +30,7 @@ def test_an_export_brings_back_every_column_of_customers_text(api, project):
     one_of_everything(api, project)
     before, exported = stored(), export(api)
     assert all(before.values()), "Give `one_of_everything` a row in each table that holds customers' text"
-    for rows in (project.threads, project.contacts, project.collections):
+    for rows in (project.threads, project.contacts, project.collections, project.agent_versions):
         rows.all().delete()
     restore(project, exported)
     assert stored() == before

@@ -66,7 +66,7 @@ def test_no_page_shows_an_english_sentence_and_the_api_stays_in_english(api, own
     pages = [owner.get(address, headers=PORTUGUESE).text for address in addresses]
     pages.append(download(owner.get("/p/salon/export?format=html", headers=PORTUGUESE)).decode())
     # What the API answered is quoted as it was, and marked as English.
-    shown = re.sub(r'lang="en">[^<]*', "", "".join(pages))
+    shown = re.sub(r'lang="en">[^<]*|<pre id="[\w-]+" hidden>[^<]*', "", "".join(pages))
     sentences = [
         entry.msgid for entry in read_catalogue() if entry.msgid.count(" ") > 2 and entry.msgid != entry.msgstr
     ]

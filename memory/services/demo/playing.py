@@ -19,6 +19,7 @@ from memory.services.demo.script import Story, Turn
 from memory.services.findings.recording import mark_missing_saves
 from memory.services.knowledge.collections import add_notes, ensure_collection
 from memory.services.projects.audit import SERVER
+from memory.services.reports.outcomes import save_outcome
 from memory.services.store.transactions import write_transaction
 from memory.services.summaries.material import active_assignment
 from memory.services.summaries.versions import store_version
@@ -53,6 +54,9 @@ def add_demo() -> Project:
             for number, story in enumerate(stories):
                 _play(project, story, first_run=8000 + 20 * number)
             clinic.play(project)
+            save_outcome(
+                project=project, name="Agendamentos", tools=["create_booking", "criar_agendamento"], actor=SERVER
+            )
             _send_a_broken_load(project)
             mark_missing_saves()
             count_executions()

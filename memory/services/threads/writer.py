@@ -1,10 +1,7 @@
 """The one way to change a thread. Its lock hands out a `ThreadWriter`, and nothing else makes one.
 
-Three things follow from a thread's rows, and every method here keeps them in step:
-
-- the revision, which orders changes so that a replay can read the thread as it was;
-- the search index, which is told the first turn that it lacks;
-- the totals of the overview, which count a turn again when it is marked.
+Every method keeps three things in step: the revision, which lets a replay read the thread as it was; the search index,
+which is told the first turn that it lacks; and the overview's totals, which count a turn again when it is marked.
 """
 
 from collections.abc import Mapping, Sequence

@@ -9,7 +9,7 @@ from tests.benchmarks.invented import TRADES
 from tests.support.snapshots import built, snapshot_of
 
 # Add a line for each new version. An old line never changes.
-DIGESTS = {3: "dff647bc75e22c88", 4: ""}
+DIGESTS = {3: "dff647bc75e22c88", 4: "2dbb0841fed1366f"}
 BACKGROUND = {
     "summary": ActiveSummary("- Goal: swap the lamp\n- Paid with visa_1234", "model", 2),
     "corrections": (

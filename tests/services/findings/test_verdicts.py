@@ -328,3 +328,16 @@ def test_correcting_a_calls_status_changes_the_ledger_and_the_findings_and_can_b
 
     assert state("error") == ("error", ["unbacked_claim", "tool_failed"])
     assert state(None) == ("success", [])
+
+
+@pytest.mark.parametrize(("hour", "codes"), [("17h", ["mismatched_value"]), ("14h", [])])
+def test_a_time_in_utc_is_told_in_the_customers_zone(api, hour, codes):
+    booked = ("criar_evento", {"start": "2027-01-08T17:00:00Z"}, {"id": "ev_1001", "start": "2027-01-08T17:00:00Z"})
+    saved = api.save(
+        input="Pode marcar",
+        output=f"Agendado para sexta às {hour}.",
+        at="2027-01-04T12:00:00Z",
+        toolCalls=[dict(zip(("name", "input", "output"), booked, strict=True))],
+        settings={"timeZone": "America/Sao_Paulo"},
+    )
+    assert [found["code"] for found in saved["findings"]] == codes

@@ -4,7 +4,7 @@ from datetime import date
 from itertools import product
 
 from memory.engine.findings.amounts import add_up, is_a_slip, is_worked_out, is_written
-from memory.engine.findings.asides import around, is_an_aside, is_another_amount, near
+from memory.engine.findings.asides import is_an_aside, is_another_amount, sentence_around, words_near
 from memory.engine.findings.check import Check, at_call, at_reply
 from memory.engine.findings.evidence import sources
 from memory.engine.findings.review import History, MadeCall, Turn
@@ -37,7 +37,7 @@ def mismatched_values(turn: Turn, history: History) -> Iterator[Finding]:
             details = {"said": _shown(said), "real": _shown(real), "variant": variant}
             message = {"turn": turn.number, "role": "message"}
             evidence = (
-                message if variant == "asked" else at_reply(turn, around(said, turn)),
+                message if variant == "asked" else at_reply(turn, sentence_around(said, turn)),
                 at_call(call.past, "call"),
             )
             # Only the first kind is solid: a price or a time may also come from the agent's instructions.
@@ -136,7 +136,9 @@ def _amounts_for_the_same(value: Value, turn: Turn, history: History) -> _Mismat
         named = [other for other in amounts if len(about & stems(other.about)) >= (1 if is_new else 2)]
         # A lookup made for this reply, with one figure that the reply leaves out, is where it should have come from.
         same = slips or named or (amounts if is_new and len(amounts) == 1 and call.past.kind == "read" else [])
-        is_a_row = bool(named) and is_new and len(said) > 1 and not says("talk.total", f"{label} {near(value, turn)}")
+        is_a_row = (
+            bool(named) and is_new and len(said) > 1 and not says("talk.total", f"{label} {words_near(value, turn)}")
+        )
         if same and not is_worked_out(value, turn, history, is_a_total=not is_a_row):
             yield value, max(same, key=lambda other: len(about & stems(other.about))), call
 
