@@ -57,4 +57,6 @@ $(BIN)/python:
 $(VENV)/%.installed: requirements/%.txt | $(BIN)/python
 	@echo "Installing $< into $(VENV)…"
 	@$(INSTALL) --no-deps --requirement $<
+	@printf '#!/bin/sh\nexec "%s" "%s" "$$@"\n' "$(abspath $(BIN))/python" "$(CURDIR)/manage.py" > $(BIN)/tembory
+	@chmod +x $(BIN)/tembory
 	@touch $@

@@ -41,8 +41,8 @@ def test_what_was_left_out_is_explained_and_a_replay_brings_it_back(page):
     expect(page.locator("#panel")).to_contain_text("Older than the last 2 tool calls")
     expect(page.locator("#panel")).to_contain_text("Turn 1 · Tool result get_order")
 
-    page.get_by_label("Explain an id or any text").fill("Trail backpack")
+    page.get_by_label("Explain an id or any text").fill("Maia depot")
     page.keyboard.press("Enter")
     expect(page.locator("#explanation")).to_contain_text("Not in the context")
     page.get_by_role("link", name="Replay with that setting").click()
-    expect(page.locator("#panel .change.ok").filter(has_text="Trail backpack")).to_be_visible()
+    expect(page.locator("#panel .change.ok").filter(has_text="Maia depot")).to_be_visible()

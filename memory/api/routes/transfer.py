@@ -120,7 +120,8 @@ def import_history(call: Call, options: Annotated[JsonObject, Fields(dict, _IMPO
             file, options = found[0].file, options | named_fields(fields)
         record = import_upload(project=call.project, file=file, options=options, actor=call.actor)
     job = _import_reply(call, record)
-    if record.error:
+    # An error workflow posts every failed execution, also one that failed before its agent ran.
+    if record.error and not (record.format == "n8n_executions" and record.skips):
         return reply(job | {"detail": error_text(record.error), "field": record.error["field"]}, 400)
     return reply(job, 200 if record.has_ended else 202)
 

@@ -14,6 +14,7 @@ def _order(order_id: str, status: str = "shipped") -> JsonObject:
         {"itemId": "it_5548", "name": "Steel bottle", "price": 19.5},
     ]
     order = {"orderId": order_id, "status": status, "trackingCode": f"TRK{order_id[-5:]}X", "items": items}
+    order["packedIn"] = "the Maia depot"
     return call("get_order", {"orderId": order_id}, {"data": order}, 150)
 
 

@@ -63,7 +63,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     if form:
         login(request, user, backend="django.contrib.auth.backends.ModelBackend")
     request.session[_JOINED] = token_digest(token)
-    return redirect("threads", invitation.project.slug) if invitation.project else redirect("home")
+    return redirect("project", invitation.project.slug) if invitation.project else redirect("home")
 
 
 @never_cache

@@ -22,7 +22,7 @@ _SETTINGS = {"max_chars": "maxChars", "last_turns": "lastTurns"}
 
 
 class RerunForm(TrialForm):
-    runs = forms.IntegerField(label=_("Answers"), min_value=1, max_value=running.MAX_RUNS)
+    runs = forms.IntegerField(label=_("How many answers"), min_value=1, max_value=running.MAX_RUNS)
     max_chars = forms.IntegerField(
         label=_("Characters of memory"),
         required=False,

@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.utils.html import strip_tags
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
@@ -95,7 +96,9 @@ def channel_page(request: ProjectRequest) -> HttpResponse:
 def handoff(request: ProjectRequest, pk: int) -> HttpResponse:
     thread = hand_off(thread=get_thread(request, pk), to=HandoffForm.read(request)["to"], actor=request.actor)
     if thread.has_attendant():
-        message = _("The agent is silent in this thread until %(time)s.") % {"time": when(thread.attendant_until)}
+        message = _("The agent is silent in this thread until %(time)s.") % {
+            "time": strip_tags(when(thread.attendant_until))
+        }
     else:
         message = _("The agent answers the customer's next message.")
     return done(request, message, thread.get_absolute_url())

@@ -1,7 +1,9 @@
+from datetime import date
 from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
@@ -23,6 +25,12 @@ class KeyForm(Form):
 
 class EditKeyForm(KeyForm):
     last_day = DayField(label=_("Last day on which it works"), help_text=_("Leave it empty for no end."))
+
+    def clean_last_day(self) -> date | None:
+        day: date | None = self.cleaned_data["last_day"]
+        if day and day < timezone.localdate() and day != self.initial["last_day"]:
+            raise forms.ValidationError(_("This day has passed. To stop the key now, revoke it."))
+        return day
 
 
 class NewKeyForm(KeyForm):

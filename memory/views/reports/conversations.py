@@ -38,4 +38,6 @@ def transcript(request: ProjectRequest, pk: int) -> HttpResponseBase:
         said += [
             (row.at, "user", row.words) for row in thread.received.filter(execution=None).order_by("at")[:_TURNS_SHOWN]
         ]
-    return page(request, "reports/transcript.html", paging | {"thread": thread, "said": said})
+    return page(
+        request, "reports/transcript.html", paging | {"thread": thread, "said": sorted(said, key=lambda line: line[0])}
+    )

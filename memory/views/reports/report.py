@@ -61,7 +61,13 @@ def report_page(request: ProjectRequest) -> HttpResponse:
     )
     if given.get("format") == "csv":
         return _spreadsheet(
-            request, days, earlier, [*lines, *(Line(_(TOPICS[row.key]), "", row.threads, None) for row in topics)]
+            request,
+            days,
+            earlier,
+            [
+                *lines,
+                *(Line(_("Topic: %(name)s") % {"name": _(TOPICS[row.key])}, "", row.threads, None) for row in topics),
+            ],
         )
     context = {
         "days": form if form.errors else DayRange(initial={"first_day": days.first, "last_day": days.last}),

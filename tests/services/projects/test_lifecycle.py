@@ -6,8 +6,9 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 from django.test import Client
 
-from memory.models.projects import Project
+from memory.models.projects import Project, Role
 from memory.services.access.keys import create_key
+from memory.services.access.members import invite
 from tests.support.clients import PASSWORD, ok, run_jobs, sign_in
 from tests.support.traffic import one_of_everything, tables_holding
 
@@ -45,10 +46,16 @@ def test_a_removed_members_keys_are_revoked_unless_kept(owner, project, keep):
     assert key.is_active == keep
 
 
-def test_a_key_is_given_an_end_and_has_it_lifted(api, owner, project):
-    for day, status in (("2020-01-01", 401), ("", 200)):
+def test_a_key_is_given_an_end_that_has_not_passed_and_has_it_lifted(api, owner, project):
+    for day, end in (("2020-01-01", None), ("2999-01-01", "2999-01-02T00:00:00.000Z"), ("", None)):
         owner.post(f"/p/salon/keys/{project.keys.get().pk}", {"name": "n8n", "last_day": day})
-        assert api.get("whoami").status_code == status
+        assert ok(api.get("whoami"))["expiresAt"] == end
+
+
+def test_a_client_who_joins_arrives_at_the_report(project, client):
+    account = {"username": "dra-ana", "password1": PASSWORD, "password2": PASSWORD}
+    joined = client.post(invite(project=project, role=Role.CLIENT, actor="ana"), account, follow=True)
+    assert (joined.status_code, joined.request["PATH_INFO"]) == (200, "/p/salon/overview/report")
 
 
 def test_a_username_may_be_typed_in_any_case(db):

@@ -100,7 +100,9 @@ function subRuns(context: Context, agent: string, runIndex: number, port: string
 
 /** What a sub-agent's own model or tools did for this run of it. They may start before its record does. */
 function runsUnder(context: Context, { node, run }: ToolRun, port: string): ToolRun[] {
-  const ends = (context.runExecutionData?.resultData.runData[node] ?? []).map((one) => one.startTime + one.executionTime);
+  const ends = (context.runExecutionData?.resultData.runData[node] ?? []).map(
+    (one) => one.startTime + one.executionTime,
+  );
   const until = run.startTime + run.executionTime;
   const after = Math.max(0, ...ends.filter((end) => end < until));
   return runsOf(context, [node], port, after, until).filter((inner) => inner.node !== node);
@@ -132,7 +134,11 @@ function nameAndInput(context: Context, nodeName: string, run: ITaskData) {
   const input = jsonOf(run.inputOverride?.ai_tool)[0] ?? {};
   const node = toolNodes(context, run.source[0]?.previousNode ?? "").find(({ name }) => name === nodeName);
   const { operation, method, toolDescription, description } = node?.parameters ?? {};
-  const known = { nodeType: node?.type, operation: fixed(operation ?? method), description: fixed(toolDescription ?? description) };
+  const known = {
+    nodeType: node?.type,
+    operation: fixed(operation ?? method),
+    description: fixed(toolDescription ?? description),
+  };
   const { tool, ...rest } = input;
   if (tool && /mcp/i.test(node?.type ?? "")) {
     return { name: String((tool as IDataObject).name ?? tool), input: rest, ...known };

@@ -86,7 +86,12 @@ export class Turn {
   }
 
   private async postSave(): Promise<Reply> {
-    const reply = await this.post("save", { ...agentAndUsage(this.context, this.runIndex), ...this.request.save, ...this.body, id: this.id });
+    const reply = await this.post("save", {
+      ...agentAndUsage(this.context, this.runIndex),
+      ...this.request.save,
+      ...this.body,
+      id: this.id,
+    });
     this.settled = true;
     return reply;
   }
