@@ -19,6 +19,7 @@ from memory.engine.values import Json, fold
 MAX_RULES = 50
 MAX_TEXT_CHARS = 500
 MAX_HOURS = 24 * 365
+QUOTES = '"“”'
 # A save does bounded work, however long the reply.
 _REPLY_CHARS = 20_000
 RuleKind: TypeAlias = Literal["never_says", "only_after", "at_most_once", "sentence"]
@@ -47,7 +48,16 @@ class Rule(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def phrases(self) -> list[str]:
-        return [line.strip() for line in self.text.splitlines() if fold(line).strip()]
+        lines = (line.strip().strip(QUOTES).strip() for line in self.text.splitlines())
+        return [line for line in lines if fold(line).strip()]
+
+
+def looks_like_a_list(line: str) -> bool:
+    """As one phrase, "cura, milagre" would never be found. Quotes say that it is one, and "R$ 0,00" is a number."""
+    return (
+        re.search(r"[,;](?!\d)|(?<!\d)[,;]", re.sub(rf"\A[{QUOTES}][^{QUOTES}]*[{QUOTES}]\Z", "", line.strip()))
+        is not None
+    )
 
 
 def read_rules(stored: Json) -> list[Rule]:

@@ -8,7 +8,7 @@ from django.utils.functional import Promise
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from memory.engine.review.rules import MAX_HOURS, MAX_TEXT_CHARS, Rule, RuleKind, is_same_tool
+from memory.engine.review.rules import MAX_HOURS, MAX_TEXT_CHARS, Rule, RuleKind, is_same_tool, looks_like_a_list
 from memory.views.forms import Form, TextField
 
 
@@ -44,6 +44,15 @@ class _NeverSaysForm(Form):
             "Only whole words count, unless you end one with a star: guarant* finds guaranteed."
         ),
     )
+
+    def clean_text(self) -> str:
+        text: str = self.cleaned_data["text"]
+        if line := next(filter(looks_like_a_list, text.splitlines()), None):
+            raise forms.ValidationError(
+                _("“%(line)s” looks like a list. Give each phrase its own line, or put a single phrase in quotes."),
+                params={"line": line.strip()},
+            )
+        return text
 
 
 class _OnlyAfterForm(_HoursForm):

@@ -37,6 +37,17 @@ def test_forbidden_words_are_found_whole_in_any_case_or_accent(api, owner, reply
     assert bool(broken(api.turn("Tem cura?", reply))) == is_broken
 
 
+@pytest.mark.parametrize("text", ["cura, milagre", "cura;milagre", '"cura", "milagre"', "grátis\ncura,"])
+def test_a_list_on_one_line_is_refused_as_ambiguous(owner, text):
+    assert "looks like a list" in owner.post(f"{RULES}/new/never_says", {"text": text}).text
+
+
+@pytest.mark.parametrize("text", ["“sim, senhor”", "R$ 0,00"])
+def test_a_comma_in_quotes_or_in_a_number_is_part_of_the_phrase(api, owner, text):
+    add(owner, "never_says", text=text)
+    assert (bool(broken(api.turn("a", "Sim, senhor: R$ 0,00"))), bool(broken(api.turn("b", "Sim")))) == (True, False)
+
+
 def test_a_tool_may_only_follow_a_call_of_the_other_that_did_not_fail(api, owner):
     add(owner, "only_after", tool="Gerar Cobrança", after="consultar agenda")
     failed = ("Consultar_Agenda", {}, {"error": "timeout"})
