@@ -109,6 +109,7 @@ def test_joining_twice_signs_in_and_reports_no_failure(project, answer_arrived):
     form.send(newcomer)
     if not answer_arrived:
         newcomer.cookies.clear()
-    assert form.send(newcomer)["Location"] == "/p/salon/threads"
-    assert newcomer.get("/p/salon/threads").status_code == 200
+    assert form.send(newcomer)["Location"] == "/p/salon/"
+    landed = newcomer.get("/p/salon/", follow=True)
+    assert (landed.status_code, landed.request["PATH_INFO"]) == (200, "/p/salon/threads")
     assert newcomer.get(link, follow=True).status_code == 200
