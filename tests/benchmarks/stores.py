@@ -8,6 +8,7 @@ import tempfile
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 
+import sqlcipher3
 from django.apps import apps
 from django.db import models
 
@@ -34,6 +35,13 @@ class Store(Deployment):
 
     def copy_tables(self):
         """Another commit's program makes its own tables."""
+
+    def connect(self):
+        if not (key := self.variables.get("STORE_KEY")):
+            return super().connect()
+        connection = sqlcipher3.connect(self.data_dir / "tembory.sqlite3", timeout=60, isolation_level=None)
+        connection.execute(f"PRAGMA key=\"x'{key}'\"")
+        return connection
 
     def copy_of(self, seed):
         shutil.copytree(seed.data_dir, self.data_dir)
