@@ -1,14 +1,17 @@
-"""The queries of load and save, and how much the database does to answer them."""
+"""The queries of load, save and the report, and how much the database does to answer them."""
 
 from contextlib import contextmanager
+from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.utils import timezone
 
 from memory.models.executions import Execution
 from memory.models.storage import sql
 from memory.models.threads import Thread
 from memory.models.tool_events import FactEntry, ToolEvent
+from memory.services.reports.client_report import Days, report
 from tests.benchmarks.workload import make_turn
 
 TURNS = 60
@@ -88,3 +91,16 @@ def test_a_thread_of_20_000_messages_costs_what_one_that_just_fills_the_budget_d
     for in_short, in_long in zip(short, long, strict=True):
         assert in_long["queries"] == in_short["queries"]
         assert 0 < in_long["work"] < 1.5 * in_short["work"]
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by statistics, which a test's store lacks")
+def test_the_report_s_work_grows_only_in_step_with_its_conversations(api, project):
+    work, today = [], timezone.now().date()
+    for batch in range(2):
+        for number in range(40):
+            api.save(threadId=f"{batch}-{number}", input="Oi", output="Olá")
+        with watching() as seen:
+            counted = report(project, Days(today - timedelta(days=2), today + timedelta(days=2))).conversations
+        assert counted == 40 * (batch + 1)
+        work.append(seen["work"])
+    assert work[1] < 2.3 * work[0]

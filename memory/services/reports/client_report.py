@@ -39,11 +39,14 @@ class Days:
         first = eve.replace(day=1)
         return Days(first, min(eve, first + (today - self.first)) if self.first <= today < self.last else eve)
 
-    def turns(self, project: Project) -> QuerySet[Execution]:
+    def holding(self, project: Project) -> Q:
         start, end = (
             datetime.combine(day, time(), project.zone) for day in (self.first, self.last + timedelta(days=1))
         )
-        return Execution.objects.filter(project=project, at__gte=start, at__lt=end)
+        return Q(at__gte=start, at__lt=end)
+
+    def turns(self, project: Project) -> QuerySet[Execution]:
+        return Execution.objects.filter(self.holding(project), project=project)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +64,10 @@ class Report:
 
 def report(project: Project, days: Days) -> Report:
     turns = days.turns(project)
-    its_turns = turns.filter(thread=OuterRef("thread"), turn__gte=OuterRef("first_turn"))
+    # Naming the project here would have SQLite read the whole period again for each conversation.
+    its_turns = Execution.objects.filter(
+        days.holding(project), thread=OuterRef("thread"), turn__gte=OuterRef("first_turn")
+    )
     bounded = its_turns.filter(turn__lte=OuterRef("last_turn"))
 
     def having(condition: Q) -> Q:
