@@ -6,6 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.benchmarks.report import Figure
 from tests.benchmarks.workload import Client, make_turn
+from tests.support.server import wait_until
+
+_CLEARING = "SELECT 1 FROM memory_job WHERE kind IN ('erase', 'compact') AND status IN ('pending', 'running')"
 
 
 def beside_heavy_saves(target):
@@ -21,7 +24,7 @@ def beside_an_erasure(target, thread):
         target,
         "an erasure and the clearing of the files",
         [("POST", "/api/v1/erase", json.dumps({"threadId": thread}))],
-        until_jobs_end=True,
+        until_cleared=True,
     )
 
 
@@ -33,11 +36,11 @@ def _heavy_save(thread, calls):
     ).encode()
 
 
-def _longest_wait(target, what, requests, *, until_jobs_end=False):
+def _longest_wait(target, what, requests, *, until_cleared=False):
     def send(request):
         Client(target.server.port, target.key).timed(*request)
-        if until_jobs_end:
-            target.store.settle()
+        if until_cleared:
+            wait_until(lambda: not target.store.rows(_CLEARING), "the files to be cleared", seconds=900)
 
     with ThreadPoolExecutor(len(requests)) as pool:
         running, waits = [pool.submit(send, request) for request in requests], [0]
