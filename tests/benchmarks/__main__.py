@@ -63,7 +63,9 @@ def bodies(_options, postgres, _seed):
 
 def waits(_options, postgres, _seed):
     with Store(postgres) as store:
-        yield from contention.beside_heavy_saves(latency.Target(store, store.key()))
+        target = latency.Target(store, store.key("salon"))
+        yield from contention.beside_heavy_saves(target)
+        yield from contention.beside_bulk_jobs(target)
 
 
 def extras(options, postgres, _seed):

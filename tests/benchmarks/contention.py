@@ -3,6 +3,7 @@
 import itertools
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from tests.benchmarks.report import Figure
 from tests.benchmarks.workload import Client, make_turn
@@ -14,18 +15,27 @@ _CLEARING = "SELECT 1 FROM memory_job WHERE kind IN ('erase', 'compact') AND sta
 def beside_heavy_saves(target):
     for saves, calls in ((1, 1000), (15, 100), (5, 1000)):
         bodies = [_heavy_save(f"heavy-{saves}-{number}", calls) for number in range(saves)]
-        yield _longest_wait(
-            target, f"{saves} × a save of {calls:,} calls", [("POST", "/api/v1/save", body) for body in bodies]
-        )
+        works = [partial(_post, target, "save", body) for body in bodies]
+        yield _longest_wait(target, f"{saves} × a save of {calls:,} calls", *works)
+
+
+def beside_bulk_jobs(target):
+    store, file = target.store, target.store.folder / "export.jsonl"
+    store.key("copy")
+    commands = {
+        "an export": ("export", "--project", "salon", "--output", file),
+        "an import": ("import", file, "--project", "copy"),
+    }
+    for what, arguments in commands.items():
+        yield _longest_wait(target, what, partial(store.run, *arguments))
 
 
 def beside_an_erasure(target, thread):
-    yield _longest_wait(
-        target,
-        "an erasure and the clearing of the files",
-        [("POST", "/api/v1/erase", json.dumps({"threadId": thread}))],
-        until_cleared=True,
-    )
+    def erase():
+        _post(target, "erase", json.dumps({"threadId": thread}))
+        wait_until(lambda: not target.store.rows(_CLEARING), "the files to be cleared", seconds=900)
+
+    yield _longest_wait(target, "an erasure and the clearing of the files", erase)
 
 
 def _heavy_save(thread, calls):
@@ -36,14 +46,13 @@ def _heavy_save(thread, calls):
     ).encode()
 
 
-def _longest_wait(target, what, requests, *, until_cleared=False):
-    def send(request):
-        Client(target.server.port, target.key).timed(*request)
-        if until_cleared:
-            wait_until(lambda: not target.store.rows(_CLEARING), "the files to be cleared", seconds=900)
+def _post(target, route, body):
+    Client(target.server.port, target.key).timed("POST", f"/api/v1/{route}", body)
 
-    with ThreadPoolExecutor(len(requests)) as pool:
-        running, waits = [pool.submit(send, request) for request in requests], [0]
+
+def _longest_wait(target, what, *works):
+    with ThreadPoolExecutor(len(works)) as pool:
+        running, waits = [pool.submit(work) for work in works], [0]
         for number in itertools.takewhile(lambda _: not all(one.done() for one in running), itertools.count()):
             waits += target.client.play(f"beside {what} {number // 20}", number % 20)
         for one in running:
