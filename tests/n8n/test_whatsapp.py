@@ -98,6 +98,27 @@ def test_a_reply_with_another_day_is_replaced_and_one_booking_stands(chat, world
     assert chat.turns()[0]["gate"]["findings"] == ["mismatched_value"]
 
 
+def test_the_memory_node_joins_the_received_turn_and_the_gate_still_decides(build, n8n, world, tembory):
+    workflow = build.shipped("whatsapp-evolution")
+    options = workflow.node("AI Agent")["parameters"]["options"]
+    options["systemMessage"] = options["systemMessage"].split("{{ $json.context")[0]
+    received = "={{{{ $('Receive').first().json.{} }}}}".format
+    build.add_memory(
+        workflow,
+        "AI Agent",
+        threadId=received("threadId"),
+        contactId=received("contactId"),
+        input="={{ $('Load memory').first().json.input }}",
+        options={"messageId": received("messageId")},
+    )
+    chat = Chat(n8n.publish(workflow), world, tembory)
+    chat.write("#lie pode marcar")
+    assert (chat.replies(), world.shop_calls) == (["Seu corte está agendado."], ["create_booking"])
+    chat.write("obrigada")
+    assert chat.replies()[1:] == ["Resposta a obrigada"] and len(chat.turns()) == 3
+    assert "bk_9001" in world.prompts[-1].text and "Agendado!" not in world.prompts[-1].text
+
+
 def test_audio_a_photo_a_redelivery_a_status_and_a_hidden_id(chat, world):
     lid, photo = f"2087{chat.phone[2:]}@lid", chat.event({"imageMessage": {"caption": "esse dente"}})
     steps = [

@@ -110,7 +110,9 @@ def _same_turn(thread: Thread, request: LoadRequest, waiting: list[Execution]) -
         return answered
     same_run = matching.by_run_id(thread, request.address) if waiting else []
     for execution in (*same_message, *same_run):
-        same = execution.node_id == request.address.node_id and execution.input == request.input
+        # A turn that took received messages belongs to no agent yet, so a memory node in the same run joins it.
+        is_open = execution.received_count is not None and not execution.node_id and execution in same_run
+        same = (is_open or execution.node_id == request.address.node_id) and execution.input == request.input
         if same and not execution.is_saved and not matching.contradicts(execution, request.address, request.input):
             return execution
     return None

@@ -135,6 +135,14 @@ def test_a_wrong_day_beside_a_booking_is_replaced_and_never_retried(api, project
     assert receive(api, "b", "ok", at=MONDAY)["reason"] == "attendant"
 
 
+def test_a_memory_node_joins_the_received_turn_of_its_own_run(api):
+    receive(api, "a", "pode marcar")
+    loaded = api.load(messageId="a", runId="7")
+    by_node = {"messageId": "a", "nodeId": "agent", "input": "pode marcar"}
+    assert api.load(**by_node, runId="7")["id"] == loaded["id"]
+    assert api.load(**by_node, runId="8")["id"] != loaded["id"]
+
+
 def test_a_turn_that_the_memory_node_saved_can_still_be_gated(api):
     loaded = start(api, "a", "pode marcar sexta 9h")
     api.save(id=loaded["id"], output="Agendado! Zebrina te espera.", toolCalls=[])
