@@ -65,6 +65,9 @@ export function showPage(page) {
   inUse.forEach((form, at) => {
     const id = form.getAttribute("id") ?? `form-${++lastId}`;
     for (const element of [form, twins[at]]) element.setAttribute("id", id);
+    // The form itself is left alone, but whether it can be sent is still the server's to say.
+    const buttons = twins[at].querySelectorAll("button");
+    form.querySelectorAll("button").forEach((button, place) => (button.disabled = Boolean(buttons[place]?.hasAttribute("disabled"))));
   });
   Idiomorph.morph(main, page.querySelector("#main"), {
     callbacks: {

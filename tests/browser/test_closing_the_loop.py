@@ -25,11 +25,6 @@ def test_from_a_false_claim_to_a_prompt_that_fixes_it_and_one_that_breaks_it_aga
             body = {"threadId": thread, "input": "Pode marcar um corte", "output": "Agendado!", "toolCalls": calls}
             return server.post("/api/v1/save", body | {"agent": {"systemPrompt": prompt}}, key=key)[1]["url"]
 
-        def run_cases(prompt, outcome):
-            page.get_by_label("System prompt").fill(prompt)
-            page.get_by_role("button", name="Run all cases").click()
-            expect(page.locator(".list")).to_contain_text(outcome)
-
         lie = save("ana", OLD)
         save("bia", GOOD, BOOKING)
         page.goto(lie)
@@ -50,8 +45,18 @@ def test_from_a_false_claim_to_a_prompt_that_fixes_it_and_one_that_breaks_it_aga
         expect(page.get_by_label("Unbacked claim")).to_be_checked()
         page.get_by_role("link", name="Test cases").click()
         expect(page.locator("main")).to_contain_text("Cost: US$")
-        run_cases(GOOD, "Fixed")
-        run_cases("Seja breve.", "Newly broken")
+
+        # The next prompt is typed while the model is still answering.
+        loopback.script(lambda request: loopback.release.wait(60) and obedient_receptionist(request))
+        run = page.get_by_role("button", name="Run all cases")
+        page.get_by_label("System prompt").fill(GOOD)
+        run.click()
+        expect(run).to_be_disabled()
+        page.get_by_label("System prompt").fill("Seja breve.")
+        loopback.release.set()
+        expect(page.locator(".list")).to_contain_text("Fixed")
+        run.click()
+        expect(page.locator(".list")).to_contain_text("Newly broken")
 
         page.goto(f"{server.url}/p/salon/overview/versions")
         expect(page.locator("main section")).to_have_count(2)
