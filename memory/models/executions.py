@@ -119,6 +119,9 @@ class Execution(models.Model):
                 fields=["agent_version", "at"], name="execution_by_version", condition=Q(agent_version__isnull=False)
             ),
             models.Index(fields=["id"], name="execution_uncounted", condition=Q(needs_counting=True)),
+            models.Index(
+                fields=["project", "id"], name="execution_uncounted_by_project", condition=Q(needs_counting=True)
+            ),
         ]
 
     def get_absolute_url(self) -> str:

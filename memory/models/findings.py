@@ -20,6 +20,9 @@ class Finding(models.Model):
         DISMISSED = "dismissed", _("Dismissed")
         MUTED = "muted", _("Muted")
 
+    # Dismissed and muted findings were judged not to matter.
+    COUNTED = (Status.OPEN, Status.RESOLVED)
+
     class Source(models.TextChoices):
         RULE = "rule"
         MODEL = "model"

@@ -1,15 +1,26 @@
-"""Running totals, so that the overview and the inbox never scan executions."""
+"""Running totals, so that the overview, the inbox and the report never scan executions."""
+
+from datetime import UTC, date, datetime, time
 
 from django.db import models
 
 from memory.models.projects import Project
 
+# The start of the totals for all time.
+EVER = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def day_start(day: date) -> datetime:
+    return datetime.combine(day, time(), UTC)
+
 
 class Rollup(models.Model):
     class Span(models.TextChoices):
-        # In UTC, and never by the day, so that the totals hold whatever the project's time zone is or becomes.
+        # In UTC, so these hold whatever the project's time zone is or becomes.
         HOUR = "hour"
-        # One row for all time, kept for findings only.
+        # A day in the project's time zone, stored as that date's midnight in UTC. A new zone has them counted again.
+        DAY = "day"
+        # One row for all time.
         EVER = "ever"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)

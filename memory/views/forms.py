@@ -6,8 +6,9 @@ from typing import Any, Self
 from django import forms
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, QueryDict
-from django.utils.formats import number_format
+from django.utils.formats import get_format, number_format
 from django.utils.html import format_html
+from django.utils.translation import gettext as _
 
 from memory.engine.errors import Refusal
 from memory.engine.values import clean_text
@@ -87,6 +88,10 @@ class AmountField(forms.FloatField):
         return number_format(value) if isinstance(value, float) else value
 
     def to_python(self, value: Any) -> Any:
+        grouped, point = _THOUSANDS.fullmatch(str(value).strip()), get_format("DECIMAL_SEPARATOR")
+        if grouped and grouped[1] != point:
+            readings = {"whole": re.sub(r"\D", "", value), "part": value.replace(grouped[1], point, 1)}
+            raise forms.ValidationError(_("This can be read in two ways. Write %(whole)s or %(part)s.") % readings)
         return super().to_python(value.replace(",", ".") if isinstance(value, str) else value)
 
 

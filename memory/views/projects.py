@@ -17,6 +17,7 @@ from memory.models.findings import Finding
 from memory.models.projects import Project, Role
 from memory.services.projects.lifecycle import create_project
 from memory.services.reports.client_report import Days, report
+from memory.services.threads import totals
 from memory.views.access import ProjectRequest, project_view, visible_projects
 from memory.views.forms import Form
 from memory.views.middleware import browser_zone
@@ -70,5 +71,5 @@ def _this_month(project: Project) -> JsonObject:
         "waiting": project.threads.filter(waiting_since__lt=now - timedelta(minutes=5)).count(),
         "is_silent": last_active < now - timedelta(days=3),
     }
-    month = report(project, Days.month_of(now.astimezone(project.zone).date()))
+    month = totals.catch_up(project) and report(project, Days.month_of(now.astimezone(project.zone).date()))
     return row | signs | {"month": month, "needs_attention": any(signs.values())}

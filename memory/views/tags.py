@@ -14,7 +14,9 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext
 from django.utils.translation import gettext as _
 
+from memory.engine.agents.report_settings import report_settings
 from memory.engine.values import Json
+from memory.models.projects import Project
 from memory.services.upkeep import health
 from memory.views import navigation, readable, sentences, wording
 from memory.views.forms import Field, Form, TextField
@@ -125,7 +127,18 @@ def _time(moment: datetime, text: str) -> str:
 
 @register.filter
 def dollars(cost: float | None) -> str:
-    return gettext("unknown") if cost is None else f"US$ {floatformat(cost, '4g' if 0 < cost < 0.1 else '2g')}"
+    return _amount(cost, "US$")
+
+
+@register.filter
+def money(cost: float | None, project: Project) -> str:
+    """US dollars in the project's currency."""
+    settings = report_settings(project.report)
+    return _amount(cost and cost * settings.rate, settings.currency)
+
+
+def _amount(value: float | None, symbol: str) -> str:
+    return gettext("unknown") if value is None else f"{symbol} {floatformat(value, '4g' if 0 < value < 0.1 else '2g')}"
 
 
 @register.simple_tag

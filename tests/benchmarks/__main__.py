@@ -12,7 +12,7 @@ import django
 
 from tests.benchmarks import contention, footprint, growth, latency, pages
 from tests.benchmarks.report import HEADER
-from tests.benchmarks.stores import SEED_EXECUTIONS, Store, multiply, play_seed, program_at
+from tests.benchmarks.stores import SEED_EXECUTIONS, Store, multiply, play_seed, program_at, scatter
 
 SMALL = 10_000
 
@@ -45,6 +45,19 @@ def size(options, postgres, seed):
         yield from latency.against_small_store(small, large, rounds=options.rounds, label=label)
         yield from pages.pages_against_small_store(small, large, repeats=options.rounds, label=label)
         yield from contention.beside_an_erasure(large, "sized-0")
+
+
+def totals(options, postgres, seed):
+    """The pages that read the running totals, once the worker has counted every turn itself."""
+    source, key = seed()
+    with Store(postgres) as small_store, Store(postgres) as large_store:
+        targets = []
+        for store, executions in ((small_store, SMALL), (large_store, options.executions)):
+            targets.append(latency.Target(scatter(multiply(store.copy_of(source), executions)), key))
+            store.settle()
+        chosen = {name: pages.PAGES[name] for name in ("report", "projects", "overview", "overview, 30 days")}
+        label = f"{options.executions:,} over {SMALL:,}"
+        yield from pages.pages_against_small_store(*targets, repeats=3 * options.rounds, label=label, pages=chosen)
 
 
 def memory(options, postgres, seed):
@@ -88,7 +101,7 @@ def extras(options, postgres, _seed):
             )
 
 
-PARTS = {part.__name__: part for part in (speed, steadiness, waits, extras, size, memory, bodies)}
+PARTS = {part.__name__: part for part in (speed, steadiness, waits, extras, size, totals, memory, bodies)}
 
 
 def read_options():

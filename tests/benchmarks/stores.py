@@ -12,6 +12,7 @@ import sqlcipher3
 from django.apps import apps
 from django.db import models
 
+from memory.engine.agents.topics import TOPICS
 from tests.benchmarks.workload import Client, make_turn
 from tests.support.server import ROOT, Deployment, wait_until
 
@@ -56,7 +57,7 @@ class Store(Deployment):
             "SELECT 1 FROM memory_thread WHERE unindexed_from IS NOT NULL "
             "UNION ALL SELECT 1 FROM memory_execution WHERE needs_counting LIMIT 1"
         )
-        wait_until(lambda: not self.rows(behind), "the index and the roll-ups", seconds=600)
+        wait_until(lambda: not self.rows(behind), "the index and the roll-ups", seconds=7200)
 
     def bytes_used(self):
         if self.postgres:
@@ -125,6 +126,24 @@ def multiply(store, executions):
                     connection.execute(f"SELECT setval({sequence}, {highest[model] * copies})")
             connection.execute("VACUUM ANALYZE")
     assert store.rows("SELECT count(*) FROM memory_execution") == [(executions,)]
+    return store
+
+
+def scatter(store):
+    """Gives every five turns of a thread a topic and another moment of the seed, so that customers come back.
+
+    The totals are emptied, and the server's worker counts every turn anew.
+    """
+    draw = "(memory_execution.thread_id * 7919 + memory_execution.turn / 5 * 104729) % 1000003"
+    moment = f"SELECT at FROM memory_execution AS seed WHERE seed.id = 1 + {draw} % {SEED_EXECUTIONS}"
+    topics = " ".join(f"WHEN {place} THEN '{topic}'" for place, topic in enumerate(TOPICS))
+    with closing(store.connect()) as connection:
+        connection.execute("DELETE FROM memory_rollup")
+        connection.execute(
+            f"UPDATE memory_execution SET at = CASE WHEN id > {SEED_EXECUTIONS} THEN ({moment}) ELSE at END, "
+            f"topic = CASE {draw} % {len(TOPICS)} {topics} END, handed_off = {draw} % 53 = 0, "
+            f"counted = CAST('[]' AS {'BYTEA' if store.postgres else 'BLOB'}), needs_counting = TRUE"
+        )
     return store
 
 

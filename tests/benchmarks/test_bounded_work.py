@@ -12,6 +12,7 @@ from memory.models.storage import sql
 from memory.models.threads import Thread
 from memory.models.tool_events import FactEntry, ToolEvent
 from memory.services.reports.client_report import Days, report
+from memory.services.threads import totals
 from tests.benchmarks.workload import make_turn
 
 TURNS = 60
@@ -94,13 +95,14 @@ def test_a_thread_of_20_000_messages_costs_what_one_that_just_fills_the_budget_d
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by statistics, which a test's store lacks")
-def test_the_report_s_work_grows_only_in_step_with_its_conversations(api, project):
+def test_the_report_s_work_does_not_grow_with_its_conversations(api, project):
     work, today = [], timezone.now().date()
     for batch in range(2):
         for number in range(40):
             api.save(threadId=f"{batch}-{number}", input="Oi", output="Olá")
+        totals.count_executions()
         with watching() as seen:
             counted = report(project, Days(today - timedelta(days=2), today + timedelta(days=2))).conversations
         assert counted == 40 * (batch + 1)
         work.append(seen["work"])
-    assert work[1] < 2.3 * work[0]
+    assert work[1] <= 1.1 * work[0]

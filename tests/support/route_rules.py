@@ -63,6 +63,8 @@ PAGES = {
     "report": "client operator",
     "conversations": "client operator",
     "transcript": "client operator thread",
+    "shown_turn": "client operator thread turn",
+    "change_shown": "owner owner",
     "report_settings": "owner owner",
     "change_outcome": "owner owner",
     "change_price": "owner owner",

@@ -11,6 +11,7 @@ from memory.models.jobs import Job
 from memory.models.projects import Project
 from memory.services.jobs.queue import RetryLater, handler, report_progress
 from memory.services.store.transactions import write_transaction
+from memory.services.threads import totals
 
 REPRICE_JOB = "reprice"
 _BATCH = 200
@@ -54,6 +55,7 @@ def price_again(job: Job) -> None:
         for execution in batch:
             price_turn(execution, project)
         Execution.objects.bulk_update(batch, ["cost"])
+        totals.count_again(Execution.objects.filter(pk__in=[execution.pk for execution in batch]))
     if len(batch) == _BATCH:
         report_progress(job, after=batch[-1].pk)
         raise RetryLater(0)

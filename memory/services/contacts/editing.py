@@ -12,7 +12,9 @@ from memory.models.contacts import Contact, ProfileFact
 from memory.models.projects import Project
 from memory.models.threads import Thread
 from memory.services.contacts.profiles import current_profile, in_force, keep_in_reach
+from memory.services.jobs.queue import enqueue
 from memory.services.projects.audit import Area, audit
+from memory.services.projects.settings import RECOUNT_JOB
 from memory.services.store.transactions import write_transaction
 
 MAX_NOTES_CHARS = 20_000
@@ -90,6 +92,7 @@ def link_contacts(*, contact: Contact, other: Contact, actor: str) -> None:
         _lock_links(contact.project_id)
         contact, other = _locked(contact, other)
         if contact.person_id != other.person_id:
+            count_people_again(contact.project, list(other.same_person().values_list("pk", flat=True)))
             other.same_person().update(linked_to=contact.person_id)
             keep_in_reach(contact)
             action = gettext_noop("Linked contacts %(contact)s and %(other)s as one person")
@@ -107,8 +110,14 @@ def unlink_contact(*, contact: Contact, actor: str) -> None:
         head = contact.linked_to_id or others[0]
         Contact.objects.filter(pk__in=others).update(linked_to=head)
         Contact.objects.filter(Q(pk=head) | Q(pk=contact.pk)).update(linked_to=None)
+        count_people_again(contact.project, [contact.pk, *others])
         _name_threads_again([contact.pk, *others])
         audit(contact.project, actor, Area.CONTACT, gettext_noop("Unlinked contact %(contact)s"), contact=contact.pk)
+
+
+def count_people_again(project: Project, contact_pks: list[int]) -> None:
+    """After their links have changed, since the report counts linked ids as one customer."""
+    enqueue(RECOUNT_JOB, project=project, payload={"contacts": contact_pks})
 
 
 def _name_threads_again(contact_pks: list[int]) -> None:

@@ -7,6 +7,7 @@ import msgspec
 from memory.engine.values import JsonObject
 from memory.models.contacts import Contact, ProfileFact
 from memory.models.projects import Project
+from memory.services.contacts.editing import count_people_again
 from memory.services.export.rows import read_row
 from memory.services.store.transactions import write_transaction
 
@@ -37,6 +38,8 @@ class People:
             if person_pk != contact.pk:
                 contact.linked_to_id = person_pk
                 contact.save(update_fields=["linked_to"])
+                if contact.executions.exists():
+                    count_people_again(contact.project, [contact.pk])
         for fact in stored["profileFacts"]:
             self.add_profile_fact(fact, contact_id=contact.pk)
         return contact

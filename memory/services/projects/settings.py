@@ -7,9 +7,12 @@ from django.utils.translation import gettext_noop
 from memory.engine.settings import Settings, overrides, resolve_settings
 from memory.engine.values import Json, JsonObject
 from memory.models.projects import Project
+from memory.services.jobs.queue import enqueue
 from memory.services.projects.audit import Area, audit
 from memory.services.store.transactions import write_transaction
 
+# Its handler is with the totals, which keep some figures by the project's own day.
+RECOUNT_JOB = "recount"
 _CHANGED = gettext_noop("Changed the memory settings: %(names)s")
 
 
@@ -22,6 +25,8 @@ def apply_settings(*, project: Project, changes: Mapping[str, Json], actor: str,
         project.settings = overrides(after)
         project.save(update_fields=["settings"])
         _audit_changes(project, actor, _flat(before), _flat(after))
+        if after.time_zone != before.time_zone:
+            enqueue(RECOUNT_JOB, project=project)
 
 
 def set_idle_close(*, project: Project, seconds: int | None, actor: str) -> None:

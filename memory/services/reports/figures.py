@@ -1,10 +1,10 @@
-"""The figures of any selection of turns, whole or by group. The report, the versions and /stats all read them here."""
+"""The figures of any selection of turns, whole or by group, read turn by turn for /stats."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Avg, CharField, Count, DateField, Expression, F, Q, QuerySet, Sum, Value
+from django.db.models import CharField, Count, DateField, Expression, F, Q, QuerySet, Sum, Value
 from django.db.models.functions import Trunc
 
 from memory.engine.agents.report_settings import report_settings
@@ -16,7 +16,7 @@ from memory.models.tool_events import ToolEvent
 GROUPS = ("day", "month", "version", "model", "tag", "tool", "topic")
 # A turn may have several of these, so each is counted by itself.
 _MOST_LABELS = 50
-_COLUMNS = {"version": "agent_version__version", "version_row": "agent_version", "model": "model", "topic": "topic"}
+_COLUMNS = {"version": "agent_version__version", "model": "model", "topic": "topic"}
 _SUMS = {
     "executions": Count("pk"),
     "threads": Count("thread", distinct=True),
@@ -25,9 +25,6 @@ _SUMS = {
     "all_tokens": Sum("tokens", default=0),
     "known_cost": Sum("cost"),
     "unpriced": Count("pk", filter=Q(cost=None, tokens__gt=0)),
-    "response_ms": Avg("duration_ms"),
-    "good": Count("pk", filter=Q(rating__gt=0)),
-    "bad": Count("pk", filter=Q(rating__lt=0)),
 }
 
 
@@ -42,15 +39,13 @@ class Figures:
     # In US dollars, of the turns whose price is known.
     known_cost: float | None = None
     unpriced: int = 0
-    response_ms: float | None = None
-    good: int = 0
-    bad: int = 0
     findings: dict[str, int] = field(default_factory=dict)
     outcomes: dict[str, int] = field(default_factory=dict)
 
 
 def total(project: Project, turns: QuerySet[Execution]) -> Figures:
-    return (grouped(project, turns, "") or [Figures(outcomes=_outcomes(project, Counter()))])[0]
+    rows = grouped(project, turns, "")
+    return rows[0] if rows else Figures(outcomes=report_settings(project.report).count_outcomes(Counter()))
 
 
 def grouped(project: Project, turns: QuerySet[Execution], group_by: str) -> list[Figures]:
@@ -61,17 +56,16 @@ def grouped(project: Project, turns: QuerySet[Execution], group_by: str) -> list
     sums = turns.values(key=_key(project, group_by, "")).annotate(**_SUMS) if group_by else [turns.aggregate(**_SUMS)]
     rows = {row.get("key"): Figures(**row) for row in sums if row["executions"]}
     key = _key(project, group_by, "execution__")
-    # Dismissed and muted findings were judged not to matter.
-    findings = Finding.objects.filter(execution__in=turns, status__in=(Finding.Status.OPEN, Finding.Status.RESOLVED))
+    findings = Finding.objects.filter(execution__in=turns, status__in=Finding.COUNTED)
     for group, code, count in findings.order_by().values_list(key, "code").annotate(Count("pk")):
         rows.setdefault(group, Figures(group)).findings[code] = count
-    successes = defaultdict[object, Counter[str]](Counter)
-    if tools := [tool for outcome in report_settings(project.report).outcomes for tool in outcome.tools]:
+    settings, successes = report_settings(project.report), defaultdict[object, Counter[str]](Counter)
+    if tools := [tool for outcome in settings.outcomes for tool in outcome.tools]:
         calls = ToolEvent.objects.filter(execution__in=turns, status="success", name__in=tools).order_by()
         for group, name, count in calls.values_list(key, "name").annotate(Count("pk")):
             successes[group][name] = count
     for group, row in rows.items():
-        row.outcomes, row.key = _outcomes(project, successes[group]), _plain(group, group_by)
+        row.outcomes, row.key = settings.count_outcomes(successes[group]), _plain(group, group_by)
     return sorted(rows.values(), key=lambda row: (row.key is None, row.key))
 
 
@@ -93,7 +87,3 @@ def _key(project: Project, group_by: str, prefix: str) -> Expression | F:
 
 def _plain(key: Any, group_by: str) -> Any:
     return key.isoformat()[: 7 if group_by == "month" else 10] if group_by in ("day", "month") else key or None
-
-
-def _outcomes(project: Project, successes: Counter[str]) -> dict[str, int]:
-    return {one.name: sum(successes[tool] for tool in one.tools) for one in report_settings(project.report).outcomes}

@@ -28,7 +28,7 @@ def threads_named(project: Project, text: str) -> list[Thread]:
 
     Every search starts here, so this is where the index catches up with the turns of the last few seconds.
     """
-    totals.catch_up()
+    totals.catch_up(project)
     ids = {*_named(project, text, "thread"), *_named(project, text, "execution__thread")}
     theirs = Thread.objects.filter(contact__in=_with_linked(_named(project, text, "contact")))
     ids.update(theirs.values_list("pk", flat=True)[:MATCHES])

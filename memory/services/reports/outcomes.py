@@ -52,6 +52,13 @@ def set_cost_display(*, project: Project, currency: str, rate: float, shows_cost
     _change(project, lambda settings: replace(settings, currency=currency, rate=rate, shows_cost=shows_cost), actor)
 
 
+def set_shown_to_clients(*, project: Project, shows: Sequence[str], actor: str) -> None:
+    with write_transaction():
+        _store(project, lambda settings: replace(settings, shows=tuple(shows)))
+        action = gettext_noop("Set what clients see of each turn: %(parts)s")
+        audit(project, actor, Area.SETTINGS, action, parts=", ".join(shows) or "–")
+
+
 def set_price(*, project: Project, model: str, price: tuple[float, float] | None, actor: str) -> None:
     def change(settings: ReportSettings) -> ReportSettings:
         enqueue(REPRICE_JOB, project=project)
@@ -70,7 +77,11 @@ def recent_actions(project: Project) -> list[str]:
 
 def _change(project: Project, change: Callable[[ReportSettings], ReportSettings], actor: str) -> None:
     with write_transaction():
-        stored = Project.objects.select_for_update(no_key=True).values_list("report", flat=True).get(pk=project.pk)
-        project.report = msgspec.to_builtins(change(report_settings(stored)))
-        project.save(update_fields=["report"])
+        _store(project, change)
         audit(project, actor, Area.SETTINGS, gettext_noop("Changed the report's outcomes, prices or currency"))
+
+
+def _store(project: Project, change: Callable[[ReportSettings], ReportSettings]) -> None:
+    stored = Project.objects.select_for_update(no_key=True).values_list("report", flat=True).get(pk=project.pk)
+    project.report = msgspec.to_builtins(change(report_settings(stored)))
+    project.save(update_fields=["report"])

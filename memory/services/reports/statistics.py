@@ -1,13 +1,13 @@
 """Reads the running totals. The cost depends on the period's length, and hardly on how many executions it had."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from django.db.models import QuerySet, Sum
@@ -20,11 +20,13 @@ from memory.engine.measures import Cell
 from memory.models.executions import Execution
 from memory.models.findings import Finding
 from memory.models.projects import Project
-from memory.models.rollups import Rollup
+from memory.models.rollups import Rollup, day_start
 from memory.models.tool_events import ToolEvent
 
 _HOUR = timedelta(hours=1)
 _CALLS_WEIGHED = 500
+# With more, a percentile comes from the totals, and is right to two significant figures.
+_MOST_TURNS_SORTED = 1000
 
 
 @dataclass(slots=True)
@@ -86,7 +88,7 @@ class Period:
         """A metric's commonest labels."""
         times, totals = Counter[str](), Counter[str]()
         hourly = self._totals([metric]).values_list("label").annotate(Sum("count"), Sum("total"))
-        for label, count, total in (*hourly, *(cell[1:] for _, cell in self._cut_cells([metric]))):
+        for label, count, total in (*hourly, *(cell[1:4] for _, cell in self._cut_cells([metric]))):
             times[label] += count
             totals[label] += total
         labels = sorted(times, key=lambda label: (-times[label], label))
@@ -94,6 +96,8 @@ class Period:
 
     def duration_within(self, share: float, timed: int) -> float | None:
         """The duration that `share` of the period's `timed` turns kept within. Counted from the slow end."""
+        if timed > _MOST_TURNS_SORTED and not self.is_hourly:
+            return self._step_within(share)
         slowest = self._turns(self.edges[0], self.edges[-1]).exclude(duration_ms=None).order_by("-duration_ms")
         place = (1 - share) * (timed - 1)
         around = (
@@ -120,6 +124,14 @@ class Period:
                 group.daily[self._bucket(at)] += count
         return sorted(groups.values(), key=lambda group: (codes.index(group.code), -sum(group.daily), group.tool))
 
+    def _step_within(self, share: float) -> float | None:
+        first, end = (day_start(edge.astimezone(self.project.zone).date()) for edge in (self.edges[0], self.edges[-1]))
+        rows = Rollup.objects.filter(project=self.project, span=Rollup.Span.DAY, metric=measures.DURATION_STEP)
+        counts = rows.filter(start__gte=first, start__lt=end).values_list("label").annotate(Sum("count"))
+        steps = sorted((int(label), times) for label, times in counts)
+        reached = list(accumulate(times for _, times in steps))
+        return steps[bisect_left(reached, share * reached[-1])][0] if steps else None
+
     def _bucket(self, at: datetime) -> int:
         return bisect_right(self.edges, at) - 1
 
@@ -133,7 +145,8 @@ class Period:
         return Execution.objects.filter(project=self.project, at__gte=start, at__lt=end)
 
     def _cut_cells(self, metrics: Collection[str]) -> Iterator[tuple[datetime, Cell]]:
-        return ((at, Cell(*cell)) for at, counted in self._cut_turns for cell in counted[1:] if cell[0] in metrics)
+        cells = ((at, Cell(*cell)) for at, counted in self._cut_turns for cell in counted[1:] if cell[0] in metrics)
+        return ((at, cell) for at, cell in cells if not cell.day)
 
     @cached_property
     def _cut_turns(self) -> list[tuple[datetime, list[Cell]]]:

@@ -46,7 +46,7 @@ class Trial:
 
 
 def recent_tools(project: Project) -> list[str]:
-    totals.catch_up()
+    totals.catch_up(project)
     return sorted(tally.label for tally in Period(project, 90).top(measures.TOOL, 500))
 
 

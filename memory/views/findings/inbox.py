@@ -34,7 +34,7 @@ Status = Finding.Status
 @project_view()
 def inbox(request: ProjectRequest) -> HttpResponse:
     project, status = request.project, _chosen_status(request)
-    up_to, is_whole = newest_finding(), totals.catch_up()
+    up_to, is_whole = newest_finding(), totals.catch_up(request.project)
     groups = Period(project, 2 * _WEEK).groups()
     listed = [group for group in groups if _is_listed(project, group, status)]
     shown = Paginator(listed, _GROUPS_PER_PAGE).get_page(request.GET.get("page"))
@@ -59,7 +59,7 @@ def group(request: ProjectRequest, code: str) -> HttpResponse:
     findings = _members(project, code, tool, status).select_related("execution", "thread")
     findings = findings.defer(*(f"execution__{name}" for name in ("memo", "output", "message_list", "extras")))
     found, paging = one_page(request, in_days(request, findings, "at"), "at", _FINDINGS_PER_PAGE)
-    totals.catch_up()
+    totals.catch_up(request.project)
     groups = (group for group in period.groups(code=code, daily_status=status) if group.tool == tool)
     shown = next(groups, Group(code, tool, [0] * _CHART_DAYS))
     link = {"path": request.path, "tool": tool, "status": status}

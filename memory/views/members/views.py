@@ -17,7 +17,7 @@ from memory.views.access import ProjectRequest, own_address, owners_only, page
 from memory.views.forms import Form
 
 _RIGHTS = {
-    Role.CLIENT: gettext_lazy("Sees the report and what was said. Sees no prompt, tool, finding or setting."),
+    Role.CLIENT: gettext_lazy("Sees the report and what was said. Sees more only if an owner shows it."),
     Role.VIEWER: gettext_lazy("Reads threads, findings and the overview. Changes nothing."),
     Role.OPERATOR: gettext_lazy("Also corrects memory, handles findings, tunes the memory, imports and exports."),
     Role.OWNER: gettext_lazy("Also manages keys, members, models and privacy, erases, and reads the audit log."),

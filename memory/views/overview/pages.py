@@ -35,12 +35,10 @@ _SEVERITIES = {
     "warning": (gettext_noop("Warnings"), "c-warning"),
     "info": (gettext_noop("Hints"), "c5"),
 }
-# Dismissed and muted findings were judged not to matter.
-_COUNTED = (Finding.Status.OPEN, Finding.Status.RESOLVED)
 _SERIES = {
     *(measures.EXECUTIONS, measures.DURATION, measures.CONTEXT, measures.BUDGET),
     *(measures.NEAR_BUDGET, measures.TOOL, measures.RATED_GOOD, measures.RATED_BAD),
-    *(measures.finding_metric(status, code) for status in _COUNTED for code in SEVERITY),
+    *(measures.finding_metric(status, code) for status in Finding.COUNTED for code in SEVERITY),
 }
 _READ_TOOLS = 100
 _SHOWN_TOOLS = 12
@@ -51,7 +49,7 @@ _TOP_LABELS = 8
 def overview(request: ProjectRequest) -> HttpResponse:
     days = request.GET["days"] if request.GET.get("days") in _PERIODS else "7"
     project, period = request.project, Period(request.project, int(days))
-    is_whole = totals.catch_up()
+    is_whole = totals.catch_up(project)
     series = period.series(_SERIES)
     executions = series[measures.EXECUTIONS].counts
     threads = filter_threads(project, Filters(since=period.edges[0], until=period.edges[-1])).count()
@@ -127,7 +125,7 @@ def _tools(period: Period, series: Series) -> JsonObject:
 
 
 def _findings(period: Period, series: dict[str, Series]) -> JsonObject:
-    def of(codes: Sequence[str], statuses: Sequence[str] = _COUNTED) -> list[int]:
+    def of(codes: Sequence[str], statuses: Sequence[str] = Finding.COUNTED) -> list[int]:
         return added([series[measures.finding_metric(status, code)] for status in statuses for code in codes])
 
     layers = [
@@ -135,7 +133,7 @@ def _findings(period: Period, series: dict[str, Series]) -> JsonObject:
         for severity, (name, colour) in _SEVERITIES.items()
     ]
     tallies = sorted((Tally(code, sum(of([code])), 0) for code in SEVERITY), key=lambda tally: -tally.times)
-    counted = ",".join(_COUNTED)
+    counted = ",".join(Finding.COUNTED)
     return {
         "all": figure(period, sum(tally.times for tally in tallies), findingStatus=counted),
         "open": figure(period, sum(of(list(SEVERITY), [Finding.Status.OPEN])), finding=ANY),

@@ -1,4 +1,4 @@
-"""The report's settings: outcomes, currency and the project's own prices."""
+"""The report's settings: outcomes, currency, the project's own prices and what clients see."""
 
 from django import forms
 from django.http import HttpResponse
@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from memory.engine.agents.report_settings import report_settings
+from memory.engine.agents.report_settings import SHOWABLE, report_settings
 from memory.models.executions import Execution
 from memory.services.reports import outcomes
 from memory.views.access import ProjectRequest, done, owners_only, page
@@ -22,6 +22,16 @@ class CostForm(Form):
     )
     currency = TextField(label=gettext_lazy("Currency symbol"), max_length=8, required=True)
     rate = AmountField(label=gettext_lazy("One US dollar is worth"), min_value=0.0001)
+
+
+class ShownForm(Form):
+    shows = forms.MultipleChoiceField(
+        label=gettext_lazy("For each turn, also show"),
+        help_text=gettext_lazy("Findings and the memory can quote tool results and replies that were stopped."),
+        choices=[(part, gettext_lazy(name)) for part, name in SHOWABLE.items()],
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+    )
 
 
 class WhichOutcomeForm(ActionForm):
@@ -84,6 +94,18 @@ def change_price(request: ProjectRequest) -> HttpResponse:
     return _saved(request)
 
 
+@owners_only
+@require_POST
+def change_shown(request: ProjectRequest) -> HttpResponse:
+    given = ShownForm.read(request, initial=_shown(request))
+    outcomes.set_shown_to_clients(project=request.project, shows=given["shows"], actor=request.actor)
+    return _saved(request)
+
+
+def _shown(request: ProjectRequest) -> dict[str, object]:
+    return {"shows": list(report_settings(request.project.report).shows)}
+
+
 def _stored(request: ProjectRequest) -> dict[str, object]:
     return {name: getattr(report_settings(request.project.report), name) for name in CostForm.base_fields}
 
@@ -97,6 +119,7 @@ def _page(request: ProjectRequest, form: CostForm, price_form: PriceForm) -> Htt
         "form": form,
         "here": reverse("report_settings", args=[project.slug]),
         "price_form": price_form,
+        "shown_form": ShownForm(initial=_shown(request)),
         "settings": settings,
         "tools": sorted({*actions, *counted}),
         "suggested": [tool for tool in actions if tool not in counted],

@@ -10,18 +10,21 @@ from django.utils.translation import gettext as _
 
 from memory.engine.agents.report_settings import ReportSettings, report_settings
 from memory.engine.agents.topics import TOPICS
-from memory.engine.values import JsonObject
+from memory.engine.errors import Refusal
+from memory.engine.values import JsonObject, gettext_noop
 from memory.formats.spreadsheet import csv_lines
 from memory.models.projects import Project, Role
+from memory.services.reports import client_report
 from memory.services.reports.client_report import Days, Report, report
-from memory.services.reports.figures import Figures, grouped
 from memory.services.reports.statistics import Period
+from memory.services.threads import totals
 from memory.views.access import ProjectRequest, page, project_view, query
 from memory.views.lists import DayRange
 from memory.views.overview.charts import Layer, bar_chart
 
 _MOST_DAILY_BARS = 93
 _MOST_DAYS = 3660
+_BATCHES_COUNTED = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,25 +53,19 @@ def report_page(request: ProjectRequest) -> HttpResponse:
         else:
             days = chosen
     earlier, settings = days.before(today), report_settings(project.report)
+    # A report goes to a client, so it shows nothing rather than too little.
+    is_counting = not totals.catch_up(project, _BATCHES_COUNTED)
     now = report(project, days)
     lines = [
         Line(*own, other[2])
         for own, other in zip(_lines(now, settings), _lines(report(project, earlier), settings), strict=True)
     ]
-    topics = sorted(
-        (row for row in grouped(project, days.turns(project), "topic") if row.key in TOPICS),
-        key=lambda row: -row.threads,
-    )
+    topics = [(_(TOPICS[topic]), threads) for topic, threads in client_report.topics(project, days)]
     if given.get("format") == "csv":
-        return _spreadsheet(
-            request,
-            days,
-            earlier,
-            [
-                *lines,
-                *(Line(_("Topic: %(name)s") % {"name": _(TOPICS[row.key])}, "", row.threads, None) for row in topics),
-            ],
-        )
+        if is_counting:
+            raise Refusal(gettext_noop("Turns are still being counted. Try again in a moment."), status=503)
+        lines += [Line(_("Topic: %(name)s") % {"name": name}, "", threads, None) for name, threads in topics]
+        return _spreadsheet(request, days, earlier, lines)
     context = {
         "days": form if form.errors else DayRange(initial={"first_day": days.first, "last_day": days.last}),
         "period": days,
@@ -84,7 +81,8 @@ def report_page(request: ProjectRequest) -> HttpResponse:
         "report": now,
         "settings": settings,
         "lines": lines,
-        "topics": [(_(TOPICS[row.key]), row.threads, topics[0].threads) for row in topics],
+        "topics": [(name, threads, topics[0][1]) for name, threads in topics],
+        "is_counting": is_counting,
     }
     return page(request, "reports/report.html", context | _charts(project, days, settings))
 
@@ -107,16 +105,14 @@ def _lines(counted: Report, settings: ReportSettings) -> list[tuple[str, str, fl
 
 
 def _charts(project: Project, days: Days, settings: ReportSettings) -> JsonObject:
-    by_day = len(days.each) <= _MOST_DAILY_BARS
-    starts = [day for day in days.each if by_day or day.day == 1 or day == days.first]
-    found = {row.key: row for row in grouped(project, days.turns(project), "day" if by_day else "month")}
-    rows = [found.get(start.isoformat()[: 10 if by_day else 7], Figures()) for start in starts]
-    period = Period(project, 0, [*starts, days.last + timedelta(days=1)])
+    parts = [Days(day, day) for day in days.each] if len(days.each) <= _MOST_DAILY_BARS else days.months
+    period = Period(project, 0, [*(part.first for part in parts), days.last + timedelta(days=1)])
+    outcomes = client_report.outcomes(project, parts)
     layers = [
-        Layer(outcome.name, f"c{at % 7 + 2}", [row.outcomes.get(outcome.name, 0) for row in rows])
+        Layer(outcome.name, f"c{at % 7 + 2}", [counts[outcome.name] for counts in outcomes])
         for at, outcome in enumerate(settings.outcomes)
     ]
-    chats = bar_chart(period, [Layer("", "c1", [row.threads for row in rows])])
+    chats = bar_chart(period, [Layer("", "c1", client_report.active_threads(project, parts))])
     return {"chats_chart": chats, "outcomes_chart": layers and bar_chart(period, layers)}
 
 

@@ -87,6 +87,14 @@ def test_what_is_deleted_leaves_no_total_behind(busy):
     assert stored_totals() == []
 
 
+def test_the_percentiles_of_many_turns_are_right_to_two_figures(api, owner, monkeypatch):
+    monkeypatch.setattr("memory.services.reports.statistics._MOST_TURNS_SORTED", 4)
+    for ms in (7, 640, 1749, 9000, 12_345):
+        api.save(input=f"Oi {ms}", output="Olá", durationMs=ms)
+    response = owner.get(PAGE).context["response"]
+    assert (response["median"], response["slow"]) == (1700, 12_000)
+
+
 @pytest.mark.parametrize("times", [[900], [50, 700, 3_000_000], [10, 20, 30, 40, 9000]])
 def test_the_median_is_the_true_one(api, owner, times):
     for ms in times:

@@ -1,6 +1,9 @@
 import pytest
 
-from tests.support.clients import ok, sign_in
+from memory.engine.agents.report_settings import report_settings
+from memory.models.projects import Project
+from memory.services.projects.settings import apply_settings
+from tests.support.clients import ok, run_jobs, sign_in
 from tests.support.route_rules import PAGES
 from tests.support.traffic import download, page_address
 
@@ -91,7 +94,11 @@ def test_findings_are_listed_by_the_list_filters(month, api):
 def test_a_client_sees_the_report_and_what_was_said_and_nothing_else(month, api, project):
     client, thread = sign_in(project, "client"), project.threads.get(external_id="bia")
     assert client.get("/", follow=True).request["PATH_INFO"] == "/p/salon/overview/report"
-    addresses = [page_address(name, {"thread": thread.pk}) for name, rule in PAGES.items() if rule.startswith("client")]
+    addresses = [
+        page_address(name, {"thread": thread.pk, "turn": 1})
+        for name, rule in PAGES.items()
+        if rule.startswith("client")
+    ]
     seen = "".join(client.get(address).text for address in (*addresses, MARCH, f"{MARCH}&format=csv", "/projects"))
     transcript = download(client.get(f"/p/salon/conversations/{thread.pk}?download=1")).decode()
     assert transcript == download(api.get("export", format="transcript", threadId="bia")).decode()
@@ -105,3 +112,68 @@ def test_the_projects_page_shows_who_needs_attention(api, owner):
     api.turn("Marca", "Agendado!")
     [row] = owner.get("/projects").context["rows"]
     assert (row["month"].conversations, row["errors"], row["needs_attention"]) == (1, 1, True)
+
+
+SHOWN = {
+    "findings": "Unbacked claim",
+    "tools": "argumentword",
+    "prompt": "promptword",
+    "context": "memoryword",
+    "settings": "lastTurns",
+}
+
+
+@pytest.mark.parametrize("part", SHOWN)
+def test_a_client_sees_the_part_that_the_owner_shows_and_no_other(api, project, owner, part):
+    call = {"name": "buscar", "input": {"q": "argumentword"}, "output": []}
+    api.save(input="Oi", output="Olá")
+    loaded = api.load(input="Marca", profile={"pet": "memoryword"})
+    api.save(id=loaded["id"], output="Agendado!", toolCalls=[call], agent={"systemPrompt": "promptword"})
+    client, transcript = sign_in(project, "client"), f"/p/salon/conversations/{project.threads.get().pk}"
+
+    def visible():
+        seen = client.get(transcript).text + client.get(f"{transcript}/2").text
+        return [name for name, word in SHOWN.items() if word in seen], f'href="{transcript}/2"' in seen
+
+    owner.post("/p/salon/settings/report/clients", {"shows": [part]})
+    assert visible() == ([part], True)
+    owner.post("/p/salon/settings/report/clients")
+    assert visible() == ([], False)
+
+
+def test_the_report_shows_no_figure_until_all_are_whole(month, owner):
+    owner.post("/p/salon/settings/report", {"currency": "R$", "rate": "5"})
+    assert "Replies stopped" in owner.get(MARCH).text
+    apply_settings(project=Project.objects.get(), changes={"timeZone": "UTC"}, actor="ana")
+    assert "Replies stopped" not in owner.get(MARCH).text
+    assert owner.get(f"{MARCH}&format=csv").status_code == 503
+    run_jobs()
+    assert "Agendamentos,,2,0" in owner.get(f"{MARCH}&format=csv").text
+
+
+def test_a_new_price_reaches_the_report_and_every_cost_is_in_the_project_s_currency(api, owner):
+    saved = api.save(input="Oi", output="Olá", usage={"promptTokens": 1_000_000}, agent={"model": "ours"})
+    assert "unknown" in owner.get("/projects").text
+    owner.post("/p/salon/settings/report", {"shows_cost": "on", "currency": "R$", "rate": "5"})
+    owner.post("/p/salon/settings/report/price", {"model": "ours", "tokens_in": "2", "tokens_out": "0"})
+    run_jobs()
+    for address in ("/p/salon/overview/report", "/projects", f"{saved['url']}&panel=io"):
+        assert "R$ 10.00" in owner.get(address).text, address
+    assert "R$ 1,000.00" in owner.get("/p/salon/overview/versions").text
+
+
+@pytest.mark.parametrize(
+    ("language", "typed", "rate"),
+    [
+        ("pt-br", "5,432", 5.432),
+        ("pt-br", "5.43", 5.43),
+        ("pt-br", "3.000", 1),
+        ("en", "3,000", 1),
+        ("en", "3.001", 3.001),
+    ],
+)
+def test_a_rate_that_can_be_read_in_two_ways_is_refused(owner, language, typed, rate):
+    sent = owner.post(
+        "/p/salon/settings/report", {"currency": "$", "rate": typed}, headers={"Accept-Language": language}
+    )
+    assert (report_settings(Project.objects.get().report).rate, "3000" in sent.text) == (rate, rate == 1)
