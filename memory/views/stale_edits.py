@@ -45,7 +45,8 @@ def merge_edits(form: forms.BaseForm) -> None:
     form.data, clashes = form.data.copy(), []
     for field in form:
         seen, now = form.data.get(seen_name(field)), value_hash(field, field.initial)
-        if not seen or seen == now:
+        # With no stored value to compare, what was sent stands. Taking "nothing" for a newer edit would blank it.
+        if not seen or seen == now or field.name not in form.initial:
             continue
         form.data[seen_name(field)] = now
         if value_hash(field, field.data) == seen:

@@ -6,6 +6,7 @@ from io import BytesIO
 from django.apps import apps
 from django.contrib.auth.models import User
 from django.urls import reverse
+from django.utils import timezone
 
 from memory.engine.review.rules import Rule
 from memory.formats.notes import NoteDraft
@@ -13,6 +14,7 @@ from memory.models.contacts import Contact
 from memory.models.context_chains import read_context
 from memory.models.projects import Role
 from memory.services.access.members import invite
+from memory.services.channel.unanswered import report_unanswered
 from memory.services.contacts.editing import Property, link_contacts, update_contact
 from memory.services.export.restore import restore_export
 from memory.services.knowledge.collections import add_notes, ensure_collection
@@ -97,6 +99,9 @@ def one_of_everything(api, project):
     ok(api.post("facts", {"threadId": thread.external_id, "action": "pin", "key": "providerId", "value": "prv_481"}))
     assert api.post("save", {"threadId": thread.external_id, "contactId": "caio@example.com"}).status_code == 409
     ok(api.post("receive", {"threadId": "web-7", "messageId": "m1", "text": "Ainda aí?", "profile": {"name": "Mari"}}))
+    ok(api.post("receive", {"threadId": "web-8", "messageId": "m2", "text": "Alguém?"}))
+    project.threads.filter(external_id="web-8").update(answer_due_at=timezone.now())
+    report_unanswered()
     invite(project=project, role=Role.VIEWER, actor="ana")
     collection, colleague = project.collections.get(), User.objects.create_user("colleague")
     save_rule(project=project, rule=Rule("0000abcd", "never_says", "grátis"), actor="ana")

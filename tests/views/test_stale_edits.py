@@ -1,6 +1,8 @@
 import pytest
+from django.db import transaction
 
 from memory.models.contacts import Contact
+from memory.views.stale_edits import merge_edits, seen_name, value_hash
 from tests.support.forms import every_form, form_with, forms_in
 from tests.support.traffic import one_of_everything, page_address
 
@@ -18,6 +20,32 @@ def test_every_form_that_starts_from_stored_text_says_what_it_started_from(api, 
         if any(form.values[name]) and f"seen_{name}" not in form.values
     ]
     assert unguarded == []
+
+
+def test_every_form_is_read_against_the_stored_values_that_it_was_drawn_from(api, owner, project, monkeypatch):
+    compared, unread = set(), set()
+
+    def watch(form):
+        stored = (field for field in form if field.name in form.initial)
+        compared.update((seen_name(field), value_hash(field, field.initial)) for field in stored)
+        merge_edits(form)
+
+    monkeypatch.setattr("memory.views.forms.merge_edits", watch)
+    for form in every_form(owner, one_of_everything(api, project)):
+        compared.clear()
+        with transaction.atomic():
+            form.send(owner, **form.buttons[0] if form.buttons else {})
+            transaction.set_rollback(True)
+        drawn = {(f"seen_{name}", seen) for name in form.fields for seen in form.values.get(f"seen_{name}", ())}
+        unread |= {(form.address, name) for name, _ in drawn - compared}
+    assert unread == set()
+
+
+def test_turning_one_privacy_switch_on_leaves_the_others_on(owner, project):
+    for name in ("mask_personal_data", "keep_media"):
+        form_with(owner, "/p/salon/settings/privacy", name).send(owner, **{name: "on"})
+    project.refresh_from_db()
+    assert project.redact_secrets and project.mask_personal_data and project.keep_media
 
 
 @pytest.mark.parametrize(

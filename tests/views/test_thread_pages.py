@@ -2,6 +2,7 @@
 
 import re
 from html import unescape
+from typing import get_args
 from urllib.parse import urlsplit
 
 import pytest
@@ -10,7 +11,9 @@ from django.test.utils import CaptureQueriesContext
 
 from memory.engine.debugger.diff import blocks_of
 from memory.engine.findings.catalog import TITLES
+from memory.engine.findings.check import EvidenceRole, at_turn
 from memory.models.executions import Execution, Load
+from memory.models.findings import Finding
 from memory.services.demo import add_demo
 from memory.views.threads import listing, panels, timeline
 from memory.views.threads.changes import STATE_BLOCKS, field_name
@@ -175,7 +178,7 @@ def test_times_are_in_the_projects_zone_wherever_the_viewer_is(api, owner, proje
     [
         ("/p/salon/threads", 10),
         ("/p/salon/threads/refused", 4),
-        ("/p/salon/search?q=bk_1", 30),
+        ("/p/salon/search?q=bk_1", 32),
         ("", 16),
         ("&panel=tools", 16),
     ],
@@ -251,3 +254,11 @@ def test_a_replaced_value_and_a_cut_field_are_told_in_words(api, owner):
     turn = path_of(api.load(input="Oi", settings={"blocks": {"toolReuseGuard": False}}))
     assert "serviceId is svc_314 , not svc_100" in text_of(owner.get(f"{turn}&view=changed"))
     assert "Turns with reusable results" in text_of(owner.get(f"{turn}&view=left-out"))
+
+
+@pytest.mark.parametrize("role", get_args(EvidenceRole))
+def test_every_kind_of_evidence_has_a_link(api, owner, role):
+    turn = api.turn("Marca", "Agendado!")
+    Finding.objects.update(evidence=[at_turn(1, role, tool="agendar", value="ag_1")])
+    for address in (turn["url"], "/p/salon/findings", "/p/salon/findings/unbacked_claim"):
+        assert owner.get(address).status_code == 200

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from memory.engine.findings.review import History, Turn
 from memory.engine.records import Finding, Severity
@@ -36,10 +37,19 @@ class Check:
         )
 
 
-def at_call(call: PastCall, role: str, **more: Json) -> JsonObject:
-    """Evidence that points at a call. `role` says what part it played."""
-    return {"turn": call.turn, "role": role, "tool": call.name, "position": call.position, **more}
+# What part a piece of evidence played. The dashboard has a link for each.
+EvidenceRole = Literal[
+    "reply", "message", "call", "used", "offered", "old", "new", "first", "again", "given", "earlier", "save", "summary"
+]
+
+
+def at_turn(number: int, role: EvidenceRole, **more: Json) -> JsonObject:
+    return {"turn": number, "role": role, **more}
+
+
+def at_call(call: PastCall, role: EvidenceRole, **more: Json) -> JsonObject:
+    return at_turn(call.turn, role, tool=call.name, position=call.position, **more)
 
 
 def at_reply(turn: Turn, words: str) -> JsonObject:
-    return {"turn": turn.number, "role": "reply", "quote": clip(" ".join(words.split()), _QUOTE_CHARS).rstrip(".:")}
+    return at_turn(turn.number, "reply", quote=clip(" ".join(words.split()), _QUOTE_CHARS).rstrip(".:"))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from memory.engine.findings.check import at_turn
 from memory.engine.review.rules import Rule
 from memory.engine.snapshot import Message, PastCall
 from memory.engine.summaries.material import shortened
@@ -87,7 +88,7 @@ def turn_lines(turn: int, messages: Sequence[Message], calls: Sequence[PastCall]
         Line(
             _SPEAKERS[message.role],
             shortened(message.text, _MESSAGES_CHARS // len(messages)),
-            {"turn": turn, "role": "reply" if message.role == "assistant" else "message"},
+            at_turn(turn, "reply" if message.role == "assistant" else "message"),
         )
         for message in messages
     ]
@@ -100,7 +101,7 @@ def turn_lines(turn: int, messages: Sequence[Message], calls: Sequence[PastCall]
 def _call_line(call: PastCall, room: int) -> Line:
     given = clip(as_text(call.memo.input), room // 2)
     text = f"{call.name} {given} -> {clip(call.memo.error or call.evidence or '', room - len(given))}"
-    evidence = {"turn": call.turn, "role": "call", "tool": call.name, "position": call.position}
+    evidence = at_turn(call.turn, "call", tool=call.name, position=call.position)
     return Line(f"Tool call ({call.status})", " ".join(text.split()), evidence)
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Literal, TypeAlias
 import msgspec
 
 from memory.engine.findings.catalog import MAX_PER_RULE
-from memory.engine.findings.check import at_call
+from memory.engine.findings.check import at_call, at_turn
 from memory.engine.findings.checks.rule_broken import CHECK
 from memory.engine.records import Finding
 from memory.engine.snapshot import PastCall
@@ -95,7 +95,7 @@ def _tool_keys(name: str) -> frozenset[str]:
 def _said(rule: Rule, turn: int, said: str) -> Iterator[Finding]:
     if found := [phrase for phrase in rule.phrases if _phrase_pattern(phrase).search(said)]:
         details = {"variant": rule.kind, "rule": rule.id, "phrases": found}
-        yield CHECK.found("", details, {"turn": turn, "role": "reply"})
+        yield CHECK.found("", details, at_turn(turn, "reply"))
 
 
 @lru_cache(maxsize=5000)

@@ -26,7 +26,7 @@ def report_unanswered(now: datetime | None = None) -> None:
             if overdue.filter(pk=pk).exists():
                 writer.thread.answer_due_at = None
                 if turn := _turn_of_waiting_messages(writer):
-                    raise_finding(writer, turn, "unanswered", {}, role="input")
+                    raise_finding(writer, turn, "unanswered", {}, role="message")
 
 
 def _turn_of_waiting_messages(writer: ThreadWriter) -> Execution | None:

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from memory.engine import records
 from memory.engine.findings import MadeCall, Turn, detect, finding
+from memory.engine.findings.check import EvidenceRole, at_turn
 from memory.engine.review.rules import broken_rules, read_rules
 from memory.engine.snapshot import CallMemo, Kind, PastCall, Status
 from memory.engine.values import JsonObject, compact
@@ -69,10 +70,10 @@ def add_findings(
 
 
 def raise_finding(
-    writer: ThreadWriter, execution: Execution, code: str, details: JsonObject, *, role: str = "summary"
+    writer: ThreadWriter, execution: Execution, code: str, details: JsonObject, *, role: EvidenceRole = "summary"
 ) -> Finding:
     """Adds a finding that no save detects, once per execution. `role` is the part of the turn that it points at."""
-    fault = finding(code, "", details, {"turn": execution.turn, "role": role})
+    fault = finding(code, "", details, at_turn(execution.turn, role))
     known = execution.findings.filter(code=code).first()
     row = _restated(known, fault) if known else _new_row(execution, fault, announce=True)
     _store(writer, execution, [row])
@@ -126,7 +127,7 @@ def _as_made_call(event: ToolEvent, at: datetime) -> MadeCall:
 
 
 def _never_saved(execution: Execution) -> records.Finding:
-    return finding("never_saved", "", {}, {"turn": execution.turn, "role": "save"})
+    return finding("never_saved", "", {}, at_turn(execution.turn, "save"))
 
 
 def _is_from_save(row: Finding) -> bool:

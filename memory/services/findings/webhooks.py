@@ -12,6 +12,7 @@ from django.utils import timezone, translation
 
 from memory.engine.errors import Refusal
 from memory.engine.findings import SEVERITY
+from memory.engine.findings.check import at_turn
 from memory.engine.values import JsonObject, compact, gettext_noop, iso
 from memory.models.executions import Execution
 from memory.models.findings import Finding, WebhookDelivery
@@ -82,7 +83,7 @@ def sample_payload(project: Project) -> JsonObject:
     at, tool = timezone.now(), "create_booking"
     execution = Execution(thread=Thread(pk=0, project=project, external_id="test"), turn=1)
     row = Finding(execution=execution, at=at, code="tool_failed", severity=SEVERITY["tool_failed"], tool=tool)
-    row.details, row.evidence = {"error": "This is a test."}, [{"turn": 1, "role": "call", "tool": tool, "position": 0}]
+    row.details, row.evidence = {"error": "This is a test."}, [at_turn(1, "call", tool=tool, position=0)]
     entry = _entry(project, row) | {"url": _site() + reverse("findings", args=[project.slug])}
     return {"event": "test", "project": project.slug, "findings": [entry], "notListed": {}}
 

@@ -52,7 +52,7 @@ class RetentionForm(Form):
 
 @owners_only
 def privacy(request: ProjectRequest) -> HttpResponse:
-    form = PrivacyForm.of(request)
+    form = PrivacyForm.of(request, initial=_switches(request))
     if form.is_valid():
         set_privacy(project=request.project, actor=request.actor, **form.cleaned_data)
         return _saved(request)
@@ -61,7 +61,7 @@ def privacy(request: ProjectRequest) -> HttpResponse:
 
 @owners_only
 def retention(request: ProjectRequest) -> HttpResponse:
-    form = RetentionForm.of(request)
+    form = RetentionForm.of(request, initial={"days": request.project.retention_days})
     if not form.is_valid():
         return _page(request, form if form.is_bound else None)
     days = form.cleaned_data["days"]
@@ -71,10 +71,14 @@ def retention(request: ProjectRequest) -> HttpResponse:
     return _saved(request)
 
 
+def _switches(request: ProjectRequest) -> dict[str, bool]:
+    return {name: getattr(request.project, name) for name in PrivacyForm.base_fields}
+
+
 def _page(request: ProjectRequest, retention_form: RetentionForm | None = None) -> HttpResponse:
     project = request.project
     context = {
-        "form": PrivacyForm(initial={name: getattr(project, name) for name in PrivacyForm.base_fields}),
+        "form": PrivacyForm(initial=_switches(request)),
         "is_encrypted": bool(settings.STORE_KEY),
         "is_embedded": not settings.DATABASE_URL,
         "weight": payload_weight(project),

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from memory.engine.findings.check import Check, at_reply
+from memory.engine.findings.check import Check, at_reply, at_turn
 from memory.engine.findings.review import History, Turn
 from memory.engine.payloads.broken import broken_reply
 from memory.engine.records import Finding
@@ -11,7 +11,7 @@ def failed_agent(turn: Turn, history: History) -> Iterator[Finding]:
     if variant := broken_reply(turn.reply):
         yield CHECK.found("", {"variant": variant}, at_reply(turn, turn.reply))
     elif turn.error:
-        yield CHECK.found("", {"error": clip(turn.error, 300)}, {"turn": turn.number, "role": "save"})
+        yield CHECK.found("", {"error": clip(turn.error, 300)}, at_turn(turn.number, "save"))
 
 
 CHECK = Check(

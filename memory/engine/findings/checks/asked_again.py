@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from memory.engine.findings.check import Check, at_reply
+from memory.engine.findings.check import Check, at_reply, at_turn
 from memory.engine.findings.claims import sentences
 from memory.engine.findings.review import History, Turn
 from memory.engine.languages import either, pattern, plain, says
@@ -42,7 +42,7 @@ def repeated_questions(turn: Turn, history: History) -> Iterator[Finding]:
             if any(_gives(past, thing, history) and not _shows(text, thing) for thing in _things_in(text)):
                 reply = at_reply(turn, sentence[0])
                 details = {"question": reply["quote"], "otherTurn": past.turn}
-                yield CHECK.found("", details, reply, {"turn": past.turn, "role": "given"})
+                yield CHECK.found("", details, reply, at_turn(past.turn, "given"))
                 return
 
 

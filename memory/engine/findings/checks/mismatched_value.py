@@ -5,7 +5,7 @@ from itertools import product
 
 from memory.engine.findings.amounts import add_up, is_a_slip, is_worked_out, is_written
 from memory.engine.findings.asides import is_an_aside, is_another_amount, sentence_around, words_near
-from memory.engine.findings.check import Check, at_call, at_reply
+from memory.engine.findings.check import Check, at_call, at_reply, at_turn
 from memory.engine.findings.evidence import sources
 from memory.engine.findings.review import History, MadeCall, Turn
 from memory.engine.languages import plain, says, stems
@@ -35,7 +35,7 @@ def mismatched_values(turn: Turn, history: History) -> Iterator[Finding]:
     ):
         for said, real, call in mismatches:
             details = {"said": _shown(said), "real": _shown(real), "variant": variant}
-            message = {"turn": turn.number, "role": "message"}
+            message = at_turn(turn.number, "message")
             evidence = (
                 message if variant == "asked" else at_reply(turn, sentence_around(said, turn)),
                 at_call(call.past, "call"),

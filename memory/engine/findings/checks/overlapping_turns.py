@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from memory.engine.findings.check import Check
+from memory.engine.findings.check import Check, at_turn
 from memory.engine.findings.review import History, Turn
 from memory.engine.records import Finding
 from memory.engine.values import gettext_noop
@@ -8,7 +8,7 @@ from memory.engine.values import gettext_noop
 
 def overlaps(turn: Turn, history: History) -> Iterator[Finding]:
     if turn.overlaps_turn is not None:
-        yield CHECK.found("", {"otherTurn": turn.overlaps_turn}, {"turn": turn.overlaps_turn, "role": "earlier"})
+        yield CHECK.found("", {"otherTurn": turn.overlaps_turn}, at_turn(turn.overlaps_turn, "earlier"))
 
 
 CHECK = Check(

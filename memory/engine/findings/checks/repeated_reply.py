@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from memory.engine.findings.check import Check, at_reply
+from memory.engine.findings.check import Check, at_reply, at_turn
 from memory.engine.findings.review import History, Turn
 from memory.engine.languages import plain, stems
 from memory.engine.records import Finding
@@ -35,7 +35,7 @@ def repeated_replies(turn: Turn, history: History) -> Iterator[Finding]:
     ]
     if not answers and min(likeness) >= _ALIKE / 2 and sum(likeness) / 3 >= _ALIKE:
         yield CHECK.found(
-            "", {"otherTurn": earlier[0].turn}, at_reply(turn, turn.reply), {"turn": earlier[0].turn, "role": "given"}
+            "", {"otherTurn": earlier[0].turn}, at_reply(turn, turn.reply), at_turn(earlier[0].turn, "given")
         )
 
 

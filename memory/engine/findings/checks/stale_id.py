@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Sequence
 
 from memory.engine.facts import Replacement, key_stem, replacements
-from memory.engine.findings.check import Check, at_call
+from memory.engine.findings.check import Check, at_call, at_turn
 from memory.engine.findings.inputs import ids_used
 from memory.engine.findings.review import History, Turn
 from memory.engine.records import Finding
@@ -37,8 +37,8 @@ def _values(call: PastCall, origin: Origin) -> set[str]:
 
 
 def _stale(call: PastCall, fact: Fact, change: Replacement, earlier: Sequence[PastCall]) -> Finding:
-    old = {"turn": change.old_turn, "role": "old", "tool": change.old_tool, "path": change.old_path}
-    new = {"turn": change.turn, "role": "new", "tool": change.tool, "path": change.path}
+    old = at_turn(change.old_turn, "old", tool=change.old_tool, path=change.old_path)
+    new = at_turn(change.turn, "new", tool=change.tool, path=change.path)
     old |= _position_of(change.old, change.old_turn, change.old_tool, earlier)
     new |= _position_of(change.new, change.turn, change.tool, earlier)
     details = {

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from memory.engine.findings.check import Check
+from memory.engine.findings.check import Check, at_turn
 from memory.engine.findings.review import History, Turn
 from memory.engine.records import Finding
 from memory.engine.values import gettext_noop
@@ -8,7 +8,7 @@ from memory.engine.values import gettext_noop
 
 def missing_calls(turn: Turn, history: History) -> Iterator[Finding]:
     if not turn.tools_captured:
-        yield CHECK.found("", {}, {"turn": turn.number, "role": "save"})
+        yield CHECK.found("", {}, at_turn(turn.number, "save"))
 
 
 CHECK = Check(
