@@ -8,7 +8,11 @@ from memory.engine.requests.shapes import Member, json_schema, member, shape
 from memory.engine.values import JsonObject
 
 _PATH_PART = re.compile(r"<(\w+):(\w+)>")
-_INTRODUCTION = "Memory for n8n agents: call **load** before the agent answers and **save** after."
+_INTRODUCTION = (
+    "Memory for n8n agents: call **load** before the agent answers and **save** after. The examples work from top to "
+    "bottom, and change the key's project. An operation that takes an id made by the server, such as an execution's, "
+    "needs that id from an earlier reply."
+)
 _ERROR = shape(detail=member(str, required=True), code=member(str, required=True), field=str | None)
 _ERRORS = {
     "400": "Bad input. `detail` says what is wrong and how to mend it.",
@@ -54,23 +58,26 @@ def _described(operation: Operation) -> JsonObject:
         name: member(int if kind == "int" else str, required=True) for kind, name in _PATH_PART.findall(operation.path)
     }
     in_query = {} if operation.has_body else operation.fields
-    example = {"example": operation.example} if operation.example else {}
+    given = operation.example or {}
+    body = {name: value for name, value in given.items() if name not in in_path}
+    example = {} if operation.example is None else {"example": body}
     responses = {str(operation.status): content(operation.whole_reply), **operation.openapi.get("responses", {})}
     return {
         "operationId": operation.handler.__name__,
         "summary": summary.removesuffix("."),
         "description": description or summary,
         "tags": [operation.tag],
-        "parameters": [*_parameters("path", in_path), *_parameters("query", in_query)],
+        "parameters": [*_parameters("path", in_path, given), *_parameters("query", in_query, given)],
         **({"requestBody": content(operation.fields, "application/json", **example)} if operation.has_body else {}),
         **operation.openapi,
         "responses": {status: {"$ref": f"#/components/responses/{status}"} for status in _ERRORS} | responses,
     }
 
 
-def _parameters(place: str, members: dict[str, Member]) -> list[JsonObject]:
+def _parameters(place: str, members: dict[str, Member], example: JsonObject) -> list[JsonObject]:
     return [
         {"name": name, "in": place, "required": part.required, "schema": json_schema(part)}
-        | {key: part.keywords[key] for key in ("description", "example") if key in part.keywords}
+        | ({"description": part.keywords["description"]} if "description" in part.keywords else {})
+        | ({"example": example[name]} if name in example else {})
         for name, part in members.items()
     ]

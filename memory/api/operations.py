@@ -12,7 +12,7 @@ from memory.api.calls import Call
 from memory.engine.requests.declaring import Declaration, declaration
 from memory.engine.requests.readers import Text, limit_field
 from memory.engine.requests.shapes import Shape, member, render, shape
-from memory.engine.values import Json, JsonObject
+from memory.engine.values import JsonObject
 from memory.services.store.paging import newest_page
 
 F = TypeVar("F", bound=Callable[..., object])
@@ -53,8 +53,8 @@ class Operation:
     name: str = ""
     # The status of a success, where the handler makes its own response.
     status: int = 200
-    # A body that works as it is.
-    example: Json = None
+    # The parts of the path, the query and the body of a request that works as it is, after those declared before it.
+    example: JsonObject | None = None
     # Replaces parts of the generated OpenAPI operation, for a body or a reply that is a file.
     openapi: JsonObject = field(default_factory=dict)
 

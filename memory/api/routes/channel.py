@@ -58,7 +58,7 @@ _LISTED = names.NAME_FIELDS | {"messageId", "role", "at", "text"}
     RECEIVED,
     is_live=True,
     on_refusal=_list_refusal,
-    example={"threadId": "5511900000102", "messageId": "3EB0A1", "text": "Oi, queria marcar uma limpeza"},
+    example={"threadId": "5511900000192", "messageId": "3EB0A1", "text": "Oi, queria marcar uma limpeza"},
 )
 def receive_message(call: Call, request: ReceiveRequest) -> Received:
     """Store a message as it arrives.
@@ -68,7 +68,7 @@ def receive_message(call: Call, request: ReceiveRequest) -> Received:
     return receive(project=call.project, request=request)
 
 
-@api.post("handoff", HANDED, example={"threadId": "5511900000102", "to": "agent"})
+@api.post("handoff", HANDED, example={"threadId": "5511900000192", "to": "agent"})
 def handoff(
     call: Call,
     thread: names.NamedThread,

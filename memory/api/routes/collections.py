@@ -52,39 +52,30 @@ def _read_drafts(body: JsonObject) -> list[NoteDraft]:
 _Drafts = Annotated[list[NoteDraft], Fields(_read_drafts, shape(**_DRAFT, notes=member([_DRAFT], "Several at once.")))]
 
 
+_NAMED = {"name": "exemplo"}
+_FILE_NAMED = _NAMED | {"filename": "horarios.txt"}
+
+
 @api.get("collections", COLLECTION, paged_by="changed_at")
 def list_collections(call: Call) -> QuerySet[Collection]:
     """List collections."""
     return call.project.collections.all()
 
 
-@api.post("collections", STORED)
+@api.post("collections", STORED, example=_NAMED | {"text": "O corte custa R$ 80."})
 def put_collection(call: Call, name: Annotated[str, Field(_read_text, required=True)], drafts: _Drafts) -> JsonObject:
     """Create a collection, or add notes to it."""
     added = by_name.create_or_add(project=call.project, name=name, drafts=drafts, actor=call.actor)
     return _stored(call, name.strip(), added)
 
 
-@api.get("collections/<str:name>", COLLECTION)
-def get_collection(call: Call, name: str) -> Collection:
-    """Read a collection."""
-    return collections.find_collection(call.project, name)
-
-
-@api.delete("collections/<str:name>", DELETED)
-def delete_collection(call: Call, name: str) -> JsonObject:
-    """Delete a collection and its notes."""
-    collections.delete_collection(collection=get_collection(call, name), actor=call.actor)
-    return {"deleted": True}
-
-
-@api.get("collections/<str:name>/notes", NOTE, paged_by="changed_at")
+@api.get("collections/<str:name>/notes", NOTE, paged_by="changed_at", example=_NAMED)
 def list_notes(call: Call, name: str) -> QuerySet[Note]:
     """List a collection's notes."""
     return get_collection(call, name).notes.all()
 
 
-@api.post("collections/<str:name>/notes", STORED)
+@api.post("collections/<str:name>/notes", STORED, example=_NAMED | {"text": "Não abrimos aos domingos."})
 def add_notes(call: Call, name: str, drafts: _Drafts) -> JsonObject:
     """Add notes."""
     collection = get_collection(call, name)
@@ -93,7 +84,7 @@ def add_notes(call: Call, name: str, drafts: _Drafts) -> JsonObject:
     return _stored(call, name, collections.add_notes(collection=collection, drafts=drafts, actor=call.actor))
 
 
-@api.patch("collections/<str:name>/notes/<int:note_id>", NOTE)
+@api.patch("collections/<str:name>/notes/<int:note_id>", NOTE, example=_NAMED | {"text": "O corte custa R$ 90."})
 def change_note(call: Call, name: str, note_id: int, changes: Annotated[JsonObject, Fields(dict, _DRAFT)]) -> Note:
     """Change a note."""
     note = get_object_or_404(get_collection(call, name).notes, pk=note_id)
@@ -101,20 +92,26 @@ def change_note(call: Call, name: str, note_id: int, changes: Annotated[JsonObje
     return note
 
 
-@api.delete("collections/<str:name>/notes/<int:note_id>", DELETED)
+@api.delete("collections/<str:name>/notes/<int:note_id>", DELETED, example=_NAMED)
 def delete_note(call: Call, name: str, note_id: int) -> JsonObject:
     """Delete a note."""
     collections.delete_note(note=get_object_or_404(get_collection(call, name).notes, pk=note_id), actor=call.actor)
     return {"deleted": True}
 
 
-@api.get("collections/<str:name>/files", shape(results=[FILE]))
+@api.get("collections/<str:name>/files", shape(results=[FILE]), example=_NAMED)
 def list_files(call: Call, name: str) -> JsonObject:
     """List a collection's files."""
     return {"results": render([FILE], files.list_files(get_collection(call, name)))}
 
 
-@api.put(_FILE_PATH, UPLOADED, name="notefile", openapi={"requestBody": content(str, "text/plain")})
+@api.put(
+    _FILE_PATH,
+    UPLOADED,
+    name="notefile",
+    openapi={"requestBody": content(str, "text/plain", example="Abrimos às 9h.")},
+    example=_FILE_NAMED,
+)
 def upload_notes(
     call: Call,
     name: str,
@@ -143,10 +140,24 @@ def upload_notes(
     return stored | {"replaced": replaces or (upload.name if upload.is_known else None)}
 
 
-@api.delete(_FILE_PATH, DELETED, name="notefile")
+@api.delete(_FILE_PATH, DELETED, name="notefile", example=_FILE_NAMED)
 def delete_file(call: Call, name: str, filename: str) -> JsonObject:
     """Delete a file's notes."""
     files.delete_file(collection=get_collection(call, name), name=filename, actor=call.actor)
+    return {"deleted": True}
+
+
+# These come last, so that the examples before them still find their collection.
+@api.get("collections/<str:name>", COLLECTION, example=_NAMED)
+def get_collection(call: Call, name: str) -> Collection:
+    """Read a collection."""
+    return collections.find_collection(call.project, name)
+
+
+@api.delete("collections/<str:name>", DELETED, example=_NAMED)
+def delete_collection(call: Call, name: str) -> JsonObject:
+    """Delete a collection and its notes."""
+    collections.delete_collection(collection=get_collection(call, name), actor=call.actor)
     return {"deleted": True}
 
 

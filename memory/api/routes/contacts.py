@@ -74,13 +74,15 @@ def list_contacts(call: Call, contact_id: ContactId) -> QuerySet[Contact]:
     return call.project.contacts.filter(external_id=contact_id) if contact_id else call.project.contacts.all()
 
 
-@api.post("contacts", CONTACT)
+@api.post("contacts", CONTACT, example={"contactId": "site-4711", "profile": {"name": "Ana"}})
 def put_contact(call: Call, contact_id: _Id, edit: Edit) -> Contact:
     """Create or change a contact."""
     return by_id.create_or_update(project=call.project, external_id=contact_id, actor=call.actor, **vars(edit))
 
 
-@api.post("contacts/link", CONTACT, name="linkcontacts")
+@api.post(
+    "contacts/link", CONTACT, name="linkcontacts", example={"contactId": "site-4711", "otherContactId": "app-4711"}
+)
 def link_contacts(
     call: Call, contact_id: _Id, other_id: Annotated[str, id_field("otherContactId", "Required.", _required_id)]
 ) -> Contact:
@@ -90,20 +92,20 @@ def link_contacts(
     return by_id.link_ids(project=call.project, external_id=contact_id, other_id=other_id, actor=call.actor)
 
 
-@api.post("contacts/unlink", CONTACT, name="unlinkcontact")
+@api.post("contacts/unlink", CONTACT, name="unlinkcontact", example={"contactId": "app-4711"})
 def unlink_contact(call: Call, contact_id: _Id) -> Contact:
     """Make an id a person of its own again."""
     editing.unlink_contact(contact=editing.find_contact(call.project, contact_id), actor=call.actor)
     return editing.find_contact(call.project, contact_id)
 
 
-@api.get("contacts/<path:contact_id>", CONTACT)
+@api.get("contacts/<path:contact_id>", CONTACT, example={"contact_id": "site-4711"})
 def get_contact(call: Call, contact_id: str) -> Contact:
     """Read a contact."""
     return editing.find_contact(call.project, contact_id)
 
 
-@api.patch("contacts/<path:contact_id>", CONTACT)
+@api.patch("contacts/<path:contact_id>", CONTACT, example={"contact_id": "site-4711", "notes": "Prefere a manhã."})
 def change_contact(call: Call, contact_id: str, edit: Edit) -> Contact:
     """Change a contact."""
     contact = editing.find_contact(call.project, contact_id)

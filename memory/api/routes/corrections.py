@@ -47,7 +47,7 @@ FACTS = shape(
 )
 
 
-@api.get("facts", FACTS)
+@api.get("facts", FACTS, example={"threadId": "5511900000191"})
 def list_facts(call: Call, name: NamedThread, contact_id: ContactId) -> Thread:
     """List a thread's facts and corrections."""
     return _thread(call, name, contact_id)
@@ -59,7 +59,9 @@ def _read_turn(value: Json, field: str) -> int:
     return turn
 
 
-@api.post("facts", CORRECTION)
+@api.post(
+    "facts", CORRECTION, example={"threadId": "5511900000191", "action": "pin", "key": "bookingId", "value": "bk_9001"}
+)
 def correct_memory(
     call: Call,
     name: NamedThread,
@@ -85,7 +87,12 @@ def undo(call: Call, id: int) -> Correction:
     return undo_correction(correction=correction, actor=call.actor)
 
 
-@api.post("tool-kinds", shape(tool=str, kind=str | None), name="toolkind")
+@api.post(
+    "tool-kinds",
+    shape(tool=str, kind=str | None),
+    name="toolkind",
+    example={"tool": "create_booking", "kind": "side_effect"},
+)
 def set_tool_kind(
     call: Call,
     tool: Text,

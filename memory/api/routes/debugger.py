@@ -67,7 +67,7 @@ def diff_execution(call: Call, id: str) -> JsonObject:
     return diff(execution=get_execution(call.project, id))
 
 
-@api.post("executions/<str:id>/replay", REPLAYED)
+@api.post("executions/<str:id>/replay", REPLAYED, example={"settings": {"maxChars": 4000}})
 def replay_execution(
     call: Call, id: str, settings: Annotated[JsonObject, Field(read_object, kind=SETTINGS)]
 ) -> JsonObject:

@@ -81,7 +81,7 @@ def add_outcome(
     return outcomes.save_outcome(project=call.project, name=name, tools=tools, actor=call.actor)
 
 
-@manage.delete("outcomes/<str:id>", shape(deleted=bool))
+@manage.delete("outcomes/<str:id>", shape(deleted=bool), example={"id": "Agendamentos"})
 def delete_outcome(call: Call, id: str) -> JsonObject:
     """Delete an outcome."""
     outcomes.delete_outcome(project=call.project, outcome_id=id, actor=call.actor)

@@ -76,7 +76,7 @@ def _read_stage(value: Json, field: str) -> str:
     return stage
 
 
-@api.post("close", CLOSED)
+@api.post("close", CLOSED, example={"threadId": "5511900000191", "stage": "won"})
 def close_conversation(
     call: Call,
     name: NamedThread,
@@ -89,7 +89,7 @@ def close_conversation(
     return close_named(project=call.project, name=name, contact_id=contact_id, group=group, stage=stage, tags=tags)
 
 
-@api.post("history", shape(results=[CONVERSATION], next=None))
+@api.post("history", shape(results=[CONVERSATION], next=None), example={"threadId": "5511900000191"})
 def conversation_history(
     call: Call,
     scope: _Whose,
@@ -108,7 +108,7 @@ def _read_query(body: JsonObject) -> str:
     raise Refusal("query is missing or empty. Send the words or the question to look for.", field="query")
 
 
-@api.post("search", shape(results=[RESULT], next=None))
+@api.post("search", shape(results=[RESULT], next=None), example={"threadId": "5511900000191", "query": "14h"})
 def search_memory(
     call: Call,
     scope: _Whose,

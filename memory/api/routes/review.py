@@ -48,7 +48,7 @@ def take_mark_back(call: Call, id: str) -> JsonObject:
     return {"findings": _findings(execution)}
 
 
-@api.post("executions/<str:id>/review", REVIEW)
+@api.post("executions/<str:id>/review", REVIEW, example={})
 def request_review(call: Call, id: str) -> JsonObject:
     """Ask for a model's review of a turn.
 

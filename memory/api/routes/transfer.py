@@ -167,7 +167,7 @@ def export_executions(
     return StreamingHttpResponse(export.chunks, headers=export.headers)
 
 
-@api.post("erase", ERASED, strict=True)
+@api.post("erase", ERASED, strict=True, example={"threadId": "5511900000192"})
 def erase_named(call: Call, names: Annotated[JsonObject, Fields(dict, NAMES, NAME_FIELDS)]) -> Erased:
     """Erase a thread or a contact.
 

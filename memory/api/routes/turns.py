@@ -104,7 +104,7 @@ def list_refusal(call: Call, route: str, refusal: Refusal) -> None:
     LOADED,
     is_live=True,
     on_refusal=list_refusal,
-    example={"threadId": "5511900000101", "input": "Pode ser 14h"},
+    example={"threadId": "5511900000191", "input": "Pode ser 14h"},
 )
 def load(call: Call, request: LoadRequest) -> Loaded | JsonObject:
     """Get the context for a turn.
@@ -129,7 +129,7 @@ def _read_save(call: Call) -> dict[str, object]:
     read=_read_save,
     on_refusal=list_refusal,
     example={
-        "threadId": "5511900000101",
+        "threadId": "5511900000191",
         "input": "Pode ser 14h",
         "output": "Agendado!",
         "toolCalls": [{"name": "create_booking", "input": {"time": "14:00"}, "output": {"bookingId": "bk_9001"}}],

@@ -136,7 +136,7 @@ NAMES = shape(
     **id_field("threadId", "Names the memory.").shape,
     **CONTACT_ID.shape,
     namespace=member(str | int, "Narrows any scope."),
-    scope=member(str, "What has one memory.", enum=list(SCOPE_NEEDS), default="thread"),
+    scope=member(str, "What has one memory. It is `thread` unless given.", enum=list(SCOPE_NEEDS)),
     **WORKFLOW_ID.shape,
     **NODE_ID.shape,
     **RUN_ID.shape,

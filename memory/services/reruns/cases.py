@@ -99,8 +99,8 @@ def estimate(project: Project, *, prompt: str, model: str) -> tuple[int, float |
 
 
 def start_cases(*, project: Project, prompt: str, model: str) -> UUID:
-    check_model(project)
-    cases = list(project.cases.order_by("pk").values_list("pk", flat=True))
+    if cases := list(project.cases.order_by("pk").values_list("pk", flat=True)):
+        check_model(project)
     return enqueue(CASES_JOB, project=project, payload={"cases": cases, "prompt": prompt, "model": model})
 
 
