@@ -103,3 +103,11 @@ const lastSent = JSON.parse(sessionStorage.lastSent ?? "{}");
 if (cameBack && lastSent.address === location.href && location.pathname.match(/^\/(p\/|projects)/)) {
   for (const field of document.querySelectorAll(`[name=${TOKEN}]`)) field.value = lastSent.token;
 }
+
+// A refused form comes back at the top of its page, where it would look saved.
+const firstError = document.querySelector("#main .errorlist");
+if (firstError) {
+  for (const fold of document.querySelectorAll("details.fold")) fold.open ||= fold.contains(firstError);
+  firstError.closest(".field")?.querySelector("input, textarea, select")?.focus({ preventScroll: true });
+  addEventListener("load", () => firstError.scrollIntoView({ block: "center" }));
+}

@@ -51,11 +51,41 @@ document.addEventListener("click", ({ target }) => {
   if (button?.matches("[data-close]")) button.closest("dialog")?.close() ?? button.closest(".notice")?.remove();
 });
 
+// An arrow key changes a list's choice too, so only a form that changes nothing is sent this way.
+const sendsItself = (field) => field.closest("[data-autosubmit]") && field.form?.getAttribute("method") !== "post";
+let unsent = null;
+
 document.addEventListener("change", ({ target }) => {
   for (const name of target.dataset.clears?.split(" ") ?? []) target.form.elements[name].value = "";
-  // An arrow key changes a list's choice too, so only a form that changes nothing is sent this way.
-  if (target.closest("[data-autosubmit]") && target.form.getAttribute("method") !== "post") target.form.requestSubmit();
+  if (!sendsItself(target)) return;
+  // Leaving a text field changes it. If that was for the form's next field, or a year is half typed, there is more to come.
+  unsent = target.form;
+  setTimeout(() => {
+    const isLeaving = document.activeElement !== target && target.matches("input:not([type=checkbox], [type=radio])");
+    const isHalfTyped = target.type === "date" && target.value && target.value < "1970";
+    if (!isHalfTyped && !(isLeaving && target.form.contains(document.activeElement))) target.form.requestSubmit();
+  });
 });
+
+document.addEventListener("focusout", ({ relatedTarget }) => {
+  if (unsent && !relatedTarget) unsent.requestSubmit();
+});
+
+// After Back, a filter shows what the address says, and not what the browser remembers.
+for (const form of document.querySelectorAll("form:has([data-autosubmit]), form[data-autosubmit]")) form.autocomplete = "off";
+
+// A menu hangs from its button's right edge, which on a phone may leave it off the screen.
+document.addEventListener(
+  "toggle",
+  ({ target }) => {
+    const items = target.matches(".menu[open]") && target.querySelector(".menu-items");
+    if (!items) return;
+    items.style.translate = "";
+    const { left, right } = items.getBoundingClientRect();
+    items.style.translate = `${Math.max(8 - left, 0) + Math.min(document.documentElement.clientWidth - 8 - right, 0)}px`;
+  },
+  { capture: true },
+);
 
 // The thread page changes its address without a new page, so the way back is read when it is needed.
 document.addEventListener("submit", ({ target }) => {

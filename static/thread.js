@@ -62,7 +62,7 @@ function revealTurn(centre) {
   }
 }
 
-async function open(url, { push = true } = {}) {
+async function open(url, { push = true, reveal = false } = {}) {
   openings++;
   const page = await fetchPage(withRange(url), { always: true });
   if (!--openings && !page) markTurn(pane().dataset.turn);
@@ -83,6 +83,7 @@ async function open(url, { push = true } = {}) {
   scrollTo(0, top);
   if (sameTurn && tabsTop) scrollBy(0, one(".panel-tabs").getBoundingClientRect().top - tabsTop);
   else if (pane().getBoundingClientRect().top < 0) pane().scrollIntoView();
+  if (reveal && one(".panel-tabs").getBoundingClientRect().top > innerHeight / 2) one(".panel-tabs").scrollIntoView();
   const anchor = document.getElementById(url.hash.slice(1));
   if (anchor) Object.assign(anchor, { open: true }).classList.add("pointed");
   (anchor ?? one("#explanation"))?.scrollIntoView({ block: "nearest" });
@@ -98,7 +99,8 @@ document.addEventListener("click", (event) => {
     markTurn(url.searchParams.get("turn"));
     if (pane().dataset.panel) url.searchParams.set("panel", pane().dataset.panel);
   }
-  open(url);
+  // A finding's link opens a panel, which may be below the screen.
+  open(url, { reveal: link.matches(".finding .btn") });
 });
 
 document.addEventListener("submit", (event) => {

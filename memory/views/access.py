@@ -24,12 +24,12 @@ from memory.engine.errors import Refusal
 from memory.engine.values import Cleaner, JsonObject
 from memory.models.projects import Project, Role
 from memory.services.erasure.finishing import finish_erasures
+from memory.services.projects.sentences import translated
 from memory.views.errors import error_page
 from memory.views.forms import ActionForm
 from memory.views.live import unless_unchanged
 from memory.views.privacy.masking import mask_response
 from memory.views.privacy.sealed_links import SealedLinks
-from memory.views.sentences import translated
 from memory.views.stale_edits import StaleEdit
 
 View = Callable[..., HttpResponseBase]
@@ -99,6 +99,11 @@ def page(request: ProjectRequest, template: str, context: JsonObject | None = No
 def query(request: HttpRequest) -> dict[str, str]:
     """The query string, safe to hand to a database."""
     return cast(dict[str, str], Cleaner().value(request.GET.dict()))
+
+
+def csv_separator(request: HttpRequest) -> str:
+    """Excel splits at the separator of its own language, which for Portuguese is the semicolon."""
+    return "," if request.LANGUAGE_CODE == "en" else ";"
 
 
 def own_address(request: HttpRequest) -> str:

@@ -34,9 +34,7 @@ class DayRange(forms.Form):
     last_day = DayField(label=_("To"))
 
     def clean(self) -> None:
-        first, last = map(self.cleaned_data.get, DAY_FIELDS)
-        if first and last and first > last:
-            self.add_error("last_day", _("The period ends before it starts. Swap its two dates."))
+        check_order(self, *DAY_FIELDS)
 
     def bounds(self) -> dict[str, str]:
         """As `since` and `until` with no zone, which filters read in the project's. A wrong day is left out."""
@@ -44,6 +42,12 @@ class DayRange(forms.Form):
         first, last = map(self.cleaned_data.get, DAY_FIELDS)
         days = {"since": first, "until": last and last + timedelta(days=1)}
         return {name: datetime.combine(day, time()).isoformat() for name, day in days.items() if day}
+
+
+def check_order(form: forms.Form, first_name: str, last_name: str) -> None:
+    first, last = form.cleaned_data.get(first_name), form.cleaned_data.get(last_name)
+    if first and last and first > last:
+        form.add_error(last_name, _("The period ends before it starts. Swap its two dates."))
 
 
 def filter_values(request: ProjectRequest) -> dict[str, str]:

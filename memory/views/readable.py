@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from urllib.parse import quote
 
+from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
 from memory.engine.context.encoding import without_binaries
 from memory.engine.facts import looks_like_id, names_an_id
-from memory.engine.values import Json, as_text, clip
+from memory.engine.values import Json, as_text, clip, read_time
 
 _MAX_VALUES = 1500
 _MAX_ROWS = 100
@@ -18,6 +21,7 @@ _MAX_COLUMNS = 9
 _MAX_DEPTH = 12
 _MAX_TEXT_CHARS = 4000
 _MAX_LINKED_CHARS = 20_000
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.Z+-]{0,20})?")
 _WORD = re.compile(r"(#?\w(?:[\w.@-]{0,80}\w)?)")
 
 
@@ -43,6 +47,14 @@ def _id(value: str, page_url: str) -> SafeString:
         '<a class="id" href="{}&amp;explain={}" title="{}">{}</a>',
         *(page_url, quote(value, safe=""), _("Where did this come from?"), value),
     )
+
+
+def _day_in_words(text: str) -> str:
+    """An ISO date's weekday. A time that names a zone also gets its day and hour in the project's."""
+    if not (_ISO_DATE.fullmatch(text) and read_time(text)):
+        return ""
+    moment = datetime.fromisoformat(text)
+    return date_format(timezone.localtime(moment), "l, j M, H:i") if moment.tzinfo else date_format(moment, "l")
 
 
 def _is_plain(value: Json) -> bool:
@@ -71,6 +83,8 @@ class _Drawing:
     def _text(self, text: str, key: str) -> str:
         if self.page_url and len(text) <= 80 and " " not in text and names_an_id(key):
             return _id(text, self.page_url)
+        if day := _day_in_words(text):
+            return format_html('<span class="words">{}</span> <span class="muted small">{}</span>', text, day)
         shown = clip(without_binaries(text), _MAX_TEXT_CHARS)
         return format_html('<span class="words">{}</span>', with_ids(shown, self.page_url))
 

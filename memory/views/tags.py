@@ -17,13 +17,17 @@ from django.utils.translation import gettext as _
 from memory.engine.agents.report_settings import report_settings
 from memory.engine.values import Json
 from memory.models.projects import Project
+from memory.services.projects import sentences
+from memory.services.reports.spoken import as_shown
 from memory.services.upkeep import health
-from memory.views import navigation, readable, sentences, wording
+from memory.views import navigation, readable, wording
 from memory.views.forms import Field, Form, TextField
 
 register = template.Library()
 register.filter(navigation.main_links)
 register.filter(navigation.settings_links)
+register.filter(as_shown)
+register.filter(wording.profile_name)
 register.filter(readable.readable)
 register.filter(readable.with_ids)
 register.filter("translated", sentences.sentence_html)

@@ -2,6 +2,8 @@
 
 from django.utils.translation import gettext, gettext_noop
 
+from memory.engine.values import fold
+
 # A tone, an icon and a name for each status of a call.
 OUTCOMES = {
     "success": ("ok", "check", gettext_noop("succeeded")),
@@ -30,6 +32,14 @@ PRESET_WORDS = {
     "diagnostic": (gettext_noop("Diagnostic"), gettext_noop("Cuts little. For tracking down a fault.")),
     "audit": (gettext_noop("Audit"), gettext_noop("The largest, and the most costly for each turn.")),
 }  # fmt: skip
+PROFILE_NAMES = {
+    "name": gettext_noop("Name"),
+    "email": gettext_noop("Email"),
+    "phone": gettext_noop("Phone"),
+    "company": gettext_noop("Company"),
+    "address": gettext_noop("Street address"),
+    "preferences": gettext_noop("Preferences"),
+}
 _TURN_STATES = {
     "failed": gettext_noop("The agent failed"),
     "refused": gettext_noop("Save refused"),
@@ -60,6 +70,15 @@ def call_outcome(status: str) -> str:
 
 def intent_name(intent: str) -> str:
     return gettext(INTENTS[intent]) if intent in INTENTS else intent
+
+
+def profile_name(key: str) -> str:
+    return gettext(PROFILE_NAMES[key]) if key in PROFILE_NAMES else key
+
+
+def profile_key(typed: str) -> str:
+    """The key that a name on the page stands for."""
+    return next((key for key in PROFILE_NAMES if fold(typed) in (key, fold(profile_name(key)))), typed)
 
 
 def turn_state(state: str) -> str:

@@ -14,6 +14,23 @@ DOWNLOADS = re.compile(r"format=|download=|\.json|/workflows?/|backups")
 OFF_SCREEN = """() => document.documentElement.scrollWidth > 390 ? [...document.querySelectorAll("main *")]
   .filter(one => one.getBoundingClientRect().right > 391).slice(0, 1).map(one => one.outerHTML.slice(0, 200)) : []"""
 
+# Buttons that are cut, and ids that are broken into a column of letters.
+SQUEEZED = """() => [...document.querySelectorAll("main :is(.btn, .id)")].filter(one => one.checkVisibility())
+  .filter(one => one.matches(".id")
+    ? one.getClientRects().length > 1 + one.textContent.length / 9
+    : one.getBoundingClientRect().right > 391)
+  .slice(0, 1).map(one => one.outerHTML.slice(0, 200))"""
+MENUS_OFF_SCREEN = """async () => {
+  const off = [];
+  for (const menu of [...document.querySelectorAll("details.menu")].filter(one => one.checkVisibility())) {
+    await new Promise(done => { menu.addEventListener("toggle", done, {once: true}); menu.open = true; });
+    const {left, right} = menu.querySelector(".menu-items").getBoundingClientRect();
+    if (left < 0 || right > 390) off.push(menu.innerText.slice(0, 50));
+    menu.open = false;
+  }
+  return off;
+}"""
+
 
 def kind_of(link):
     parts = urlsplit(link)
@@ -27,7 +44,9 @@ def test_every_kind_of_page_that_the_demo_links_to_fits_a_phone_in_portuguese(pa
     waiting, seen, too_wide = ["/projects"], set(), []
     while waiting:
         assert page.goto(address := waiting.pop(0)).status == 200, address
-        too_wide += [(address, part) for part in page.evaluate(OFF_SCREEN)]
+        too_wide += [
+            (address, part) for check in (OFF_SCREEN, SQUEEZED, MENUS_OFF_SCREEN) for part in page.evaluate(check)
+        ]
         for link in page.evaluate("() => [...document.querySelectorAll('a')].map(a => String(a.href))"):
             if "/p/demo/" in link and not DOWNLOADS.search(link) and kind_of(link) not in seen:
                 seen.add(kind_of(link))
@@ -56,3 +75,25 @@ def test_a_live_list_keeps_what_is_being_typed_and_back_keeps_the_filter(page, s
     page.locator(".list-row").click()
     page.go_back()
     expect(page.get_by_label("Filter by name, phone, id or words")).to_have_value("(11) 8765-0077")
+
+
+def test_a_filter_waits_for_the_next_field_and_back_shows_the_filter_in_force(page):
+    page.goto("/p/demo/threads")
+    page.get_by_label("Tool", exact=True).fill("create_booking")
+    page.keyboard.press("Tab")
+    page.keyboard.type("vip", delay=100)
+    page.get_by_role("heading", level=1).click()
+    expect(page).to_have_url(re.compile("tool=create_booking&tag=vip"))
+    page.get_by_label("Feedback").select_option("-1")
+    expect(page).to_have_url(re.compile("rating=-1"))
+    page.go_back()
+    expect(page).not_to_have_url(re.compile("rating=-1"))
+    expect(page.get_by_label("Feedback")).to_have_value("")
+
+
+def test_a_refused_form_shows_its_error_on_a_phone(page):
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.goto("/p/demo/settings/report")
+    page.get_by_label("One US dollar is worth").fill("R$ 5,45")
+    page.keyboard.press("Enter")
+    expect(page.locator(".errorlist")).to_be_in_viewport()

@@ -117,6 +117,7 @@ PAGES = {
     "upload_notes": "viewer operator collection",
     "delete_file": "viewer operator collection",
     "delete_collection": "viewer operator collection",
+    "rename_collection": "viewer operator collection",
     "new_note": "viewer operator collection",
     "note": "viewer operator collection note",
     "delete_note": "viewer operator collection note",

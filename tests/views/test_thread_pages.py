@@ -178,7 +178,7 @@ def test_times_are_in_the_projects_zone_wherever_the_viewer_is(api, owner, proje
     [
         ("/p/salon/threads", 10),
         ("/p/salon/threads/refused", 4),
-        ("/p/salon/search?q=bk_1", 32),
+        ("/p/salon/search?q=bk_1", 39),
         ("", 16),
         ("&panel=tools", 16),
     ],

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from memory.engine.agents.versions import around_context
-from memory.engine.findings import MadeCall, Sent, Turn, detect
+from memory.engine.findings import SEVERITY, MadeCall, Sent, Turn, detect
 from memory.engine.precompute import call_evidence, call_memo
 from memory.engine.records import Finding, ToolCall
 from memory.engine.review.rules import Rule, broken_rules
@@ -133,6 +133,11 @@ def unmet(expect: Expect, reply: str, calls: Sequence[MadeCall], codes: Collecti
     return [name for name, is_missed in missed.items() if is_missed]
 
 
+def fails_a_case(fault: Finding) -> bool:
+    """A test case says what matters, so beside that only a kind of error fails it, also one that rests on a guess."""
+    return fault.code not in _NOT_THE_ANSWERS and "error" in (fault.severity, SEVERITY[fault.code])
+
+
 def _answer(recording: Recording, call: ToolCall, made: Sequence[MadeCall]) -> tuple[MadeCall | None, str]:
     """A lookup that was never recorded has no answer. An action that was never recorded is taken to have worked."""
     lookups = (old for old in reversed(recording.earlier_results) if old.past.kind == "read")
@@ -186,8 +191,7 @@ def _judged(
     )
     findings = [*detect(turn, recording), *broken]
     missed = unmet(expect, reply, made, [fault.code for fault in findings]) if expect else []
-    # A test case says what matters, so beside that only an error fails it.
-    faults = [f for f in findings if f.code not in _NOT_THE_ANSWERS and (f.severity == "error" or not expect)]
+    faults = [f for f in findings if (fails_a_case(f) if expect else f.code not in _NOT_THE_ANSWERS)]
     return Run(reply, shown, findings, missed, "failed" if faults or missed or not reply.strip() else "passed")
 
 

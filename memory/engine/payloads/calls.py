@@ -9,7 +9,7 @@ from memory.engine.payloads.content import message_fields
 from memory.engine.payloads.fields import pick, read_error, read_label, read_list, read_object, unpack
 from memory.engine.records import ToolCall
 from memory.engine.snapshot import Kind, Status
-from memory.engine.values import Cleaner, Json, JsonObject, as_text, clip, read_time
+from memory.engine.values import Cleaner, Json, JsonObject, as_text, clip, gettext_noop, read_time
 
 Choice = TypeVar("Choice")
 
@@ -140,7 +140,10 @@ def _duration(value: Json) -> int | None:
 def check_count(count: int, max_calls: int, field: str) -> None:
     if count > max_calls:
         raise Refusal(
-            f"A turn may have at most {max_calls} tool calls, and this one has more. Send only this turn's calls.",
+            gettext_noop(
+                "A turn may have at most %(most)s tool calls, and this one has more. Send only this turn's calls."
+            )
+            % {"most": max_calls},
             code="too_many_tool_calls",
             field=field,
             status=413,

@@ -1,13 +1,13 @@
 """What operators keep on a contact, and linking ids that are one person."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from django.db.models import Q
 
 from memory.engine.errors import Refusal
 from memory.engine.profile import added_up
-from memory.engine.values import Json, as_text, clean_text, clip, gettext_noop
+from memory.engine.values import Json, as_text, clean_text, clip, fold, gettext_noop
 from memory.models.contacts import Contact, ProfileFact
 from memory.models.projects import Project
 from memory.models.threads import Thread
@@ -70,7 +70,8 @@ def update_contact(
     with write_transaction():
         [contact] = _locked(contact)
         changes = {
-            name: given and {"value": given.value, "forAi": given.for_ai} for name, given in (properties or {}).items()
+            _as_held(name, contact.properties): given and {"value": given.value, "forAi": given.for_ai}
+            for name, given in (properties or {}).items()
         }
         contact.properties = {name: held for name, held in (contact.properties | changes).items() if held}
         if len(contact.properties) > MAX_PROPERTIES:
@@ -150,9 +151,15 @@ def _check(field: str, values: Mapping[str, Json]) -> None:
             raise Refusal(gettext_noop("A name takes 1 to 80 characters, and a value up to 500."), field=field)
 
 
+def _as_held(typed: str, names: Collection[str]) -> str:
+    """`Email` is the row `email`, where there is one."""
+    return typed if typed in names else next((name for name in names if fold(name) == fold(typed)), typed)
+
+
 def _set_profile(contact: Contact, profile: Mapping[str, Json]) -> None:
     replaced = {fact.key: fact.thread for fact in profile_with_sources(contact)}
-    for key, value in profile.items():
+    for typed, value in profile.items():
+        key = _as_held(typed, replaced)
         fact = ProfileFact(contact=contact, key=key, value=None if value == "" else value, source=_OPERATOR)
         threads = Thread.objects.filter(contact__in=contact.same_person(), is_group=False)
         origin = replaced.get(key) if fact.value is not None and not contact.project.share_across_namespaces else None

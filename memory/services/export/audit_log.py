@@ -23,6 +23,8 @@ _WORDS = {
     "resolved": gettext_noop("resolved"),
     "dismissed": gettext_noop("dismissed"),
     "muted": gettext_noop("muted"),
+    "success": gettext_noop("succeeded"),
+    "error": gettext_noop("failed"),
     "read": gettext_noop("reads"),
     "side_effect": gettext_noop("changes something"),
     "auto": gettext_noop("automatic"),
@@ -45,16 +47,21 @@ def describe(event: AuditEvent) -> str:
 def _value(value: Json) -> str:
     if isinstance(value, bool):
         return gettext("on") if value else gettext("off")
-    return gettext("none") if value is None else str(value)
+    text = ", ".join(map(str, value)) if isinstance(value, list) else value
+    return gettext("none") if text in (None, "") else str(text)
 
 
-def export_audit_log(*, project: Project, events: QuerySet[AuditEvent], file_format: str, actor: str) -> Export:
+def export_audit_log(
+    *, project: Project, events: QuerySet[AuditEvent], file_format: str, actor: str, separator: str
+) -> Export:
     if file_format not in ("csv", "jsonl"):
         raise Refusal("format must be csv or jsonl.", field="format")
     audit(project, actor, Area.EXPORT, gettext_noop("Exported the audit log as %(format)s"), format=file_format)
     records, now = _records(events, translation.get_language()), timezone.now()
     if file_format == "csv":
-        chunks = csv_lines(_COLUMNS, ([record[column] for column in _COLUMNS] for record in records))
+        chunks = csv_lines(
+            _COLUMNS, ([record[column] for column in _COLUMNS] for record in records), separator=separator
+        )
     else:
         header = {"project": project.slug, "createdAt": iso(now), "holds": "auditEvents"}
         chunks = signed_lines(header, records, signing_key())

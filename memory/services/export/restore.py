@@ -9,6 +9,7 @@ from typing import IO
 
 import msgspec
 from django.db import DataError, IntegrityError
+from msgspec.structs import replace
 
 from memory.engine.agents.report_settings import report_settings
 from memory.engine.channels.settings import channel_settings
@@ -16,14 +17,17 @@ from memory.engine.errors import Refusal
 from memory.engine.review.rules import read_rules
 from memory.engine.settings import resolve_settings
 from memory.engine.snapshot import Kind
-from memory.engine.values import Json, JsonObject, clip
+from memory.engine.values import Json, JsonObject, clip, gettext_noop
 from memory.formats.export import VERSION, check_seal, read_records
 from memory.models.collections import Collection, Note
 from memory.models.projects import Project
 from memory.services.export.restored_people import People
 from memory.services.export.restored_threads import RestoredThread
 from memory.services.export.rows import read_row
+from memory.services.jobs.queue import enqueue
 from memory.services.knowledge.collections import reindex_collection
+from memory.services.projects.audit import SERVER, Area, audit
+from memory.services.projects.settings import RECOUNT_JOB
 from memory.services.store.transactions import write_transaction
 
 Progress = Callable[[dict[str, int]], object]
@@ -81,11 +85,16 @@ def _restore_tuning(project: Project, header: JsonObject) -> None:
         "muted_findings": msgspec.convert(header.get("mutedFindings", []), list[tuple[str, str]]),
         "rules": msgspec.to_builtins(read_rules(header.get("rules", []))),
         "channel": msgspec.to_builtins(channel_settings(msgspec.convert(header.get("channel", {}), JsonObject), {})),
-        "report": msgspec.to_builtins(report_settings(header.get("report", {}))),
+        # What a project's clients may see is its own owner's choice.
+        "report": msgspec.to_builtins(replace(report_settings(header.get("report", {})), shows=(), shows_cost=False)),
     }
     if missing := {name: value for name, value in given.items() if value and not getattr(project, name)}:
         with write_transaction():
             Project.objects.filter(pk=project.pk).update(**missing)
+            action = gettext_noop("Took settings from an imported export: %(parts)s")
+            audit(project, SERVER, Area.SETTINGS, action, parts=", ".join(missing))
+            if "timeZone" in missing.get("settings", ()):
+                enqueue(RECOUNT_JOB, project=project)
         project.refresh_from_db()
 
 

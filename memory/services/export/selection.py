@@ -11,14 +11,16 @@ from django.db.models import Q, QuerySet
 
 from memory.engine.requests.filters import FILTER_FIELDS, Filters, read_filters
 from memory.engine.requests.names import ALIASES
-from memory.engine.values import JsonObject, as_text
+from memory.engine.values import JsonObject, as_text, clip
 from memory.models.contacts import Contact
 from memory.models.executions import Execution
 from memory.models.projects import Project
+from memory.models.received import ReceivedMessage
 from memory.models.threads import Thread
 from memory.services.reports.listing import filter_executions, filter_threads
 
 _NAMES_OF_WHOLE_THREADS = {"threadId", "sessionId", "contactId", "userId", "namespace", "scope"}
+_IMPERSONAL = {"since", "until", "tool", "toolStatus", "finding", "findingStatus", "saveStatus", "rating", "workflowId"}
 _IDS_IN_MEMORY = 10_000
 
 
@@ -36,6 +38,11 @@ class Selection:
     @property
     def is_whole_project(self) -> bool:
         return not self.filters
+
+    @property
+    def waiting(self) -> QuerySet[ReceivedMessage]:
+        """The messages that no turn has taken yet."""
+        return ReceivedMessage.objects.filter(thread__in=self.threads.values("pk"), execution=None)
 
     def finds_nothing(self) -> bool:
         """As with a mistyped id. An empty project's own export is no mistake."""
@@ -59,7 +66,12 @@ def select_matching(project: Project, query: JsonObject) -> Selection:
         threads = threads.filter(is_group=False)
     if filters == Filters(contact_id=filters.contact_id):
         contacts = _person(project, filters.contact_id) if filters.contact_id else project.contacts.all()
-    return Selection(project, filter_executions(project, filters), threads, contacts, given, ", ".join(given))
+    return Selection(project, filter_executions(project, filters), threads, contacts, given, _subject(given))
+
+
+def _subject(given: dict[str, str]) -> str:
+    """Only the values that cannot name a customer."""
+    return ", ".join(f"{name}={clip(value, 100)}" if name in _IMPERSONAL else name for name, value in given.items())
 
 
 def select_execution(execution: Execution) -> Selection:

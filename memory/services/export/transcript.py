@@ -1,34 +1,90 @@
-"""Only what was said, as plain text."""
+"""Only what was said, in order, and as plain text."""
 
 from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
 
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import translation
 from django.utils.translation import gettext, gettext_noop
 
 from memory.engine.privacy import Masker
 from memory.models.executions import Execution
+from memory.models.received import ReceivedMessage
+from memory.models.threads import Thread
 from memory.services.export.selection import Selection, id_batches
+from memory.services.reports.spoken import as_shown
 
 SPEAKERS = {
     "user": gettext_noop("Customer"),
     "assistant": gettext_noop("Agent"),
     "attendant": gettext_noop("Attendant"),
 }
-SAID_COLUMNS = ("thread", "turn", "at", "input", "output", "message_list", "taken_by_turn")
+_COLUMNS = ("thread", "turn", "at", "input", "output", "message_list", "taken_by_turn")
+
+
+class Line(NamedTuple):
+    at: datetime
+    role: str
+    text: str
+    # The turn whose last line it is.
+    ends_turn: int | None = None
+
+
+def with_words(turns: QuerySet[Execution]) -> QuerySet[Execution]:
+    """With what `lines_of` needs, and no more."""
+    received = ReceivedMessage.objects.filter(execution=OuterRef("pk")).exclude(number=None).order_by("at")
+    return turns.only(*_COLUMNS).annotate(written_at=Subquery(received.values("at")[:1]))
+
+
+def lines_of(turn: Execution) -> list[Line]:
+    """A customer's words bear the time at which they came, so that a wait shows."""
+    written_at = vars(turn).get("written_at") or turn.at
+    lines = [
+        Line(written_at if said.role == "user" else turn.at, said.role, as_shown(said.text, said.role))
+        for said in turn.messages
+    ]
+    return [*lines[:-1], lines[-1]._replace(ends_turn=turn.turn)] if lines else []
+
+
+def waiting_lines(thread: Thread) -> list[Line]:
+    """The messages that no turn has taken yet."""
+    waiting = thread.received.filter(execution=None).order_by("at", "pk")
+    return [Line(message.at, "user", as_shown(message.words)) for message in waiting]
 
 
 def transcript_parts(selection: Selection, masker: Masker | None, *, language: str | None) -> Iterator[bytes]:
+    zone, previous = selection.project.zone, None
     with translation.override(language):
         speakers, day = {role: gettext(name) for role, name in SPEAKERS.items()}, gettext("%Y-%m-%d")
-    zone, previous = selection.project.zone, None
+    for thread, said in _by_thread(selection, language):
+        lines = [f"# {thread.person_name} {thread.label} ({zone.key})"] if thread.pk != previous else []
+        lines += [f"[{line.at.astimezone(zone):{day} %H:%M}] {speakers[line.role]}: {line.text}" for line in said]
+        # Further lines are indented, so that nobody's words can pass for another speaker's.
+        text = "".join("\n    ".join(line.strip().splitlines()) + "\n" for line in lines)
+        text = ("\n" if previous and thread.pk != previous else "") + text
+        yield (masker.text(text) if masker else text).encode()
+        previous = thread.pk
+
+
+def _by_thread(selection: Selection, language: str | None) -> Iterator[tuple[Thread, list[Line]]]:
+    """Each thread's turns, and after them the messages that wait in it."""
+    waiting = sorted(set(selection.waiting.values_list("thread", flat=True)), reverse=True)
+
+    def waiting_before(thread_pk: float) -> Iterator[tuple[Thread, list[Line]]]:
+        while waiting and waiting[-1] < thread_pk:
+            yield from ((thread, waiting_lines(thread)) for thread in Thread.objects.filter(pk=waiting.pop()))
+
     for ids in id_batches(selection.executions.order_by("thread_id", "turn"), 100):
-        turns = Execution.objects.filter(pk__in=ids).only(*SAID_COLUMNS).prefetch_related("thread")
-        for turn in turns.order_by("thread_id", "turn"):
-            thread, at = turn.thread, turn.at.astimezone(zone).strftime(f"{day} %H:%M")
-            lines = [f"\n# {thread.person_name} {thread.label} ({zone.key})"] if thread.pk != previous else []
-            lines += [f"[{at}] {speakers[said.role]}: {said.text}" for said in turn.messages]
-            # Further lines are indented, so that nobody's words can pass for another speaker's.
-            text = "".join("\n    ".join(line.strip().splitlines()) + "\n" for line in lines)
-            text = ("\n" if previous and thread.pk != previous else "") + text
-            yield (masker.text(text) if masker else text).encode()
-            previous = thread.pk
+        turns = (
+            with_words(Execution.objects.filter(pk__in=ids)).prefetch_related("thread").order_by("thread_id", "turn")
+        )
+        # The request's language is gone by the time that the stream is read.
+        with translation.override(language):
+            parts = [
+                part for turn in turns for part in (*waiting_before(turn.thread_id), (turn.thread, lines_of(turn)))
+            ]
+        yield from parts
+    with translation.override(language):
+        parts = list(waiting_before(float("inf")))
+    yield from parts

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import msgspec
 from django.utils import timezone, translation
@@ -11,9 +13,10 @@ from memory.engine.privacy import Masker
 from memory.engine.values import Json, JsonObject, gettext_noop, iso
 from memory.formats.export import FORMAT, VERSION, signed_lines
 from memory.formats.spreadsheet import csv_lines
+from memory.models.received import ReceivedMessage
 from memory.services.export.records import audit_payloads, restorable_records
 from memory.services.export.report import report_parts
-from memory.services.export.selection import Selection
+from memory.services.export.selection import Selection, id_batches
 from memory.services.export.transcript import transcript_parts
 from memory.services.projects.audit import Area, audit
 from memory.services.projects.masking import masker_for
@@ -29,7 +32,7 @@ CONTENT_TYPES = {
 SEPARATORS = {"comma": ",", "semicolon": ";"}
 _CSV_COLUMNS = (
     *("id", "at", "threadId", "contactId", "turn", "status", "input", "output", "error", "tools", "findings", "tags"),
-    *("rating", "durationMs", "runId", "workflowId", "namespace", "toolCalls", "context"),
+    *("rating", "durationMs", "runId", "workflowId", "namespace", "toolCalls", "context", "comment", "localTime"),
 )
 _CHUNK_BYTES = 64 * 1024
 
@@ -76,13 +79,15 @@ def start_export(
         records = ({"type": "execution", **p} for p in payloads) if masker else restorable_records(selection)
         parts = signed_lines(header, records, signing_key())
     elif file_format == "json":
-        parts = _json_parts(header, payloads)
+        parts = _json_parts(header, payloads, _waiting(selection, masker))
     elif file_format == "csv":
-        parts = csv_lines(_CSV_COLUMNS, map(_csv_row, payloads), separator=SEPARATORS[separator])
+        parts = csv_lines(
+            _CSV_COLUMNS, (_csv_row(payload, project.zone) for payload in payloads), separator=SEPARATORS[separator]
+        )
     elif file_format == "transcript":
         parts = transcript_parts(selection, masker, language=translation.get_language())
     else:
-        parts = report_parts(header, payloads, language=translation.get_language())
+        parts = report_parts(header, payloads, zone=project.zone, language=translation.get_language())
     filename = f"tembory-{project.slug}-{timezone.now():%Y%m%d-%H%M%S}.{file_format.replace('transcript', 'txt')}"
     return Export(filename, CONTENT_TYPES[file_format], _in_chunks(parts))
 
@@ -107,15 +112,25 @@ def _header(selection: Selection, masker: Masker | None) -> JsonObject:
     return header | tuning if selection.is_whole_project and not masker else header
 
 
-def _json_parts(header: JsonObject, payloads: Iterable[JsonObject]) -> Iterator[bytes]:
+def _json_parts(header: JsonObject, payloads: Iterable[JsonObject], waiting: Iterable[Json]) -> Iterator[bytes]:
     yield msgspec.json.encode({"format": FORMAT, "version": VERSION, **header})[:-1] + b',"executions":['
     count = 0
     for count, payload in enumerate(payloads, 1):
         yield (b",\n" if count > 1 else b"\n") + msgspec.json.encode(payload)
-    yield b'\n],"count":%d}\n' % count
+    yield b'\n],"count":%d,"waitingMessages":[' % count
+    yield from (b",\n" * bool(at) + msgspec.json.encode(message) for at, message in enumerate(waiting))
+    yield b"]}\n"
 
 
-def _csv_row(payload: JsonObject) -> list[Json]:
+def _waiting(selection: Selection, masker: Masker | None) -> Iterator[Json]:
+    for ids in id_batches(selection.waiting.order_by("thread_id", "at", "pk"), 100):
+        messages = ReceivedMessage.objects.filter(pk__in=ids).select_related("thread").order_by("thread_id", "at", "pk")
+        for message in messages:
+            entry = {"threadId": message.thread.label, "at": iso(message.at), "text": message.words}
+            yield masker.value(entry) if masker else entry
+
+
+def _csv_row(payload: JsonObject, zone: ZoneInfo) -> list[Json]:
     calls = payload["toolCalls"]
     cells = payload | {
         "tools": ", ".join(f"{call['name']} ({call['status']})" for call in calls),
@@ -123,6 +138,8 @@ def _csv_row(payload: JsonObject) -> list[Json]:
         "findings": ", ".join(finding["code"] for finding in payload["findings"]),
         "tags": ", ".join(payload["tags"]),
         "rating": payload["feedback"] and payload["feedback"]["rating"],
+        "comment": payload["feedback"] and payload["feedback"]["comment"],
+        "localTime": f"{datetime.fromisoformat(payload['at']).astimezone(zone):%Y-%m-%d %H:%M:%S}",
     }
     return [cells[column] for column in _CSV_COLUMNS]
 

@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from memory.engine.values import gettext_noop
+from memory.engine.requests.filters import Filters
+from memory.engine.values import gettext_noop, iso
 from memory.models.findings import Finding
 from memory.models.jobs import Job
 from memory.models.projects import Project
@@ -28,6 +29,9 @@ class GroupDecision:
     status: str
     actor: str
     last_pk: int
+    # The dates that the list was filtered by, as ISO times.
+    since: str | None = None
+    until: str | None = None
 
 
 def decide(finding: Finding, status: str, *, actor: str) -> None:
@@ -42,17 +46,27 @@ def newest_finding() -> int:
 
 
 def decide_group(
-    project: Project, code: str, tool: str, *, was: str, status: str, actor: str, up_to: int | None = None
+    project: Project,
+    code: str,
+    tool: str,
+    *,
+    was: str,
+    status: str,
+    actor: str,
+    up_to: int | None = None,
+    shown: Filters | None = None,
 ) -> bool:
     """Moves a group's findings from one status to another. Says whether all are done, or a job has the rest.
 
-    `up_to` is `newest_finding()` as of when the group was shown. Findings that came since are left alone.
+    `up_to` is `newest_finding()` as of when the group was shown. Findings that came since are left alone, and
+    so are those outside the period of `shown`.
     """
     with write_transaction():
         action = gettext_noop("Marked a group of findings (%(code)s) as %(status)s")
         audit(project, actor, Area.FINDING, action, code=f"{code} {tool}".strip(), status=status)
         last_pk = newest_finding() if up_to is None else up_to
-        decision = GroupDecision(code, tool, was, status, actor, last_pk)
+        period = (iso(shown.since), iso(shown.until)) if shown else ()
+        decision = GroupDecision(code, tool, was, status, actor, last_pk, *period)
         if finished := _apply_batch(project.pk, decision) < _BATCH:
             return finished
         enqueue("decide_findings", project=project, payload=asdict(decision))
@@ -78,6 +92,7 @@ def decide_the_rest(job: Job) -> None:
 
 def _apply_batch(project_pk: int, decision: GroupDecision) -> int:
     group = Finding.objects.filter(project=project_pk, code=decision.code, tool=decision.tool, status=decision.was)
+    group = group.filter(**{side: at for side, at in (("at__gte", decision.since), ("at__lt", decision.until)) if at})
     with write_transaction():
         ids = list(group.filter(pk__lte=decision.last_pk).order_by("-at").values_list("pk", flat=True)[:_BATCH])
         _set_status(Finding.objects.filter(pk__in=ids), decision.status, decision.actor)

@@ -29,6 +29,7 @@ class Sample:
     at: datetime | None
     input: str
     output: str
+    attendant: str
     tools: list[str]
 
 
@@ -81,5 +82,7 @@ def _sample(turn: Turn) -> Sample | None:
     except Refusal:
         return None
     exchange = request.exchange
-    words = clip(exchange.input, _SAMPLE_CHARS), clip(exchange.output, _SAMPLE_CHARS)
-    return Sample(request.address.thread.thread_id, request.at, *words, [call.name for call in exchange.calls or ()])
+    attendant = " ".join(message.text for message in exchange.messages if message.role == "attendant")
+    asked, replied, helped = (clip(text, _SAMPLE_CHARS) for text in (exchange.input, exchange.output, attendant))
+    tools = [call.name for call in exchange.calls or ()]
+    return Sample(request.address.thread.thread_id, request.at, asked, replied, helped, tools)

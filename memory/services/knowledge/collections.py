@@ -32,15 +32,24 @@ def find_collection(project: Project, name: str) -> Collection:
 
 def ensure_collection(*, project: Project, name: str, actor: str) -> tuple[Collection, bool]:
     """The collection of this name, and whether it had to be created."""
-    name = name.strip()
-    if not name or len(name) > MAX_NAME_CHARS or not {",", "/"}.isdisjoint(name) or not name.isprintable():
-        detail = gettext_noop("A collection's name takes 1 to 100 characters, without commas or slashes.")
-        raise Refusal(detail, field="name")
+    name = _checked_name(name)
     with write_transaction():
         collection, created = Collection.objects.get_or_create(project=project, name=name)
         if created:
             audit(project, actor, Area.KNOWLEDGE, gettext_noop("Created the collection %(name)s"), name=name)
     return collection, created
+
+
+def rename_collection(*, collection: Collection, name: str, actor: str) -> None:
+    """Loads name a collection, so the workflows that use it must follow."""
+    name = _checked_name(name)
+    with changing(collection, actor, gettext_noop("Renamed a collection to %(name)s")):
+        if collection.project.collections.filter(name=name).exclude(pk=collection.pk).exists():
+            raise Refusal(
+                gettext_noop("A collection already has this name."), code="duplicate", field="name", status=409
+            )
+        collection.name = name
+        collection.save(update_fields=["name"])
 
 
 def delete_collection(*, collection: Collection, actor: str) -> None:
@@ -95,6 +104,14 @@ def changing(collection: Collection, actor: str, action: str) -> Iterator[None]:
             raise _not_found()
         yield
         audit(collection.project, actor, Area.KNOWLEDGE, action, name=collection.name)
+
+
+def _checked_name(name: str) -> str:
+    name = name.strip()
+    if not name or len(name) > MAX_NAME_CHARS or not {",", "/"}.isdisjoint(name) or not name.isprintable():
+        detail = gettext_noop("A collection's name takes 1 to 100 characters, without commas or slashes.")
+        raise Refusal(detail, field="name")
+    return name
 
 
 def _filled(note: Note, draft: NoteDraft) -> Note:

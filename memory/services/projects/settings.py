@@ -8,7 +8,7 @@ from memory.engine.settings import Settings, overrides, resolve_settings
 from memory.engine.values import Json, JsonObject
 from memory.models.projects import Project
 from memory.services.jobs.queue import enqueue
-from memory.services.projects.audit import Area, audit
+from memory.services.projects.audit import audit_settings
 from memory.services.store.transactions import write_transaction
 
 # Its handler is with the totals, which keep some figures by the project's own day.
@@ -24,7 +24,7 @@ def apply_settings(*, project: Project, changes: Mapping[str, Json], actor: str,
         after, _ = resolve_settings({} if replace else stored, changes)
         project.settings = overrides(after)
         project.save(update_fields=["settings"])
-        _audit_changes(project, actor, _flat(before), _flat(after))
+        audit_settings(project, actor, _CHANGED, _flat(before), _flat(after))
         if after.time_zone != before.time_zone:
             enqueue(RECOUNT_JOB, project=project)
 
@@ -32,8 +32,12 @@ def apply_settings(*, project: Project, changes: Mapping[str, Json], actor: str,
 def set_idle_close(*, project: Project, seconds: int | None, actor: str) -> None:
     if seconds != project.idle_close_seconds:
         with write_transaction():
-            _audit_changes(
-                project, actor, {"idleCloseSeconds": project.idle_close_seconds}, {"idleCloseSeconds": seconds}
+            audit_settings(
+                project,
+                actor,
+                _CHANGED,
+                {"idleCloseSeconds": project.idle_close_seconds},
+                {"idleCloseSeconds": seconds},
             )
             project.idle_close_seconds = seconds
             project.save(update_fields=["idle_close_seconds"])
@@ -44,8 +48,3 @@ def _flat(settings: Settings) -> JsonObject:
     values = settings.as_json()
     blocks = values.pop("blocks")
     return values | dict(blocks)
-
-
-def _audit_changes(project: Project, actor: str, before: JsonObject, after: JsonObject) -> None:
-    if changes := [[name, before[name], value] for name, value in after.items() if value != before[name]]:
-        audit(project, actor, Area.SETTINGS, _CHANGED, names=", ".join(name for name, _, _ in changes), changes=changes)

@@ -6,12 +6,13 @@ from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Greatest
 
 from memory.engine.requests.readers import read_uuid
-from memory.engine.search.keys import typed_keys, word_keys
+from memory.engine.search.keys import tag_key, typed_keys, word_keys
 from memory.engine.values import fold
 from memory.models.contacts import Contact
-from memory.models.executions import Execution
+from memory.models.executions import Execution, Tag
 from memory.models.lookup import LookupKey
 from memory.models.projects import Project
+from memory.models.received import ReceivedMessage
 from memory.models.threads import Thread
 from memory.models.tool_events import FactEntry
 from memory.services.search.words import executions_matching
@@ -32,11 +33,16 @@ def threads_named(project: Project, text: str) -> list[Thread]:
     ids = {*_named(project, text, "thread"), *_named(project, text, "execution__thread")}
     theirs = Thread.objects.filter(contact__in=_with_linked(_named(project, text, "contact")))
     ids.update(theirs.values_list("pk", flat=True)[:MATCHES])
-    names = ("pk", "external_id", "person_name", "contact__external_id", "workflow_id")
-    wanted = fold(text)
-    for pk, *labels in project.threads.order_by("-last_active_at", "-pk").values_list(*names)[:_RECENT_THREADS]:
+    names = ("external_id", "person_name", "contact__external_id", "workflow_id")
+    wanted, unanswered = fold(text), []
+    recent = project.threads.order_by("-last_active_at", "-pk").values_list("pk", "waiting_since", *names)
+    for pk, waiting_since, *labels in recent[:_RECENT_THREADS]:
+        unanswered += [pk] if waiting_since else []
         if any(label and wanted in fold(label) for label in labels):
             ids.add(pk)
+    # No turn has these messages yet, so no index does.
+    waiting = ReceivedMessage.objects.filter(execution=None, thread__in=unanswered)
+    ids.update(pk for pk, words in waiting.values_list("thread", "text")[:_RECENT_THREADS] if wanted in fold(words))
     return list(Thread.objects.filter(pk__in=ids).select_related("contact").order_by("-last_active_at")[:MATCHES])
 
 
@@ -44,6 +50,7 @@ def contacts_named(project: Project, text: str) -> QuerySet[Contact]:
     # A group's name says nothing of whoever spoke in it first.
     ids = {thread.contact_id for thread in threads_named(project, text) if not thread.is_group}
     ids.update(_named(project, text, "contact"), _named(project, text, "execution__contact"))
+    ids.update(Execution.objects.filter(pk__in=executions_with_id(project, text)).values_list("contact", flat=True))
     return Contact.objects.filter(pk__in=ids - {None})
 
 
@@ -52,11 +59,13 @@ def executions_holding(project: Project, text: str, thread_pks: Sequence[int] = 
 
 
 def executions_with_words(project: Project, text: str, thread_pks: Sequence[int] = ()) -> list[int]:
-    """In their messages, or in a feedback comment."""
+    """In their messages, in a feedback comment, or as a tag."""
     matching = executions_matching(project, text, thread_pks=thread_pks, limit=MATCHES)
     values = _keys(project, LookupKey.Kind.VALUE)
     commented = _with_every(word_keys(text), lambda word: values.filter(key=word), "execution")
-    return list(dict.fromkeys([*Execution.objects.filter(matching).values_list("pk", flat=True), *commented]))
+    tags = Tag.objects.filter(project=project, key=tag_key(text)).order_by("-execution")
+    tagged = tags.values_list("execution", flat=True)[:MATCHES]
+    return list(dict.fromkeys([*Execution.objects.filter(matching).values_list("pk", flat=True), *commented, *tagged]))
 
 
 def executions_with_id(project: Project, text: str) -> list[int]:

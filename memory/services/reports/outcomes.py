@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from memory.engine.agents.report_settings import MAX_OUTCOMES, Outcome, ReportSettings, report_settings
 from memory.engine.errors import Refusal
-from memory.engine.values import fold, gettext_noop
+from memory.engine.values import JsonObject, fold, gettext_noop
 from memory.models.projects import Project
 from memory.models.tool_events import ToolEvent
 from memory.services.agents.pricing import REPRICE_JOB
 from memory.services.jobs.queue import enqueue
-from memory.services.projects.audit import Area, audit
+from memory.services.projects.audit import audit_settings
 from memory.services.store.transactions import write_transaction
 
 _CALLS_LOOKED_AT = 5000
@@ -53,10 +53,7 @@ def set_cost_display(*, project: Project, currency: str, rate: float, shows_cost
 
 
 def set_shown_to_clients(*, project: Project, shows: Sequence[str], actor: str) -> None:
-    with write_transaction():
-        _store(project, lambda settings: replace(settings, shows=tuple(shows)))
-        action = gettext_noop("Set what clients see of each turn: %(parts)s")
-        audit(project, actor, Area.SETTINGS, action, parts=", ".join(shows) or "–")
+    _change(project, lambda settings: replace(settings, shows=tuple(shows)), actor)
 
 
 def set_price(*, project: Project, model: str, price: tuple[float, float] | None, actor: str) -> None:
@@ -77,11 +74,21 @@ def recent_actions(project: Project) -> list[str]:
 
 def _change(project: Project, change: Callable[[ReportSettings], ReportSettings], actor: str) -> None:
     with write_transaction():
-        _store(project, change)
-        audit(project, actor, Area.SETTINGS, gettext_noop("Changed the report's outcomes, prices or currency"))
+        stored = Project.objects.select_for_update(no_key=True).values_list("report", flat=True).get(pk=project.pk)
+        before = report_settings(stored)
+        after = change(before)
+        project.report = msgspec.to_builtins(after)
+        project.save(update_fields=["report"])
+        action = gettext_noop("Changed the report's settings: %(names)s")
+        audit_settings(project, actor, action, _flat(before), _flat(after))
 
 
-def _store(project: Project, change: Callable[[ReportSettings], ReportSettings]) -> None:
-    stored = Project.objects.select_for_update(no_key=True).values_list("report", flat=True).get(pk=project.pk)
-    project.report = msgspec.to_builtins(change(report_settings(stored)))
-    project.save(update_fields=["report"])
+def _flat(settings: ReportSettings) -> JsonObject:
+    return {
+        "outcomes": [f"{outcome.name} ({', '.join(outcome.tools)})" for outcome in settings.outcomes],
+        "prices": [f"{model} ({price[0]:g} / {price[1]:g})" for model, price in settings.prices.items()],
+        "currency": settings.currency,
+        "rate": settings.rate,
+        "showsCost": settings.shows_cost,
+        "shows": settings.shows,
+    }

@@ -5,7 +5,7 @@ from uuid import UUID
 import msgspec
 
 from memory.engine.agents.report_settings import report_settings
-from memory.engine.agents.rerun import Expect, Recording, unmet
+from memory.engine.agents.rerun import Expect, Recording, fails_a_case, unmet
 from memory.engine.agents.usage import Share
 from memory.engine.errors import Refusal
 from memory.engine.findings.catalog import CHECKS
@@ -47,11 +47,11 @@ def read_expect(given: Json) -> Expect:
 def keep_case(*, execution: Execution, expect: Expect | None, actor: str) -> KeptCase:
     """With no expectation, the turn's findings must go. A turn that has none must go on making its action."""
     project, recording = execution.thread.project, record(execution, {})
-    findings = list(execution.findings.exclude(status="dismissed").values_list("code", "severity"))
-    codes = [code for code, _ in findings if (CHECKS[code].rule or code == "rule_broken") and code != "tool_failed"]
+    findings = [row.as_record() for row in execution.findings.exclude(status="dismissed")]
+    codes = [f.code for f in findings if (CHECKS[f.code].rule or f.code == "rule_broken") and f.code != "tool_failed"]
     actions = [call.past.name for call in recording.own_calls if call.past.kind == "side_effect"]
     expect = expect or Expect(no_finding=tuple(dict.fromkeys(codes)), tool="" if codes else next(iter(actions), ""))
-    has_failed = unmet(expect, execution.draft, recording.own_calls, codes) or any(s == "error" for _, s in findings)
+    has_failed = unmet(expect, execution.draft, recording.own_calls, codes) or any(map(fails_a_case, findings))
     # The lock keeps an erasure from passing between the reading and the keeping.
     with lock_thread_by_id(execution.thread_id) as writer:
         if project.cases.count() >= MAX_CASES:

@@ -41,7 +41,7 @@ def set_review(*, project: Project, settings: ReviewSettings, actor: str) -> Non
     if settings.enabled:
         action = gettext_noop("Set the model review to %(percent)s%% of turns, at most %(cap)s a day")
     else:
-        action = gettext_noop("Turned the model review off")
+        action = gettext_noop("Set the model review to off, with %(percent)s%% of turns and at most %(cap)s a day")
     with write_transaction():
         project.review = msgspec.to_builtins(settings)
         project.save(update_fields=["review"])

@@ -34,9 +34,9 @@ def read_open_calls(
     if not (person or unread_before > 1):
         return ()
     found = live.open_actions(thread, person, before_turn=unread_before, now=clock.now, most=_MOST_OPEN)
-    if not found:
+    # A reset may have dropped all that were found.
+    if not (opening := list(_as_calls(span, ToolEvent.objects.filter(pk__in=found))) if found else []):
         return ()
-    opening = list(_as_calls(span, ToolEvent.objects.filter(pk__in=found)))
     ids = {FactEntry.indexed(value) for _, call in opening for value in (*own_ids(call), *given_ids(call)[:1])}
     threads = live.threads_of_person(thread, person)
     told = dict([*opening, *_as_calls(span, _news_of(ids, thread, threads, min(call.at for _, call in opening)))])

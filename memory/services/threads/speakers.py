@@ -1,6 +1,7 @@
 """Who may speak in a thread."""
 
 from memory.engine.errors import Refusal
+from memory.engine.values import gettext_noop
 from memory.models.contacts import Contact, ProfileFact
 from memory.models.storage import live
 from memory.models.summaries import CONVERSATION_JOB
@@ -10,7 +11,10 @@ from memory.services.threads.writer import ThreadWriter
 
 def shared_thread(advice: str) -> Refusal:
     return Refusal(
-        f"This thread belongs to another contact, and one customer's memory must not reach another. {advice}",
+        gettext_noop(
+            "This thread belongs to another contact, and one customer's memory must not reach another. %(advice)s"
+        )
+        % {"advice": advice},
         code="shared_thread",
         field="contactId",
         status=409,
@@ -31,7 +35,9 @@ def admit_contact(writer: ThreadWriter, contact_id: str, *, group: bool) -> Cont
         if not thread.is_group:
             ProfileFact.objects.filter(thread=thread, contact=None).update(contact=contact)
     elif thread.contact_id != contact.pk and not group and not contact.same_person().filter(pk=thread.contact_id):
-        raise shared_thread("Give each customer their own threadId, or send group: true if this is a group chat.")
+        raise shared_thread(
+            gettext_noop("Give each customer their own threadId, or send group: true if this is a group chat.")
+        )
     return contact
 
 

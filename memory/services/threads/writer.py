@@ -11,7 +11,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from memory.engine.values import clip
+from memory.engine.values import as_text, clip
 from memory.models.contacts import Contact
 from memory.models.context_chains import link_context
 from memory.models.corrections import Correction
@@ -116,6 +116,9 @@ class ThreadWriter:
         message.save()
         thread.last_active_at = max(thread.last_active_at, message.at)
         thread.preview = clip(message.words, 200) if needs_answer else thread.preview
+        # The profile is recorded with the turn, but whoever waits for one is already listed by name.
+        if needs_answer and not (thread.person_name or thread.is_group):
+            thread.person_name = clip(as_text(message.profile.get("name") or ""), 200)
 
     def hand_to_attendant(self, until: datetime, at_turn: Execution | None = None) -> None:
         """`at_turn` is the turn that the reports count the handoff with."""

@@ -42,7 +42,10 @@ def settle_reply(
     if request.delivered is not None:
         replace_reply(writer, execution, request.delivered, was_visible=was_visible)
     if execution.received_count == thread.received_count and not execution.taken_by_turn:
-        if execution.output:
+        if execution.was_stopped and execution.handed_off and execution.received_count:
+            # The safe reply promised a person, so the customer waits until one writes.
+            thread.answer_due_at = None
+        elif execution.output:
             thread.stop_waiting()
         elif had_reply and execution.received_count:
             thread.start_waiting(execution.at, now)
@@ -57,7 +60,8 @@ def _decide(
     now: datetime,
 ) -> Decision:
     thread = writer.thread
-    standing = (row.as_record() for row in findings if row.status == Finding.Status.OPEN)
+    # Muting only quiets the inbox. What the gate stops is chosen in its own settings.
+    standing = (row.as_record() for row in findings if row.status in (Finding.Status.OPEN, Finding.Status.MUTED))
     only_read = execution.tools_captured and not any(event.may_have_acted for event in events)
     return decide(
         draft=execution.output,

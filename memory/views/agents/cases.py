@@ -17,7 +17,7 @@ from memory.engine.findings import TITLES
 from memory.engine.values import as_text
 from memory.services.projects.endpoints import Purpose, model_name
 from memory.services.reruns import cases
-from memory.services.reruns.running import worded
+from memory.services.reruns.running import RERUN_JOB, worded
 from memory.views.access import ProjectRequest, page, project_view
 from memory.views.agents.forms import TrialForm, job_state
 from memory.views.forms import ActionForm, Form, TextField
@@ -67,7 +67,9 @@ def case_list(request: ProjectRequest) -> HttpResponse:
     job = project.jobs.filter(kind=cases.CASES_JOB).order_by("-created_at").first()
     model = model_name(project.pk, Purpose.AGENT)
     asked = {"prompt": cases.latest_prompt(project), "model": model or ""}
-    asked |= {name: job.payload[name] for name in asked if job and job.payload[name]}
+    # A prompt that was just tried on one turn is the one to try on all.
+    for tried in project.jobs.filter(kind__in=(cases.CASES_JOB, RERUN_JOB)).order_by("-created_at")[:1]:
+        asked |= {name: tried.payload[name] for name in asked if tried.payload[name]}
     form.starting_from(**asked)
     listed = list(project.cases.defer("recording", "last_run").order_by("-pk"))
     tokens, cost = cases.estimate(project, **form.cleaned_data if form.is_valid() else asked)

@@ -6,8 +6,8 @@ from django.utils.translation import gettext_lazy as _
 from memory.engine.agents.versions import MAX_PROMPT_CHARS
 from memory.engine.values import JsonObject
 from memory.models.jobs import Job
+from memory.services.projects.sentences import translated
 from memory.views.forms import Form, TextField
-from memory.views.sentences import translated
 
 
 class TrialForm(Form):

@@ -12,10 +12,10 @@ from memory.models.projects import Role
 from memory.services.agents.versions import best_known_prompt
 from memory.services.findings.recording import finding_json
 from memory.services.projects.endpoints import Purpose, model_name
+from memory.services.projects.sentences import translated
 from memory.services.reruns import running
 from memory.views.access import ProjectRequest, page, project_view, query
 from memory.views.agents.forms import TrialForm, job_state
-from memory.views.sentences import translated
 from memory.views.threads.timeline import get_thread
 
 _SETTINGS = {"max_chars": "maxChars", "last_turns": "lastTurns"}

@@ -12,8 +12,8 @@ from django.utils.translation import gettext_lazy as _
 from memory.models.audit import AuditEvent
 from memory.services.export.audit_log import describe, export_audit_log
 from memory.services.store.paging import newest_page
-from memory.views.access import ProjectRequest, owners_only, page, query
-from memory.views.lists import DayField
+from memory.views.access import ProjectRequest, csv_separator, owners_only, page, query
+from memory.views.lists import DayField, check_order
 
 _PAGE = 50
 
@@ -24,6 +24,9 @@ class AuditFilters(forms.Form):
     since = DayField(label=_("From"))
     until = DayField(label=_("To"))
 
+    def clean(self) -> None:
+        check_order(self, "since", "until")
+
 
 @owners_only
 def audit_log(request: ProjectRequest) -> HttpResponseBase:
@@ -32,7 +35,11 @@ def audit_log(request: ProjectRequest) -> HttpResponseBase:
     events = _matching(request, form.cleaned_data) if form.is_valid() else AuditEvent.objects.none()
     if "format" in given and form.is_valid():
         export = export_audit_log(
-            project=request.project, events=events, file_format=given["format"], actor=request.actor
+            project=request.project,
+            events=events,
+            file_format=given["format"],
+            actor=request.actor,
+            separator=csv_separator(request),
         )
         return StreamingHttpResponse(export.chunks, headers=export.headers)
     found, cursor = newest_page(events, "at", cursor=given.get("cursor", ""), limit=_PAGE)

@@ -8,11 +8,14 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from memory.engine.errors import Refusal
+from memory.engine.values import as_text
 from memory.models.contacts import Contact
 from memory.services.contacts import editing as contacts
 from memory.views.access import ProjectRequest, back, done, project_view
+from memory.views.contacts.likely import no_such_id
 from memory.views.forms import Form, TextField
 from memory.views.read_back import report_if_sent
+from memory.views.wording import profile_key
 
 
 class NotesForm(Form):
@@ -25,7 +28,7 @@ class ValueForm(Form):
     name = TextField()
     # A name that came by API may end in a space, and its row's buttons must still reach it.
     held = TextField(strip=False)
-    value = TextField()
+    value = TextField(label=gettext_lazy("Value"))
     for_ai = forms.BooleanField(required=False)
 
 
@@ -54,8 +57,10 @@ def save_property(request: ProjectRequest, pk: int) -> HttpResponse:
 @project_view()
 @require_POST
 def save_profile_value(request: ProjectRequest, pk: int) -> HttpResponse:
-    contact, given = _contact(request, pk), ValueForm.read(request)
-    profile = {given["held"] or given["name"]: given["value"]}
+    contact, key = _contact(request, pk), ValueForm.read(request)["held"]
+    stored = {fact.key: as_text(fact.value) for fact in contacts.profile_with_sources(contact)}
+    given = ValueForm.read(request, initial={"value": stored.get(key, "")})
+    profile = {key or profile_key(given["name"]): given["value"]}
     contacts.update_contact(contact=contact, actor=request.actor, profile=profile)
     threads = request.project.threads.filter(contact__in=contact.same_person(), is_group=False)
     if not given["value"] or not (thread := threads.order_by("-last_active_at").first()):
@@ -68,9 +73,9 @@ def save_profile_value(request: ProjectRequest, pk: int) -> HttpResponse:
 @require_POST
 def link(request: ProjectRequest, pk: int) -> HttpResponse:
     contact = _contact(request, pk)
-    other = request.project.contacts.filter(external_id=LinkForm.read(request)["other"]).first()
-    if other is None:
-        raise Refusal(_("No contact has that id. Copy it from the list of contacts."), field="other")
+    typed = LinkForm.read(request)["other"]
+    if (other := request.project.contacts.filter(external_id=typed).first()) is None:
+        raise Refusal(no_such_id(request.project, typed, of_contact=True), field="other")
     contacts.link_contacts(contact=contact, other=other, actor=request.actor)
     return done(request, _("Linked. The two ids now share one profile and one history."), contact.get_absolute_url())
 

@@ -3,7 +3,6 @@
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
-from django.utils.translation import gettext as _
 
 from memory.engine.requests.declaring import declaration
 from memory.engine.requests.filters import FILTER_FIELDS, Filters
@@ -21,7 +20,8 @@ from memory.services.export.selection import (
 from memory.services.export.writing import start_export
 from memory.services.reports.audit_payload import get_execution
 from memory.services.store.crypto import signing_key
-from memory.views.access import ProjectRequest, page, project_view, query
+from memory.views.access import ProjectRequest, csv_separator, page, project_view, query
+from memory.views.contacts.likely import no_such_id
 from memory.views.exports.forms import ExportFilters
 from memory.views.filter_chips import filter_chips
 
@@ -41,8 +41,7 @@ def export(request: ProjectRequest) -> HttpResponseBase:
     selection = _selection(request, given | form.bounds())
     if selection.finds_nothing():
         return _choices(request, given, found_nothing=True)
-    # Excel splits at the separator of its own language, which for Portuguese is the semicolon.
-    usual_separator = "comma" if request.LANGUAGE_CODE == "en" else "semicolon"
+    usual_separator = "comma" if csv_separator(request) == "," else "semicolon"
     file = start_export(
         selection=selection,
         file_format=given["format"],
@@ -60,7 +59,7 @@ def _choices(request: ProjectRequest, given: dict[str, str], *, found_nothing: b
     form, filters = ExportFilters(given), {name: given[name] for name in FILTER_FIELDS if given.get(name)}
     for name, rows in (("threadId", request.project.threads), ("contactId", request.project.contacts)):
         if given.get(name, "").strip() and not rows.filter(external_id=given[name].strip()).exists():
-            form.add_error(name, _("Nothing in this project has this id. Copy it from its page."))
+            form.add_error(name, no_such_id(request.project, given[name].strip(), of_contact=name == "contactId"))
     context = {
         "form": form,
         "found_nothing": found_nothing,

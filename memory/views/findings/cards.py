@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 from django.urls import reverse
 from django.utils.translation import gettext, gettext_noop
 
+from memory.engine.findings import SEVERITY
 from memory.engine.values import JsonObject
 from memory.models.findings import Finding
 from memory.models.projects import Project
@@ -31,7 +32,9 @@ _LINKS = {
 def finding_card(project: Project, finding: Finding) -> JsonObject:
     thread_url = reverse("thread", args=[project.slug, finding.thread_id])
     links = [_link(thread_url, evidence) for evidence in finding.evidence]
-    return finding_json(finding) | {"row": finding, "links": links}
+    is_lowered = (finding.severity, SEVERITY[finding.code]) == ("warning", "error")
+    is_guess = is_lowered and finding.source == Finding.Source.RULE and finding.code != "rule_broken"
+    return finding_json(finding) | {"row": finding, "links": links, "is_guess": is_guess}
 
 
 def _link(thread_url: str, evidence: JsonObject) -> JsonObject:

@@ -13,6 +13,7 @@ from memory.models.findings import Finding
 from memory.services.findings import decisions as finding_decisions
 from memory.views.access import ProjectRequest, done, project_view
 from memory.views.forms import Form, TextField, choice
+from memory.views.lists import list_filters
 
 Status = Finding.Status
 _DONE = {
@@ -65,7 +66,9 @@ def _decide_group(
     if status in ("muted", "unmuted"):
         finished = finding_decisions.set_muted(project, code, tool, muted=status == "muted", actor=actor)
     elif was in Status.values and was != status:
-        finished = finding_decisions.decide_group(project, code, tool, was=was, status=status, actor=actor, up_to=up_to)
+        finished = finding_decisions.decide_group(
+            project, code, tool, was=was, status=status, actor=actor, up_to=up_to, shown=list_filters(request)
+        )
     else:
         raise Refusal(str(_CHOOSE), field="status")
     rest = "" if finished else _("There are many, so the rest will follow in a moment.")

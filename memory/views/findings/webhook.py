@@ -45,6 +45,7 @@ def webhook_settings(request: ProjectRequest) -> HttpResponse:
         is_unsaved = form.has_changed()
     elif form.is_valid():
         secret = webhooks.set_webhook(project, form.cleaned_data["url"], actor=request.actor)
+        form = WebhookForm(initial={"url": project.webhook_url})
         messages.success(request, _("The address was saved. Send a test to check that it works."))
     elif action == "new_secret" and project.webhook_url:
         secret = webhooks.set_webhook(project, project.webhook_url, actor=request.actor, new_secret=True)

@@ -116,5 +116,15 @@ def delete_collection(request: ProjectRequest, pk: int) -> HttpResponse:
     return redirect("knowledge", request.project.slug)
 
 
+@project_view()
+@require_POST
+def rename_collection(request: ProjectRequest, pk: int) -> HttpResponse:
+    collection = _collection(request, pk)
+    name = CollectionForm.read(request, initial={"name": collection.name})["name"]
+    collections.rename_collection(collection=collection, name=name, actor=request.actor)
+    messages.success(request, _("Renamed. Put the new name in every workflow that uses this collection."))
+    return redirect(collection)
+
+
 def _collection(request: ProjectRequest, pk: int) -> Collection:
     return get_object_or_404(request.project.collections, pk=pk)

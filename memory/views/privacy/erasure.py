@@ -10,12 +10,14 @@ from memory.engine.errors import Refusal
 from memory.services.erasure.erasing import erase
 from memory.services.erasure.targets import Target, contact_target, named_target, thread_target
 from memory.views.access import ProjectRequest, owners_only, page, query
+from memory.views.contacts.likely import likely_contacts
+from memory.views.contacts.listing import contact_rows
 
 _LEFT_BECAUSE = {
     "same_id": gettext_noop("It bears the same id, but belongs to another contact or namespace."),
     "perhaps_someone_else": gettext_noop("It holds a name or a number that may be another customer's."),
     "contact_stays": gettext_noop("The contact has other threads, or notes."),
-    "written_by_operator": gettext_noop("Someone on your team wrote about this person here."),
+    "written_by_operator": gettext_noop("Its id or its notes hold this person's name, phone or document."),
 }
 
 
@@ -45,6 +47,10 @@ def _confirm_then_erase(request: ProjectRequest, target: Target, name: str, *, i
     if request.method != "POST":
         counts = {"threads": target.threads.count(), "executions": target.count_executions()}
         context = {"name": name, "is_contact": is_contact, "contacts": target.contacts, **counts}
+        names = target.threads.exclude(person_name="").values_list("person_name", flat=True)
+        likely = likely_contacts(request.project, name) if "id" in request.GET else []
+        context["people"] = sorted(set(names[:20]))
+        context["others"] = contact_rows([contact for contact in likely if contact not in target.contacts])
         return page(request, "privacy/erase.html", context)
     erased = erase(target=target, actor=request.actor)
     if erased.is_pending_outside:

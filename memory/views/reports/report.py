@@ -18,7 +18,7 @@ from memory.services.reports import client_report
 from memory.services.reports.client_report import Days, Report, report
 from memory.services.reports.statistics import Period
 from memory.services.threads import totals
-from memory.views.access import ProjectRequest, page, project_view, query
+from memory.views.access import ProjectRequest, csv_separator, page, project_view, query
 from memory.views.lists import DayRange
 from memory.views.overview.charts import Layer, bar_chart
 
@@ -117,8 +117,7 @@ def _charts(project: Project, days: Days, settings: ReportSettings) -> JsonObjec
 
 
 def _spreadsheet(request: ProjectRequest, days: Days, earlier: Days, lines: list[Line]) -> HttpResponse:
-    # Excel reads the separator and the decimal mark of its own language.
-    separator = "," if request.LANGUAGE_CODE == "en" else ";"
+    separator = csv_separator(request)
     columns = [_("Figure"), _("Unit"), *(f"{period.first} – {period.last}" for period in (days, earlier))]
     rows = [[line.name, line.unit, *(floatformat(value, -2) for value in (line.now, line.before))] for line in lines]
     response = HttpResponse(csv_lines(columns, rows, separator=separator), "text/csv; charset=utf-8")

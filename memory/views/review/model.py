@@ -13,10 +13,10 @@ from memory.engine.review.settings import MAX_DAILY_CAP, ReviewSettings, review_
 from memory.models.projects import Role
 from memory.models.reviews import Review
 from memory.services.projects.endpoints import Purpose, model_name
+from memory.services.projects.sentences import translated
 from memory.services.review import reviewing, spending
 from memory.views.access import ProjectRequest, page, project_view
 from memory.views.forms import Form
-from memory.views.sentences import translated
 
 _REVIEWS_SHOWN = 15
 

@@ -13,11 +13,11 @@ from memory.engine.review.settings import review_settings
 from memory.engine.values import JsonObject
 from memory.models.executions import Execution
 from memory.models.projects import Project, Role
+from memory.services.projects.sentences import translated
 from memory.services.review import rules, trials
 from memory.views.access import ProjectRequest, page, project_view
 from memory.views.forms import ActionForm
 from memory.views.review.rule_form import KINDS, form_values, rule_of
-from memory.views.sentences import translated
 
 _HITS_SHOWN = 20
 

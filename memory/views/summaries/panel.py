@@ -14,13 +14,13 @@ from memory.models.jobs import Job
 from memory.models.summaries import Summary
 from memory.models.threads import Thread
 from memory.services.projects.endpoints import Purpose, has_model
+from memory.services.projects.sentences import translated
 from memory.services.summaries.active import SUMMARY_JOB
 from memory.services.summaries.asking import failed_calls
 from memory.services.summaries.versions import CALLER, active_versions
 from memory.services.threads.corrected_text import corrected_summary
 from memory.services.threads.snapshots import span_as_of, span_now
 from memory.views.forms import Form, TextField
-from memory.views.sentences import translated
 
 _VERSIONS = 12
 
@@ -63,6 +63,7 @@ def panel_context(execution: Execution) -> JsonObject:
             "is_open": span.first_turn <= thread.last_turn,
             "has_model": has_model(thread.project_id, Purpose.SUMMARIES),
             "waiting": job and _waiting(job),
+            "conversation": conversation,
             "finished": finished and described(finished),
             "earlier": [described(version) for version in earlier[:_VERSIONS]],
         }

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
@@ -143,11 +144,12 @@ def _io_context(shown: Shown) -> JsonObject:
 
 def _memory_context(shown: Shown) -> JsonObject:
     thread = shown.execution.thread
-    facts = known_facts(thread)
+    # Every correction in force is listed, so that each can be undone.
+    facts, latest = known_facts(thread), thread.corrections.order_by("-pk").values("pk")[:_FACTS_LISTED]
     return {
         "facts": facts[:_FACTS_LISTED],
         "more_facts": max(len(facts) - _FACTS_LISTED, 0),
-        "corrections": list(thread.corrections.order_by("-pk")[:_FACTS_LISTED]),
+        "corrections": list(thread.corrections.filter(Q(undone_revision=None) | Q(pk__in=latest)).order_by("-pk")),
     }
 
 

@@ -11,8 +11,8 @@ from memory.models.executions import Execution
 from memory.models.findings import Finding
 from memory.models.threads import Thread
 from memory.models.tool_events import ToolEvent
+from memory.services.reports.spoken import spoken
 from memory.views.access import ProjectRequest
-from memory.views.replies import spoken
 
 WINDOW = 20
 # The timeline grows as it is scrolled. Past this, the turns at its other end are dropped.

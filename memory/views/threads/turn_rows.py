@@ -14,6 +14,7 @@ from memory.engine.values import JsonObject, clip
 from memory.models.executions import Execution
 from memory.models.findings import Finding
 from memory.models.tool_events import ToolEvent
+from memory.services.reports.spoken import as_shown
 from memory.views.access import ProjectRequest
 
 _EXCERPT_CHARS = 180
@@ -44,7 +45,7 @@ def turn_rows(request: ProjectRequest, ids: Sequence[int], filters: Filters) -> 
             "execution": execution,
             "calls": calls[execution.pk] if filters.tool or filters.tool_status else [],
             "places": places[execution.pk][:3],
-            "lines": [_excerpt(message.text, spellings) for message in execution.messages[:3]],
+            "lines": [_excerpt(as_shown(said.text, said.role), spellings) for said in execution.messages[:3]],
             "comment": _excerpt(execution.feedback_comment, spellings),
             "findings": [(_(TITLES[row.code]), row.severity) for row in execution.findings.all()],
         }

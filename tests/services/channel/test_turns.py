@@ -1,3 +1,4 @@
+import json
 import random
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from memory.models.findings import Finding
 from memory.services.channel.unanswered import report_unanswered
 from tests.support.clients import ok, run_jobs
 from tests.support.server import Deployment
+from tests.support.traffic import download
 
 BOOKED = {
     "name": "criar_evento",
@@ -132,7 +134,34 @@ def test_a_wrong_day_beside_a_booking_is_replaced_and_never_retried(api, project
     saved = gate(api, start(api, "a", "pode ser", at=MONDAY), "Agendado para quinta às 9h!", BOOKED)
     assert decision(saved) == ("send", "finding", "Já te retorno.")
     assert set(Finding.objects.values_list("code", flat=True)) == {"mismatched_value", "handed_off"}
+    assert len(ok(api.get("threads", state="waiting"))["results"]) == 1
     assert receive(api, "b", "ok", at=MONDAY)["reason"] == "attendant"
+
+
+def test_muting_a_finding_does_not_open_the_gate(api, owner):
+    owner.post("/p/salon/findings/unbacked_claim/decide", {"status": "muted"})
+    stopped = gate(api, start(api, "a", "pode marcar sexta 9h"), "Agendado!")
+    assert (stopped["next"], Finding.objects.get().status) == ("retry", "muted")
+
+
+def test_a_message_that_waits_is_listed_found_and_exported(api, owner):
+    api.save(threadId="t2", input="Oi", output="Olá")
+    receive(api, "a", "dor de dente", profile={"name": "Cida"}, media="image")
+    for typed in ("cida", "DOR de dente"):
+        assert [row["thread"].person_name for row in owner.get("/p/salon/threads", {"q": typed}).context["rows"]] == [
+            "Cida"
+        ]
+    transcript = download(owner.get("/p/salon/export?format=transcript", headers={"Accept-Language": "pt-BR"})).decode()
+    assert transcript.index("Olá") < transcript.index("# Cida t1") < transcript.index("[imagem] dor de dente")
+    [waiting] = json.loads(download(api.get("export", format="json")))["waitingMessages"]
+    assert (waiting["threadId"], waiting["text"]) == ("t1", "[image] dor de dente")
+
+
+def test_a_transcript_shows_how_long_the_customer_waited(api):
+    receive(api, "a", "oi?", at="2026-03-02T12:00:00Z")
+    gate(api, api.load(messageId="a", at="2026-03-02T12:14:00Z"), "Olá")
+    transcript = download(api.get("export", format="transcript")).decode()
+    assert "12:00] Customer: oi?" in transcript and "12:14] Agent: Olá" in transcript
 
 
 def test_a_memory_node_joins_the_received_turn_of_its_own_run(api):

@@ -8,6 +8,7 @@ from memory.models.findings import Finding
 from memory.services.findings import decisions as finding_decisions
 from memory.services.threads.totals import count_executions
 from tests.support.clients import run_jobs, sign_in
+from tests.support.forms import form_with
 
 INBOX = "/p/salon/findings"
 
@@ -80,7 +81,7 @@ def test_a_decision_needs_an_operator_of_the_project_and_a_real_status(api, othe
 
 
 @pytest.mark.parametrize(
-    ("path", "queries"), [("findings", 10), ("findings/tool_failed?tool=t0", 10), ("overview", 13)]
+    ("path", "queries"), [("findings", 11), ("findings/tool_failed?tool=t0", 11), ("overview", 14)]
 )
 def test_a_page_runs_the_same_queries_however_much_is_stored(api, owner, django_assert_num_queries, path, queries):
     for tools in (1, 6):
@@ -89,3 +90,12 @@ def test_a_page_runs_the_same_queries_however_much_is_stored(api, owner, django_
         count_executions()
         with django_assert_num_queries(queries):
             assert owner.get(f"/p/salon/{path}").status_code == 200
+
+
+def test_resolve_all_keeps_to_the_dates_shown(api, owner):
+    for days_ago in (0, 5, 10):
+        fail(api, days_ago=days_ago)
+    day = (timezone.now() - timedelta(days=5)).date()
+    form = form_with(owner, f"{INBOX}/tool_failed?tool=book&first_day={day}&last_day={day}", "up_to")
+    form.send(owner, status="resolved")
+    assert list(Finding.objects.order_by("at").values_list("status", flat=True)) == ["open", "resolved", "open"]

@@ -120,3 +120,17 @@ def test_a_case_outlives_retention_and_erasure_removes_it(api, project, model, l
     call_command("cases", "run", "--project=salon", f"--prompt={tmp_path / 'prompt.txt'}")
     ok(api.post("erase", {"contactId": "ana"}))
     assert tables_holding("zebrina") == []
+
+
+def test_a_case_fails_on_an_error_s_kind_even_where_it_rests_on_a_guess(api, model):
+    saved = api.turn("Quanto custa?", "Custa R$ 1.250,00.", ("xpto", {}, {"preco": 1250.0}))
+    ok(api.post("test-cases", {"executionId": saved["id"]}))
+    model.script(tool_call("xpto"), "Custa R$ 950,00.")
+    [result] = finished(api, "test-cases/run")["results"]
+    [found] = ok(api.get("test-cases"))["results"][0]["lastRun"]["findings"]
+    assert (found["code"], found["severity"], result["change"]) == ("mismatched_value", "warning", "broken")
+
+
+def test_the_prompt_of_the_latest_rerun_is_offered_for_all_cases(api, owner, model, lie):
+    finished(api, f"executions/{lie}/rerun", systemPrompt=GOOD)
+    assert owner.get("/p/salon/findings/cases").context["form"]["prompt"].value() == GOOD

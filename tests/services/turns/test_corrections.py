@@ -110,3 +110,18 @@ def test_another_project_cannot_undo(api, other_api):
 def test_a_thread_cannot_be_changed_in_another_contacts_name(api):
     api.load(contactId="ana")
     assert api.post("facts", {"threadId": "t1", "contactId": "caio", "action": "reset"}).status_code == 409
+
+
+@pytest.mark.parametrize("right", ["svc_999", "svc_100"])
+def test_no_value_is_both_to_be_used_and_not_to_be(api, right):
+    api.turn("Outro", "Certo", ("check_availability", {"day": "sexta"}, {"serviceId": "svc_314"}))
+    assert [one["use"] for one in api.context(input="svc_100 svc_314")["decisionState"]["conflicts"]] == ["svc_314"]
+    change(api, "correct", value="svc_314", replacement=right)
+    conflicts = api.context(input="svc_100 svc_314")["decisionState"]["conflicts"]
+    assert {one["use"] for one in conflicts} == {right} and right not in {one["not"] for one in conflicts}
+
+
+def test_every_correction_in_force_can_be_undone_on_the_page(api, owner, project):
+    for number in range(105):
+        change(api, "pin", key="code", value=f"cd_{number}")
+    assert len(owner.get(f"{project.threads.get().get_absolute_url()}?panel=memory").context["corrections"]) == 105

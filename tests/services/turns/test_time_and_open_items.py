@@ -176,3 +176,11 @@ def test_a_result_is_dated_by_its_own_stamp(api):
 
     assert [row[1] for row in rows] == ["Tue 2027-03-02 10:00", "10:00"]
     assert saved["toolCalls"][1]["toolTimestamp"] is None
+
+
+@pytest.mark.parametrize("thread", ["t1", "t2"])
+def test_a_reset_drops_an_open_booking_in_every_thread_of_the_contact(api, thread):
+    api.turn("Marca", "Agendado!", booking("ev_8001", days=5), at=after(), contactId="ana")
+    ok(api.post("facts", {"threadId": "t1", "action": "reset"}))
+
+    assert "ev_8001" not in api.load(threadId=thread, contactId="ana", at=after(days=1))["context"]

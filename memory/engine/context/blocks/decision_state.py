@@ -10,9 +10,15 @@ _MAX_LISTED = 5
 def build(scene: Scene, block: Part) -> Offers:
     awaiting = [brief(call) for call in scene.state.awaiting[-_MAX_LISTED:]]
     yield from field(block, RELIED_ON + 0.8, "awaitingConfirmation", awaiting)
+    # An operator's word stands over a tool's, so that no value is both to be used and not to be.
+    fixed = {fix.value: fix.replacement for fix in scene.fixes}
     conflicts = [
-        {"key": r.key, "use": r.new, "not": r.old, "from": f"{r.tool}, turn {r.turn}"} for r in scene.state.replaced
-    ] + [{"key": fix.key or "id", "use": fix.replacement, "not": fix.value, "from": "operator"} for fix in scene.fixes]
+        {"key": r.key, "use": fixed.get(r.new, r.new), "not": r.old, "from": f"{r.tool}, turn {r.turn}"}
+        for r in scene.state.replaced
+        if r.old not in fixed.values()
+    ] + [
+        {"key": fix.key or "value", "use": fix.replacement, "not": fix.value, "from": "operator"} for fix in scene.fixes
+    ]
     if conflicts:
         # A replaced value needs a warning only if the agent may still come across it.
         calls = [(call.memo.input, call.evidence) for call in scene.results]

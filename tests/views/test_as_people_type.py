@@ -1,0 +1,84 @@
+"""Pages take values as people type them, and show them as people read them."""
+
+import csv
+import io
+import json
+
+import pytest
+
+from memory.models.contacts import Contact
+from tests.support.clients import ok, sign_in
+from tests.support.forms import form_with
+from tests.support.traffic import download
+
+PORTUGUESE = {"Accept-Language": "pt-BR"}
+PHONE, TYPED = "5521998761234", "(21) 99876-1234"
+
+
+@pytest.fixture
+def bia(api):
+    said = {"input": "Meu CPF é 529.982.247-25", "output": "Obrigada", "tags": ["vip"], "at": "2026-03-01T02:30:00Z"}
+    return api.save(threadId=PHONE, contactId=PHONE, profile={"name": "Bia", "email": "bia@example.com"}, **said)
+
+
+def test_a_typed_phone_leads_to_the_contact_and_erases_nobody_by_itself(bia, owner):
+    contact, address = Contact.objects.get(), f"/p/salon/settings/privacy/erase?kind=contact&id={TYPED}"
+    assert [row["contact"] for row in owner.get(address).context["others"]] == [contact]
+    assert "Bia" in owner.get(f"{contact.get_absolute_url()}/erase").text
+    assert f"Perhaps you mean: {PHONE}" in owner.get("/p/salon/export", {"format": "csv", "contactId": TYPED}).text
+
+
+def test_a_document_finds_its_contact_a_tag_its_turns_and_a_name_the_client_s_conversation(api, bia, owner, project):
+    api.save(input="Oi", contactId="caio")
+    assert [row["name"] for row in owner.get("/p/salon/contacts?q=52998224725").context["rows"]] == ["Bia"]
+    assert len(owner.get("/p/salon/threads/turns?q=VIP").context["rows"]) == 1
+    [found] = sign_in(project, "client").get("/p/salon/conversations?q=bia").context["threads"]
+    assert found.external_id == PHONE
+
+
+@pytest.mark.parametrize(("typed", "key"), [("Email", "email"), ("e-mail", "email"), ("Nome", "name")])
+def test_a_profile_row_is_one_row_however_it_is_named(api, bia, owner, typed, key):
+    address = f"{Contact.objects.get().get_absolute_url()}/profile"
+    owner.post(address, {"name": typed, "value": "novo"}, headers=PORTUGUESE)
+    assert ok(api.get(f"contacts/{PHONE}"))["profile"] == {"name": "Bia", "email": "bia@example.com"} | {key: "novo"}
+
+
+def test_a_call_s_dates_have_their_weekday_and_a_structured_reply_is_text(api, owner, project):
+    project.settings = {"timeZone": "America/Sao_Paulo"}
+    project.save()
+    call = ("agendar", {"dia": "2027-01-08"}, {"inicio": "2027-01-10T01:00:00Z", "lote": "2027-13-45"})
+    url = api.turn("Marca", json.dumps({"mensagens": [{"texto": "Tudo certo!"}]}), call)["url"]
+    tools = owner.get(f"{url}&panel=tools", headers=PORTUGUESE).text.lower()
+    assert "sexta-feira" in tools and "sábado, 9 jan, 22:00" in tools
+    for address in (f"{url}&panel=conversation", "/p/salon/threads/turns"):
+        assert "Tudo certo!" in (page := owner.get(address).text) and "mensagens" not in page
+
+
+def test_exports_for_people_have_local_times_and_the_comment(api, bia, owner, project):
+    project.settings = {"timeZone": "America/Sao_Paulo"}
+    project.save()
+    ok(api.post("feedback", {"id": bia["id"], "rating": -1, "comment": "Demorou"}))
+    [row] = csv.DictReader(io.StringIO(download(api.get("export", format="csv")).decode("utf-8-sig")))
+    assert (row["comment"], row["localTime"]) == ("Demorou", "2026-02-28 23:30:00")
+    assert "28/02/2026 23:30:00" in download(owner.get("/p/salon/export?format=html", headers=PORTUGUESE)).decode()
+    assert "no file was made" in owner.get("/p/salon/export?format=csv&tag=vpi").text
+
+
+def test_a_collection_is_renamed_unless_the_name_is_taken(api, owner, project):
+    for name in ("precos", "horarios"):
+        ok(api.post("collections", {"name": name, "text": "O corte custa R$ 80."}))
+    page = project.collections.get(name="precos").get_absolute_url()
+    for name in ("horarios", "preços"):
+        form_with(owner, page, "seen_name").send(owner, name=name)
+    assert set(project.collections.values_list("name", flat=True)) == {"preços", "horarios"}
+    assert "R$ 80" in api.load(input="Quanto custa o corte?", collections=["preços"])["context"]
+
+
+def test_the_audit_log_says_what_a_setting_was_and_refuses_swapped_dates(owner):
+    form_with(owner, "/p/salon/settings/report", "rate").send(owner, rate="5,5")
+    form_with(owner, "/p/salon/settings/whatsapp", "safe_reply").send(owner, safe_reply="Já volto.")
+    log = owner.get("/p/salon/settings/audit").text
+    assert "rate: 1 → 5.5" in log and "safeReply: none → Já volto." in log
+    assert (
+        "Swap its two dates" in owner.get("/p/salon/settings/audit?since=2026-02-02&until=2026-01-01&format=csv").text
+    )
