@@ -109,7 +109,7 @@ class _Drawing:
     def _rows(self, columns: list[str], rows: list[Json], depth: int) -> str:
         """Many columns of nested values read better one row under another."""
         regular = all(isinstance(row, list) and len(row) <= len(columns) for row in rows)
-        if regular and len(columns) > 3 and not all(_is_plain(cell) for row in rows for cell in row):
+        if regular and len(columns) > 2 and not all(_is_plain(cell) for row in rows for cell in row):
             return self._list([dict(zip(columns, row, strict=False)) for row in rows], "", depth)
         return self._table(columns, rows, depth)
 
@@ -153,7 +153,9 @@ def _shared_columns(items: list[Json]) -> list[str]:
     if len(items) < 2 or not all(isinstance(item, dict) and all(map(_is_plain, item.values())) for item in items):
         return []
     columns = list(dict.fromkeys(name for item in items for name in item))
-    return columns if len(columns) <= _MAX_COLUMNS else []
+    # Items with no key in common would make a table that is nearly all gaps.
+    is_shared = any(all(name in item for item in items) for name in columns)
+    return columns if is_shared and len(columns) <= _MAX_COLUMNS else []
 
 
 def _more(count: int) -> str:

@@ -97,10 +97,7 @@ def test_the_contact_page_shows_sources_and_its_forms_work(api, owner):
     owner.post(f"{path}/notes", {"notes": "Likes tea"})
     owner.post(f"{path}/properties", {"name": "plan", "value": "gold", "for_ai": "on"})
     owner.post(f"{path}/profile", {"name": "city", "value": "Porto"})
-    assert (
-        "Nothing in this project has this id"
-        in owner.post(f"{path}/link", {"other": "typo", "next": path}, follow=True).text
-    )
+    assert "Copy it from its page" in owner.post(f"{path}/link", {"other": "typo", "next": path}, follow=True).text
     page = owner.post(f"{path}/link", {"other": SCRIPT}, follow=True).text
     for wanted in ("Ana Lima", "Said by the contact", "Likes tea", "gold", "Porto", "Unlink", "t2"):
         assert wanted in page
