@@ -82,3 +82,9 @@ def test_the_audit_log_says_what_a_setting_was_and_refuses_swapped_dates(owner):
     assert (
         "Swap its two dates" in owner.get("/p/salon/settings/audit?since=2026-02-02&until=2026-01-01&format=csv").text
     )
+
+
+def test_a_table_s_name_column_names_the_customer_and_never_the_agent(api):
+    table = "Telefone;Nome;Remetente;Mensagem\n5511977771111;Robô;bot;Oi!\n5511977771111;Rita Lé;cliente;Abre sábado?\n"
+    ok(api.request("POST", "import", table.encode("cp1252"), content_type="text/csv"))
+    assert ok(api.get("contacts/5511977771111"))["profile"] == {"name": "Rita Lé"}

@@ -32,6 +32,7 @@ _NAMES = {
     "session": "sessionid threadid conversationid chatid session sessionkey thread sessao idsessao conversa remotejid "
     "iddasessao idconversa iddaconversa",
     "contact": "userid contactid customerid idusuario idcliente phone telefone phonenumber celular whatsapp",
+    "person": "pushname customername contactname nomedocliente nomecliente nomedocontato nome nombre",
     "role": "role papel rol speaker sender author remetente autor direction direcao type tipo from",
     "from_me": "fromme isfromme",
     "content": "content conteudo contenido text texto message mensagem mensaje body parts",

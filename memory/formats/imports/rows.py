@@ -57,6 +57,8 @@ class Row:
     fault: str
     # The agent's words, in a table that has a column for each side.
     reply: str = ""
+    # The name in the row, which is the customer's only where the customer speaks.
+    person: str = ""
 
     @property
     def said(self) -> list[Json]:
@@ -95,6 +97,7 @@ def read_row(value: Json) -> Row:
         metadata=metadata,
         is_stored_by_langchain=is_nested or isinstance(value.get("data"), dict),
         reply=reply if asked else "",
+        person=read_id(fields.get("person"), is_key=False),
     )
 
 

@@ -127,7 +127,7 @@ class Sessions:
             self._report.notes.add(_BAD_TIME, place)
         self._has_calls |= makes_calls(row.message)
         self._all_numbered &= row.number is not None
-        entry = Entry(place, row.session, row.contact, row.number, None, row.message, row.metadata)
+        entry = Entry(place, row.session, row.contact, row.number, None, row.message, row.metadata, row.person)
         self._spool.add_message(entry, moment, row.reply)
 
 

@@ -22,6 +22,7 @@ class Entry:
     at: float | None
     message: JsonObject
     metadata: JsonObject
+    person: str = ""
     at_as_written: float | None = None
 
 
@@ -47,7 +48,8 @@ class Spool:
     def add_message(self, entry: Entry, moment: Moment | None, reply: str) -> None:
         """A `reply` from the same row stays right after the message, however the rows are sorted."""
         place, as_written = entry.place, moment.as_written if moment else None
-        rest = json.dumps([place.unit, place.number, entry.contact, entry.message, entry.metadata, as_written, reply])
+        own = [entry.message, entry.metadata, entry.person, as_written]
+        rest = json.dumps([place.unit, place.number, entry.contact, *own, reply])
         times = (moment.dmy, moment.mdy) if moment else (None, None)
         self._database.execute(
             "INSERT INTO messages VALUES (?, ?, ?, ?, ?)", (entry.session, entry.number, *times, rest)
@@ -62,8 +64,10 @@ class Spool:
             f"SELECT session, number, {at}, rest FROM messages ORDER BY session, coalesce({at}, {latest}), {sequence}"
         )
         for session, number, seconds, rest in self._database.execute(query):
-            unit, position, contact, message, metadata, as_written, reply = json.loads(rest)
-            entry = Entry(Place(unit, position), session, contact, number, seconds, message, metadata, as_written)
+            unit, position, contact, message, metadata, person, as_written, reply = json.loads(rest)
+            entry = Entry(
+                Place(unit, position), session, contact, number, seconds, message, metadata, person, as_written
+            )
             yield entry
             if reply:
                 yield replace(entry, message={"role": "assistant", "content": reply})

@@ -38,6 +38,7 @@ def session_turns(entries: Iterable[Entry], thread: str, report: Report, *, has_
             "contactId": contact or None,
             "messageId": f"{MESSAGE_ID_PREFIX}{identity}-{seen[identity]}",
             "messages": [entry.message for entry in group],
+            "profile": next(({"name": entry.person} for entry in said if entry.person and _is_asking(entry)), None),
             "toolCalls": [] if has_calls else None,
             "at": None if first.at is None else iso(datetime.fromtimestamp(first.at, UTC)),
             "metadata": {key: value for entry in group for key, value in entry.metadata.items()} or None,

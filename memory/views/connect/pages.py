@@ -94,7 +94,8 @@ def _status(request: ProjectRequest) -> JsonObject:
     whole = next((turn for turn in turns if turn.loaded_at and turn.saved_at), None)
     latest = whole or next(iter(turns), None)
     refused = project.refused_requests.order_by("-at").first()
-    is_news = refused is not None and (latest is None or refused.at > (latest.saved_at or latest.at))
+    # A turn's own time is the caller's word, so a refusal is compared with when the server last stored one.
+    is_news = refused is not None and not any(turn.saved_at and turn.saved_at > refused.at for turn in turns)
     return {
         "is_connected": whole is not None,
         "key_works": bool(keys),
