@@ -67,6 +67,7 @@ document.addEventListener("change", ({ target }) => {
   });
 });
 
+document.addEventListener("submit", () => (unsent = null));
 document.addEventListener("focusout", ({ relatedTarget }) => {
   if (unsent && !relatedTarget) unsent.requestSubmit();
 });

@@ -26,5 +26,13 @@ class Migration(migrations.Migration):
                 name="execution_uncounted_by_project",
             ),
         ),
+        migrations.AddIndex(
+            model_name="thread",
+            index=models.Index(
+                condition=models.Q(("waiting_since__isnull", False)),
+                fields=["project", "waiting_since"],
+                name="thread_waiting",
+            ),
+        ),
         migrations.RunPython(count_again, migrations.RunPython.noop),
     ]

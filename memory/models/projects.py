@@ -47,6 +47,9 @@ class Project(models.Model):
     webhook_url = models.TextField(blank=True, default="")
     webhook_secret_encrypted = models.TextField(blank=True, default="")
 
+    # Not stored. The dashboard sets it for a request whose reader may not see personal data.
+    is_read_masked = False
+
     class Meta:
         ordering = ["name"]
 

@@ -60,6 +60,11 @@ class Thread(models.Model):
             models.Index(fields=["project", "last_active_at", "id"], name="thread_by_activity"),
             models.Index(fields=["project", "external_id"], name="thread_by_external_id"),
             models.Index(fields=["project"], name="thread_unindexed", condition=models.Q(unindexed_from__isnull=False)),
+            models.Index(
+                fields=["project", "waiting_since"],
+                name="thread_waiting",
+                condition=models.Q(waiting_since__isnull=False),
+            ),
             models.Index(fields=["answer_due_at"], name="thread_due", condition=models.Q(answer_due_at__isnull=False)),
         ]
 

@@ -59,6 +59,7 @@ def project_view(*, read: Role = Role.VIEWER, write: Role = Role.OPERATOR) -> Ca
             if not request.role.covers(read if request.method in ("GET", "HEAD") else write):
                 raise PermissionDenied
             is_masked = request.project.mask_personal_data and not request.role.covers(Role.OPERATOR)
+            request.project.is_read_masked = is_masked
             if is_masked:
                 request.GET = SealedLinks(request.project).opened(request.GET)  # type: ignore[assignment]
             try:

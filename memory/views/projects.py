@@ -12,6 +12,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from memory.engine.findings import SEVERITY
 from memory.engine.values import JsonObject
 from memory.models.findings import Finding
 from memory.models.projects import Project, Role
@@ -21,6 +22,9 @@ from memory.services.threads import totals
 from memory.views.access import ProjectRequest, project_view, visible_projects
 from memory.views.forms import Form
 from memory.views.middleware import browser_zone
+
+# Naming them lets the index pass over the other findings.
+_ERROR_CODES = [code for code, severity in SEVERITY.items() if severity == "error"]
 
 
 class ProjectForm(Form):
@@ -67,7 +71,7 @@ def _this_month(project: Project) -> JsonObject:
     now = timezone.now()
     errors = Finding.objects.filter(project=project, status="open", severity="error", at__gte=now - timedelta(days=7))
     signs = {
-        "errors": errors.count(),
+        "errors": errors.filter(code__in=_ERROR_CODES).count(),
         "waiting": project.threads.filter(waiting_since__lt=now - timedelta(minutes=5)).count(),
         "is_silent": last_active < now - timedelta(days=3),
     }

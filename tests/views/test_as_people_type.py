@@ -88,3 +88,28 @@ def test_a_table_s_name_column_names_the_customer_and_never_the_agent(api):
     table = "Telefone;Nome;Remetente;Mensagem\n5511977771111;Robô;bot;Oi!\n5511977771111;Rita Lé;cliente;Abre sábado?\n"
     ok(api.request("POST", "import", table.encode("cp1252"), content_type="text/csv"))
     assert ok(api.get("contacts/5511977771111"))["profile"] == {"name": "Rita Lé"}
+
+
+@pytest.mark.parametrize(("role", "page"), [("client", "conversations"), ("viewer", "threads")])
+def test_a_masked_reader_cannot_spell_out_a_phone_by_searching(api, bia, project, role, page):
+    ok(api.post("receive", {"threadId": PHONE, "messageId": "1", "text": "CPF 111.444.777-35"}))
+    project.mask_personal_data = True
+    project.save()
+    reader = sign_in(project, role)
+    found = [
+        typed
+        for typed in ("55219", "98761", "111.44", "bia@ex", "Bi", TYPED)
+        if "Bia" in reader.get(f"/p/salon/{page}", {"q": typed}).text
+    ]
+    assert found == ["Bi", TYPED]
+
+
+def test_a_client_finds_nobody_by_the_team_s_own_property(api, bia, project):
+    ok(api.request("PATCH", f"contacts/{PHONE}", {"properties": {"processo": "proc-7788"}}))
+    assert sign_in(project, "client").get("/p/salon/conversations?q=proc-7788").context["threads"] == []
+
+
+def test_renaming_a_property_to_another_case_keeps_its_value(api, bia):
+    for properties in ({"Plano": "ouro"}, {"plano": "prata", "Plano": None}):
+        stored = ok(api.request("PATCH", f"contacts/{PHONE}", {"properties": properties}))["properties"]
+    assert [held["value"] for held in stored.values()] == ["prata"]

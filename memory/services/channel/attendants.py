@@ -58,7 +58,7 @@ def store_attendants_turn(
     execution.memo, execution.has_facts = msgspec.to_builtins(memo), bool(memo.facts)
     writer.save_turn(execution, before, now=now, new_messages=len(execution.messages))
     index_facts(execution, {None: memo.facts}, replace_existing=False)
-    record_profile(writer, execution, row.contact, burst.profile, execution.messages)
+    record_profile(writer, execution, row.contact, burst.profile_of(row.contact, thread), execution.messages)
     row.execution = execution
     writer.add_received(row, now, needs_answer=False)
     take(writer, execution, burst)

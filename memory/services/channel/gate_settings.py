@@ -19,7 +19,7 @@ from memory.services.store.transactions import write_transaction
 
 def set_channel(*, project: Project, settings: ChannelSettings, actor: str) -> None:
     before, after = (
-        {camel_case(name): value for name, value in asdict(one).items()}
+        {camel_case(name): value for name, value in asdict(one).items()} | {"gateOn": sorted(one.gate_on)}
         for one in (channel_settings(project.channel, {}), settings)
     )
     project.channel = msgspec.to_builtins(settings)

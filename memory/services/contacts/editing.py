@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 from django.db.models import Q
 
@@ -14,9 +15,10 @@ from memory.models.threads import Thread
 from memory.services.contacts.profiles import current_profile, in_force, keep_in_reach
 from memory.services.jobs.queue import enqueue
 from memory.services.projects.audit import Area, audit
-from memory.services.projects.settings import RECOUNT_JOB
 from memory.services.store.transactions import write_transaction
+from memory.services.threads.totals import RECOUNT_CONTACTS_JOB
 
+T = TypeVar("T")
 MAX_NOTES_CHARS = 20_000
 MAX_PROPERTIES = 100
 MAX_NAME_CHARS = 80
@@ -71,7 +73,7 @@ def update_contact(
         [contact] = _locked(contact)
         changes = {
             _as_held(name, contact.properties): given and {"value": given.value, "forAi": given.for_ai}
-            for name, given in (properties or {}).items()
+            for name, given in _removals_first(properties or {})
         }
         contact.properties = {name: held for name, held in (contact.properties | changes).items() if held}
         if len(contact.properties) > MAX_PROPERTIES:
@@ -118,7 +120,7 @@ def unlink_contact(*, contact: Contact, actor: str) -> None:
 
 def count_people_again(project: Project, contact_pks: list[int]) -> None:
     """After their links have changed, since the report counts linked ids as one customer."""
-    enqueue(RECOUNT_JOB, project=project, payload={"contacts": contact_pks})
+    enqueue(RECOUNT_CONTACTS_JOB, project=project, payload={"contacts": contact_pks})
 
 
 def _name_threads_again(contact_pks: list[int]) -> None:
@@ -156,9 +158,14 @@ def _as_held(typed: str, names: Collection[str]) -> str:
     return typed if typed in names else next((name for name in names if fold(name) == fold(typed)), typed)
 
 
+def _removals_first(changes: Mapping[str, T]) -> list[tuple[str, T]]:
+    """Removing `Plano` and setting `plano` is one row, whose new value must stay."""
+    return sorted(changes.items(), key=lambda change: change[1] not in (None, ""))
+
+
 def _set_profile(contact: Contact, profile: Mapping[str, Json]) -> None:
     replaced = {fact.key: fact.thread for fact in profile_with_sources(contact)}
-    for typed, value in profile.items():
+    for typed, value in _removals_first(profile):
         key = _as_held(typed, replaced)
         fact = ProfileFact(contact=contact, key=key, value=None if value == "" else value, source=_OPERATOR)
         threads = Thread.objects.filter(contact__in=contact.same_person(), is_group=False)

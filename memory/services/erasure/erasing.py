@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 import msgspec
-from django.db.models import CharField, Min, Q, Value
+from django.db.models import CharField, Q, Value
 from django.db.models.functions import Cast, Concat
 
 from memory.engine.privacy.mentions import Mentions
@@ -92,7 +92,7 @@ def _accept(target: Target, identity: Identity, actor: str, *, delay: float) -> 
             project=project.pk,
             threads=list(owners),
             contacts=contact_pks,
-            groups=list(target.in_groups.values_list("thread").annotate(Min("turn"))),
+            groups=target.groups(),
             perhaps_unused=list({pk for pk in owners.values() if pk}),
             identity=identity,
             lost_profile=lost_profile(facts, ProfileFact.objects.filter(contact__in=readers).exclude(going)),

@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from memory.engine.privacy.mentions import Mentions, identifiers_in, identifiers_of_id, name_length
 from memory.engine.values import Json, as_text
 from memory.models.contacts import Contact, ProfileFact
+from memory.models.received import ReceivedMessage
 from memory.models.threads import Thread
 from memory.services.erasure.deleting import is_known_without
 from memory.services.erasure.searching import stored_text
@@ -54,6 +55,9 @@ def identity_of(target: Target) -> Identity:
         return Identity()
     going = Q(thread__in=private) | Q(contact__in=contacts)
     facts = list(ProfileFact.objects.filter(going).values_list("key", "value"))
+    # A profile is recorded with a turn, and a customer who waits has had none.
+    waiting = ReceivedMessage.objects.filter(going, execution=None).values_list("profile", flat=True)
+    facts += [fact for profile in waiting for fact in profile.items()]
     names = {as_text(value) for key, value in facts if key == "name" and value}
     given = [*(value for _, value in facts), *(contact.properties for contact in contacts)]
     values = {

@@ -1,9 +1,9 @@
 """What an erasure was asked for, and what of it this project holds."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Min, Q, QuerySet
 
 from memory.engine.errors import Refusal
 from memory.engine.privacy.mentions import Mentions, identifiers_in
@@ -13,6 +13,7 @@ from memory.engine.values import JsonObject, whole_number
 from memory.models.contacts import Contact
 from memory.models.executions import Execution
 from memory.models.projects import Project
+from memory.models.received import ReceivedMessage
 from memory.models.threads import Thread
 
 
@@ -28,10 +29,28 @@ class Target:
     @property
     def in_groups(self) -> QuerySet[Execution]:
         """The contact's turns in threads that stay."""
-        return Execution.objects.filter(contact__in=self.contacts).exclude(thread__in=self.threads)
+        return Execution.objects.filter(spoken_by([contact.pk for contact in self.contacts])).exclude(
+            thread__in=self.threads
+        )
+
+    def groups(self) -> list[tuple[int, int]]:
+        """Each thread that stays, and the first turn that has the contact's words, or would have had."""
+        waiting = ReceivedMessage.objects.filter(contact__in=self.contacts, execution=None).exclude(
+            thread__in=self.threads
+        )
+        first_turns = dict(waiting.values_list("thread", F("thread__last_turn") + 1))
+        return list((first_turns | dict(self.in_groups.values_list("thread").annotate(Min("turn")))).items())
 
     def count_executions(self) -> int:
         return Execution.objects.filter(thread__in=self.threads).count() + self.in_groups.count()
+
+
+def spoken_by(contact_pks: Collection[int]) -> Q:
+    """Their turns, and in a group those that took a message of theirs with someone else's."""
+    taken = ReceivedMessage.objects.filter(contact__in=contact_pks).exclude(execution=None)
+    return Q(contact__in=contact_pks) | Q(
+        pk__in=list(taken.filter(thread__is_group=True).values_list("execution", flat=True))
+    )
 
 
 def named_target(project: Project, body: JsonObject) -> Target:

@@ -15,6 +15,7 @@ from memory.models.projects import Project
 from memory.models.received import ReceivedMessage
 from memory.models.threads import Thread
 from memory.models.tool_events import FactEntry
+from memory.services.projects.masking import masker_for
 from memory.services.search.words import executions_matching
 from memory.services.threads import totals
 
@@ -34,16 +35,22 @@ def threads_named(project: Project, text: str) -> list[Thread]:
     theirs = Thread.objects.filter(contact__in=_with_linked(_named(project, text, "contact")))
     ids.update(theirs.values_list("pk", flat=True)[:MATCHES])
     names = ("external_id", "person_name", "contact__external_id", "workflow_id")
-    wanted, unanswered = fold(text), []
-    recent = project.threads.order_by("-last_active_at", "-pk").values_list("pk", "waiting_since", *names)
-    for pk, waiting_since, *labels in recent[:_RECENT_THREADS]:
+    holds, unanswered = _test_for_part(project, text), []
+    for pk, waiting_since, *labels in _recent(project).values_list("pk", "waiting_since", *names):
         unanswered += [pk] if waiting_since else []
-        if any(label and wanted in fold(label) for label in labels):
+        if any(map(holds, labels)):
             ids.add(pk)
     # No turn has these messages yet, so no index does.
     waiting = ReceivedMessage.objects.filter(execution=None, thread__in=unanswered)
-    ids.update(pk for pk, words in waiting.values_list("thread", "text")[:_RECENT_THREADS] if wanted in fold(words))
+    ids.update(pk for pk, words in waiting.values_list("thread", "text")[:_RECENT_THREADS] if holds(words))
     return list(Thread.objects.filter(pk__in=ids).select_related("contact").order_by("-last_active_at")[:MATCHES])
+
+
+def threads_listed_as(project: Project, text: str) -> set[int]:
+    """By the name or the id that a list shows, and by nothing that a client may not see."""
+    totals.catch_up(project)
+    holds, recent = _test_for_part(project, text), _recent(project).values_list("pk", "person_name", "external_id")
+    return _named(project, text, "thread") | {pk for pk, *labels in recent if any(map(holds, labels))}
 
 
 def contacts_named(project: Project, text: str) -> QuerySet[Contact]:
@@ -85,11 +92,23 @@ def executions_with_id(project: Project, text: str) -> list[int]:
     return list(dict.fromkeys(ids))
 
 
+def _recent(project: Project) -> QuerySet[Thread]:
+    return project.threads.order_by("-last_active_at", "-pk")[:_RECENT_THREADS]
+
+
+def _test_for_part(project: Project, text: str) -> Callable[[str | None], bool]:
+    """A masked reader matches only what they are shown, or they could spell a phone out digit by digit."""
+    wanted, masker = fold(text), masker_for(project) if project.is_read_masked else None
+    return lambda whole: wanted in fold(whole or "") and (not masker or wanted in fold(masker.text(whole or "")))
+
+
 def _named(project: Project, text: str, owner: str) -> set[int]:
-    """Those with a key that starts with the whole text, or a key for each of its words."""
+    """Those with a key that starts with the whole text, or a key for each of its words. Masked, only whole keys."""
     names = _keys(project, LookupKey.Kind.NAME)
 
     def starting(start: str) -> QuerySet[LookupKey]:
+        if project.is_read_masked:
+            return names.filter(key=start)
         # A range can use the index. Which ending sorts last depends on the database's collation.
         beyond = Greatest(Value(start + "\uffff"), Value(start + "z" * 8))
         return names.filter(key__gte=start, key__lt=beyond, key__startswith=start)

@@ -25,6 +25,7 @@ from memory.services.threads.lookup_index import index_contacts, index_turns
 from memory.services.threads.rollup_changes import RollupChanges, hour_of
 from memory.services.threads.turn_cells import cells_of_turns
 
+RECOUNT_CONTACTS_JOB = "recount_contacts"
 # Saves wait while a batch is written, so batches are small.
 _BATCH = 100
 _BATCHES_PER_RUN = 100
@@ -73,10 +74,13 @@ def count(execution_ids: Sequence[int]) -> int:
 
 def count_again(executions: QuerySet[Execution]) -> None:
     """For a change that reaches turns from outside their threads, such as a new price."""
-    executions.update(needs_counting=True)
+    # In one order, so that two such changes cannot deadlock.
+    locked = list(executions.order_by("pk").select_for_update(no_key=True).values_list("pk", flat=True))
+    Execution.objects.filter(pk__in=locked).update(needs_counting=True)
 
 
 @handler(RECOUNT_JOB)
+@handler(RECOUNT_CONTACTS_JOB)
 def count_again_in_steps(job: Job) -> None:
     """The turns of the payload's `contacts`, or with none the project's."""
     turns = Execution.objects.filter(pk__gt=job.progress.get("after", 0)).order_by("pk")

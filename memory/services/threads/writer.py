@@ -197,6 +197,7 @@ class ThreadWriter:
         turns = thread.executions.filter(turn__range=(only or conversation.first_turn, only or conversation.last_turn))
         for name in conversation.tags:
             lacking = turns.exclude(Exists(Tag.objects.filter(execution=OuterRef("pk"), name=name)))
+            totals.count_again(lacking)
             Tag.objects.bulk_create(Tag.on(pk, thread, name) for pk in lacking.values_list("pk", flat=True))
 
     def add_correction(self, correction: Correction) -> None:

@@ -12,6 +12,7 @@ from memory.engine.channels.gate import retry_note
 from memory.engine.errors import Refusal
 from memory.engine.requests.turns import LoadRequest
 from memory.engine.values import JsonObject
+from memory.models.contacts import Contact
 from memory.models.executions import Execution, SaveStatus
 from memory.models.projects import Project
 from memory.models.received import ReceivedMessage
@@ -50,9 +51,10 @@ class Burst:
     def retry_note(self) -> str:
         return retry_note(self.retried.gate["findings"]) if self.retried else ""
 
-    @property
-    def profile(self) -> JsonObject:
-        return {key: value for message in self.messages for key, value in message.profile.items()}
+    def profile_of(self, speaker: Contact | None, thread: Thread) -> JsonObject:
+        """In a group, a burst may hold several people's messages, and one's name is not another's."""
+        own = (one for one in self.messages if not thread.is_group or one.contact_id == (speaker and speaker.pk))
+        return {key: value for message in own for key, value in message.profile.items()}
 
 
 def find_burst(thread: Thread, request: LoadRequest, now: datetime) -> Burst | Execution | NoTurn | None:

@@ -63,7 +63,7 @@ def load_context(*, project: Project, request: LoadRequest, now: datetime | None
 
         at, burst = request.at or now, earlier
         if burst:
-            request = replace(request, input=burst.input, profile=burst.profile | request.profile)
+            request = replace(request, input=burst.input, profile=burst.profile_of(contact, thread) | request.profile)
         close_if_idle(writer, project, at)
         execution = writer.start_turn(contact, at)
         if burst:

@@ -18,6 +18,7 @@ from memory.views.access import ProjectRequest, page, project_view, query
 from memory.views.agents.forms import TrialForm, job_state
 from memory.views.threads.timeline import get_thread
 
+_LOOKED_AT = 20
 _SETTINGS = {"max_chars": "maxChars", "last_turns": "lastTurns"}
 
 
@@ -49,8 +50,10 @@ def rerun_page(request: ProjectRequest, pk: int, turn: int) -> HttpResponse:
             form.add_error(None, translated(refusal.detail))
         else:
             return redirect(f"{request.path}?job={job_id}#answers")
-    job = thread.jobs.filter(kind=running.RERUN_JOB, pk__in=[read_uuid(query(request).get("job"))]).first()
-    job = job if job and job.payload["execution"] == execution.pk else None
+    reruns = thread.jobs.filter(kind=running.RERUN_JOB).order_by("-created_at")
+    if named := read_uuid(query(request).get("job")):
+        reruns = reruns.filter(pk=named)
+    job = next((job for job in reruns[:_LOOKED_AT] if job.payload["execution"] == execution.pk), None)
     asked, model = job.payload if job else {}, model_name(request.project.pk, Purpose.AGENT)
     form.starting_from(
         prompt=asked.get("prompt") or best_known_prompt(execution),

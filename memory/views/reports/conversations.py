@@ -7,8 +7,9 @@ from django.shortcuts import get_object_or_404
 
 from memory.engine.agents.report_settings import report_settings
 from memory.engine.agents.versions import around_context
+from memory.engine.context.registry import BLOCKS
 from memory.engine.tools.output import parse_output
-from memory.models.executions import Load
+from memory.models.executions import Execution, Load
 from memory.models.findings import Finding
 from memory.models.projects import Role
 from memory.services.agents.versions import best_known_prompt
@@ -16,7 +17,7 @@ from memory.services.export.selection import select_thread
 from memory.services.export.transcript import lines_of, waiting_lines, with_words
 from memory.services.export.writing import start_export
 from memory.services.findings.wording import finding_json
-from memory.services.reports.lookup import threads_named
+from memory.services.reports.lookup import threads_listed_as
 from memory.views.access import ProjectRequest, page, project_view, query
 from memory.views.lists import in_days, one_page
 from memory.views.threads.timeline import get_thread
@@ -30,8 +31,7 @@ def conversation_list(request: ProjectRequest) -> HttpResponse:
     project, typed = request.project, query(request).get("q", "").strip()[:200]
     threads = project.threads.all()
     if typed:
-        # By name or phone alone: ids from tools and comments on replies are not a client's to find.
-        threads = threads.filter(pk__in=[thread.pk for thread in threads_named(project, typed)])
+        threads = threads.filter(pk__in=threads_listed_as(project, typed))
     threads = in_days(request, threads, "last_active_at")
     found, paging = one_page(request, threads, "last_active_at", _THREADS_SHOWN)
     return page(request, "reports/conversations.html", paging | {"threads": found, "typed": typed})
@@ -59,10 +59,18 @@ def shown_turn(request: ProjectRequest, pk: int, turn: int) -> HttpResponse:
     parts: dict[str, Callable[[], object]] = {
         "findings": lambda: [*map(finding_json, execution.findings.filter(status__in=Finding.COUNTED))],
         "tools": lambda: [(call, parse_output(call.output)) for call in execution.tool_events.order_by("position")],
-        "prompt": lambda: "\n\n".join(map(str.strip, around_context(best_known_prompt(execution)))).strip(),
+        "prompt": lambda: _prompt_alone(execution),
         "context": lambda: load and load.context,
         "settings": lambda: load and load.settings,
     }
     # The template gets only what may be shown, and not the turn itself.
     context = {"thread": thread, "turn": turn, "said": lines_of(execution), "shows": shows}
     return page(request, "reports/turn.html", context | {"shown": {name: parts[name]() for name in shows}})
+
+
+def _prompt_alone(execution: Execution) -> str:
+    """A workflow may have written the memory into the prompt in a form that was not recognised as it."""
+    prompt = best_known_prompt(execution)
+    if execution.agent_version and any(f'"{block}"' in prompt for block in BLOCKS):
+        prompt = execution.agent_version.template
+    return "\n\n".join(map(str.strip, around_context(prompt))).strip()

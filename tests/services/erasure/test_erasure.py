@@ -245,3 +245,20 @@ def test_a_summary_that_was_being_written_is_not_stored(transactional_db, api, s
         api.save(threadId="family", contactId="caio", group=True, input="Eu também", output="Certo")
         settle()
     assert tables_holding("zebrin") == []
+
+
+def test_a_customer_who_never_had_a_turn_is_erased_everywhere(api):
+    api.save(threadId="other", contactId="bia", input="A Zulmira Quaresma me indicou", output="Que bom")
+    said = {"contactId": "zu", "text": "zebrina", "profile": {"name": "Zulmira Quaresma"}}
+    for thread in ("own", "group", "answered group"):
+        ok(api.post("receive", said | {"threadId": thread, "messageId": "1"}))
+    bia = {"contactId": "bia", "group": True, "messageId": "2"}
+    ok(api.post("receive", bia | {"threadId": "answered group", "text": "Oi"}))
+    api.save(id=api.load(threadId="answered group", **bia)["id"], threadId="answered group", output="Olá")
+    api.save(threadId="group", input="Oi", output="Olá", **bia)
+    ok(api.post("receive", said | {"threadId": "group", "messageId": "3", "group": True}))
+
+    ok(api.post("erase", {"contactId": "zu"}))
+    run_jobs()
+    assert tables_holding("Zulmira") == tables_holding("zebrina") == []
+    assert tables_holding("indicou") != []

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from memory.engine.agents.report_settings import report_settings
@@ -177,3 +179,12 @@ def test_a_rate_that_can_be_read_in_two_ways_is_refused(owner, language, typed, 
         "/p/salon/settings/report", {"currency": "$", "rate": typed}, headers={"Accept-Language": language}
     )
     assert (report_settings(Project.objects.get().report).rate, "3000" in sent.text) == (rate, rate == 1)
+
+
+def test_a_prompt_that_holds_the_memory_in_another_form_is_shown_to_a_client_as_its_template(api, project, owner):
+    loaded = api.load(input="Oi", profile={"pet": "memoryword"})
+    agent = {"systemPrompt": json.dumps(json.loads(loaded["context"]), indent=1), "promptTemplate": "templateword"}
+    api.save(id=loaded["id"], output="Olá", agent=agent)
+    owner.post("/p/salon/settings/report/clients", {"shows": ["prompt"]})
+    seen = sign_in(project, "client").get(f"/p/salon/conversations/{project.threads.get().pk}/1").text
+    assert "templateword" in seen and "memoryword" not in seen

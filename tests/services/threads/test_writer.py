@@ -30,6 +30,7 @@ def totals_from_scratch():
 CHANGES = {
     "a rating": lambda writer, turn: writer.update_turn(turn, rating=-1),
     "a withdrawn finding": lambda writer, turn: writer.change_findings(turn, withdraw=list(turn.findings.all())),
+    "a close with a tag": lambda writer, turn: writer.close_conversation(stage="", tags=["won"]),
     "a deleted turn": lambda writer, turn: writer.delete_turns(Q(pk=turn.pk), 10),
 }
 
