@@ -121,3 +121,9 @@ class FactEntry(models.Model):
     @staticmethod
     def indexed(value: str) -> str:
         return fold(value[:100])[:100]
+
+
+def latest_calls(project_pk: int, turns: int) -> models.QuerySet[ToolEvent]:
+    """Those of a project's latest turns, newest first. No index orders a project's calls, but one orders its turns."""
+    latest = Execution.objects.filter(project=project_pk).order_by("-at").values("pk")[:turns]
+    return ToolEvent.objects.filter(execution__in=latest).order_by("-execution")

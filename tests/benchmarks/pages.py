@@ -3,7 +3,7 @@
 import re
 import statistics
 from http.cookies import SimpleCookie
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urljoin
 
 from tests.benchmarks.report import Figure, ratio
 from tests.benchmarks.stores import ADMIN
@@ -76,5 +76,10 @@ def script_size(target):
     headers = signed_in(target)
     page = target.client.timed("GET", "/p/salon/threads/1", headers=headers)[1].decode()
     sources = re.findall(r'<script[^>]*\ssrc="([^"]+)"', page)
-    size = sum(len(target.client.timed("GET", source, headers=headers)[1]) for source in sources)
+    size = 0
+    for source in sources:
+        script = target.client.timed("GET", source, headers=headers)[1]
+        size += len(script)
+        imported = (urljoin(source, name) for name in re.findall(r'^import .*?"(\./[^"]+)"', script.decode(), re.M))
+        sources += [address for address in imported if address not in sources]
     yield Figure("JavaScript on the thread page, uncompressed", size / 1000, 100, "KB", f"{len(sources)} files")

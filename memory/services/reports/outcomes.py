@@ -10,13 +10,13 @@ from memory.engine.agents.report_settings import MAX_OUTCOMES, Outcome, ReportSe
 from memory.engine.errors import Refusal
 from memory.engine.values import JsonObject, fold, gettext_noop
 from memory.models.projects import Project
-from memory.models.tool_events import ToolEvent
+from memory.models.tool_events import latest_calls
 from memory.services.agents.pricing import REPRICE_JOB
 from memory.services.jobs.queue import enqueue
 from memory.services.projects.audit import audit_settings
 from memory.services.store.transactions import write_transaction
 
-_CALLS_LOOKED_AT = 5000
+_TURNS_LOOKED_AT = 5000
 
 
 def save_outcome(*, project: Project, name: str, tools: Sequence[str], actor: str, outcome_id: str = "") -> Outcome:
@@ -66,10 +66,8 @@ def set_price(*, project: Project, model: str, price: tuple[float, float] | None
 
 def recent_actions(project: Project) -> list[str]:
     """The tools that an outcome could count."""
-    calls = ToolEvent.objects.filter(project=project, status="success").order_by("-execution")
-    return sorted(
-        {name for name, kind in calls.values_list("name", "kind")[:_CALLS_LOOKED_AT] if kind == "side_effect"}
-    )
+    calls = latest_calls(project.pk, _TURNS_LOOKED_AT).filter(status="success")
+    return sorted({name for name, kind in calls.values_list("name", "kind") if kind == "side_effect"})
 
 
 def _change(project: Project, change: Callable[[ReportSettings], ReportSettings], actor: str) -> None:

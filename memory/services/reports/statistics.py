@@ -21,7 +21,7 @@ from memory.models.executions import Execution
 from memory.models.findings import Finding
 from memory.models.projects import Project
 from memory.models.rollups import Rollup, day_start
-from memory.models.tool_events import ToolEvent
+from memory.models.tool_events import latest_calls
 
 _HOUR = timedelta(hours=1)
 _CALLS_WEIGHED = 500
@@ -160,6 +160,6 @@ def added(series: Sequence[Series]) -> list[int]:
 
 def payload_weight(project: Project) -> dict[str, int]:
     """What the latest tool calls take in the store, in bytes."""
-    calls = ToolEvent.objects.filter(project=project).order_by("-execution")[:_CALLS_WEIGHED]
+    calls = latest_calls(project.pk, turns=10 * _CALLS_WEIGHED)[:_CALLS_WEIGHED]
     sizes = list(calls.values_list(Length("input") + Length("output"), flat=True))
     return {"calls": len(sizes), "total": sum(sizes), "largest": max(sizes, default=0)}

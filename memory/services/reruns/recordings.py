@@ -6,13 +6,13 @@ from memory.engine.settings import resolve_settings
 from memory.engine.snapshot import Kind
 from memory.engine.values import JsonObject, gettext_noop
 from memory.models.executions import Execution
-from memory.models.tool_events import ToolEvent
+from memory.models.tool_events import ToolEvent, latest_calls
 from memory.services.agents.versions import best_known_prompt
 from memory.services.debugger.replay import PastLoad
 from memory.services.findings.history import StoredHistory
 from memory.services.findings.recording import as_turn
 
-_CALLS_LOOKED_AT = 2000
+_TURNS_LOOKED_AT = 5000
 _MOST_TOOLS = 40
 _EARLIER_CHARS = 200_000
 
@@ -47,10 +47,8 @@ def record(execution: Execution, settings: JsonObject) -> Recording:
 
 def _tools(execution: Execution, own: list[ToolEvent]) -> tuple[tuple[JsonObject, ...], dict[str, Kind]]:
     """Those of the turn's version, or else those that the project's agents called lately."""
-    recent = ToolEvent.objects.filter(project=execution.project_id, status="success", parent=None).order_by(
-        "-execution"
-    )
-    latest = dict(reversed(recent.values_list("name", "pk")[:_CALLS_LOOKED_AT]))
+    recent = latest_calls(execution.project_id, _TURNS_LOOKED_AT).filter(status="success", parent=None)
+    latest = dict(reversed(recent.values_list("name", "pk")))
     stated = {tool["name"]: tool for tool in (execution.agent_version.tools if execution.agent_version else ())}
     called = {event.name: event for event in own if event.parent is None}
     names = list(dict.fromkeys([*called, *(stated or latest)]))[:_MOST_TOOLS]
