@@ -29,16 +29,13 @@ class Target:
     @property
     def in_groups(self) -> QuerySet[Execution]:
         """The contact's turns in threads that stay."""
-        return Execution.objects.filter(spoken_by([contact.pk for contact in self.contacts])).exclude(
-            thread__in=self.threads
-        )
+        theirs = spoken_by([contact.pk for contact in self.contacts])
+        return Execution.objects.filter(theirs).exclude(thread__in=self.threads)
 
     def groups(self) -> list[tuple[int, int]]:
         """Each thread that stays, and the first turn that has the contact's words, or would have had."""
-        waiting = ReceivedMessage.objects.filter(contact__in=self.contacts, execution=None).exclude(
-            thread__in=self.threads
-        )
-        first_turns = dict(waiting.values_list("thread", F("thread__last_turn") + 1))
+        waiting = ReceivedMessage.objects.filter(contact__in=self.contacts, execution=None)
+        first_turns = dict(waiting.exclude(thread__in=self.threads).values_list("thread", F("thread__last_turn") + 1))
         return list((first_turns | dict(self.in_groups.values_list("thread").annotate(Min("turn")))).items())
 
     def count_executions(self) -> int:
@@ -47,10 +44,8 @@ class Target:
 
 def spoken_by(contact_pks: Collection[int]) -> Q:
     """Their turns, and in a group those that took a message of theirs with someone else's."""
-    taken = ReceivedMessage.objects.filter(contact__in=contact_pks).exclude(execution=None)
-    return Q(contact__in=contact_pks) | Q(
-        pk__in=list(taken.filter(thread__is_group=True).values_list("execution", flat=True))
-    )
+    taken = ReceivedMessage.objects.filter(contact__in=contact_pks, thread__is_group=True).exclude(execution=None)
+    return Q(contact__in=contact_pks) | Q(pk__in=list(taken.values_list("execution", flat=True)))
 
 
 def named_target(project: Project, body: JsonObject) -> Target:

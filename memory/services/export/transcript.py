@@ -1,5 +1,6 @@
 """Only what was said, in order, and as plain text."""
 
+import heapq
 from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
@@ -39,7 +40,7 @@ def with_words(turns: QuerySet[Execution]) -> QuerySet[Execution]:
 
 def lines_of(turn: Execution) -> list[Line]:
     """A customer's words bear the time at which they came, so that a wait shows."""
-    written_at = vars(turn).get("written_at") or turn.at
+    written_at = vars(turn)["written_at"] or turn.at
     lines = [
         Line(written_at if said.role == "user" else turn.at, said.role, as_shown(said.text, said.role))
         for said in turn.messages
@@ -57,7 +58,14 @@ def transcript_parts(selection: Selection, masker: Masker | None, *, language: s
     zone, previous = selection.project.zone, None
     with translation.override(language):
         speakers, day = {role: gettext(name) for role, name in SPEAKERS.items()}, gettext("%Y-%m-%d")
-    for thread, said in _by_thread(selection, language):
+    # Both come in the order of their threads, so a thread's waiting messages follow its turns.
+    parts = heapq.merge(_of_turns(selection), _of_waiting(selection), key=lambda part: part[0].pk)
+    while True:
+        # The request's language is gone by the time that the stream is read.
+        with translation.override(language):
+            thread, said = next(parts, (None, []))
+        if thread is None:
+            return
         lines = [f"# {thread.person_name} {thread.label} ({zone.key})"] if thread.pk != previous else []
         lines += [f"[{line.at.astimezone(zone):{day} %H:%M}] {speakers[line.role]}: {line.text}" for line in said]
         # Further lines are indented, so that nobody's words can pass for another speaker's.
@@ -67,24 +75,12 @@ def transcript_parts(selection: Selection, masker: Masker | None, *, language: s
         previous = thread.pk
 
 
-def _by_thread(selection: Selection, language: str | None) -> Iterator[tuple[Thread, list[Line]]]:
-    """Each thread's turns, and after them the messages that wait in it."""
-    waiting = sorted(set(selection.waiting.values_list("thread", flat=True)), reverse=True)
-
-    def waiting_before(thread_pk: float) -> Iterator[tuple[Thread, list[Line]]]:
-        while waiting and waiting[-1] < thread_pk:
-            yield from ((thread, waiting_lines(thread)) for thread in Thread.objects.filter(pk=waiting.pop()))
-
+def _of_turns(selection: Selection) -> Iterator[tuple[Thread, list[Line]]]:
     for ids in id_batches(selection.executions.order_by("thread_id", "turn"), 100):
-        turns = (
-            with_words(Execution.objects.filter(pk__in=ids)).prefetch_related("thread").order_by("thread_id", "turn")
-        )
-        # The request's language is gone by the time that the stream is read.
-        with translation.override(language):
-            parts = [
-                part for turn in turns for part in (*waiting_before(turn.thread_id), (turn.thread, lines_of(turn)))
-            ]
-        yield from parts
-    with translation.override(language):
-        parts = list(waiting_before(float("inf")))
-    yield from parts
+        turns = with_words(Execution.objects.filter(pk__in=ids)).prefetch_related("thread")
+        yield from ((turn.thread, lines_of(turn)) for turn in turns.order_by("thread_id", "turn"))
+
+
+def _of_waiting(selection: Selection) -> Iterator[tuple[Thread, list[Line]]]:
+    for ids in id_batches(Thread.objects.filter(pk__in=selection.waiting.values("thread")).order_by("pk"), 100):
+        yield from ((thread, waiting_lines(thread)) for thread in Thread.objects.filter(pk__in=ids).order_by("pk"))

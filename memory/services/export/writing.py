@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import repeat
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -81,9 +82,8 @@ def start_export(
     elif file_format == "json":
         parts = _json_parts(header, payloads, _waiting(selection, masker))
     elif file_format == "csv":
-        parts = csv_lines(
-            _CSV_COLUMNS, (_csv_row(payload, project.zone) for payload in payloads), separator=SEPARATORS[separator]
-        )
+        rows = map(_csv_row, payloads, repeat(project.zone))
+        parts = csv_lines(_CSV_COLUMNS, rows, separator=SEPARATORS[separator])
     elif file_format == "transcript":
         parts = transcript_parts(selection, masker, language=translation.get_language())
     else:

@@ -32,13 +32,8 @@ def apply_settings(*, project: Project, changes: Mapping[str, Json], actor: str,
 def set_idle_close(*, project: Project, seconds: int | None, actor: str) -> None:
     if seconds != project.idle_close_seconds:
         with write_transaction():
-            audit_settings(
-                project,
-                actor,
-                _CHANGED,
-                {"idleCloseSeconds": project.idle_close_seconds},
-                {"idleCloseSeconds": seconds},
-            )
+            before, after = ({"idleCloseSeconds": value} for value in (project.idle_close_seconds, seconds))
+            audit_settings(project, actor, _CHANGED, before, after)
             project.idle_close_seconds = seconds
             project.save(update_fields=["idle_close_seconds"])
 

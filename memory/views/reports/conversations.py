@@ -54,7 +54,7 @@ def transcript(request: ProjectRequest, pk: int) -> HttpResponseBase:
 @project_view(read=Role.CLIENT)
 def shown_turn(request: ProjectRequest, pk: int, turn: int) -> HttpResponse:
     thread, shows = get_thread(request, pk), report_settings(request.project.report).shows
-    execution = get_object_or_404(thread.executions, turn=turn)
+    execution = get_object_or_404(with_words(thread.executions.all()), turn=turn)
     load = Load.objects.filter(execution=execution).first()
     parts: dict[str, Callable[[], object]] = {
         "findings": lambda: [*map(finding_json, execution.findings.filter(status__in=Finding.COUNTED))],

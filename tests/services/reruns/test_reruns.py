@@ -8,7 +8,7 @@ from memory.models.executions import Execution
 from memory.services.erasure.retention import set_retention
 from tests.support.clients import ok, run_jobs
 from tests.support.model import Status, obedient_receptionist, tool_call
-from tests.support.traffic import everything_stored, settle, tables_holding
+from tests.support.traffic import everything_stored, page_address, settle, tables_holding
 
 GOOD, BAD = "Para agendar, use a ferramenta.\n{{ memory }}", "Seja simpática."
 BOOKING = ("criar_agendamento", {"servico": "escova"}, {"id": "ag_1001", "status": "confirmado"})
@@ -134,3 +134,9 @@ def test_a_case_fails_on_an_error_s_kind_even_where_it_rests_on_a_guess(api, mod
 def test_the_prompt_of_the_latest_rerun_is_offered_for_all_cases(api, owner, model, lie):
     finished(api, f"executions/{lie}/rerun", systemPrompt=GOOD)
     assert owner.get("/p/salon/findings/cases").context["form"]["prompt"].value() == GOOD
+
+
+def test_a_turn_s_rerun_page_opens_on_its_latest_rerun(api, owner, project, model, lie):
+    finished(api, f"executions/{lie}/rerun", systemPrompt=GOOD)
+    page = owner.get(page_address("rerun", {"thread": project.threads.get(external_id="t1").pk, "turn": 1})).context
+    assert (page["form"]["prompt"].value(), [run["verdict"] for run in page["runs"]]) == (GOOD, ["passed"])
