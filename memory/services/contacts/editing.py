@@ -92,7 +92,7 @@ def link_contacts(*, contact: Contact, other: Contact, actor: str) -> None:
     if contact.pk == other.pk:
         raise Refusal(gettext_noop("That is the same id. Give the person's other id."), field="otherContactId")
     with write_transaction():
-        _lock_links(contact.project_id)
+        lock_links(contact.project_id)
         contact, other = _locked(contact, other)
         if contact.person_id != other.person_id:
             count_people_again(contact.project, list(other.same_person().values_list("pk", flat=True)))
@@ -105,7 +105,7 @@ def link_contacts(*, contact: Contact, other: Contact, actor: str) -> None:
 def unlink_contact(*, contact: Contact, actor: str) -> None:
     """The id becomes a person of its own again. The person's other ids stay linked."""
     with write_transaction():
-        _lock_links(contact.project_id)
+        lock_links(contact.project_id)
         [contact] = _locked(contact)
         others = list(contact.same_person().exclude(pk=contact.pk).order_by("pk").values_list("pk", flat=True))
         if not others:
@@ -133,8 +133,8 @@ def _name_threads_again(contact_pks: list[int]) -> None:
         Thread.objects.filter(pk=thread.pk).update(person_name=clip(as_text(name or ""), 200))
 
 
-def _lock_links(project_pk: int) -> None:
-    """Two links made at once could otherwise form a chain."""
+def lock_links(project_pk: int) -> None:
+    """Comes before locking a person's ids. Two changes at once could otherwise form a chain, or deadlock."""
     Project.objects.select_for_update(no_key=True).get(pk=project_pk)
 
 

@@ -13,6 +13,7 @@ from memory.models.contacts import Contact, ProfileFact
 from memory.models.executions import Execution
 from memory.models.received import ReceivedMessage
 from memory.models.threads import Thread
+from memory.services.contacts.editing import lock_links
 from memory.services.outside.queueing import queue_forgetting
 from memory.services.store.transactions import write_transaction
 from memory.services.threads.locking import lock_thread_by_id
@@ -56,7 +57,11 @@ def delete_executions(
 def delete_unused_contacts(contact_pks: Collection[int]) -> None:
     """Of these people, those of whom nothing is left but their ids."""
     for contact in Contact.objects.filter(pk__in=contact_pks):
+        # Locking someone who is in use would hold up their saves, and could deadlock with one.
+        if is_known_without(contact, threads=()):
+            continue
         with write_transaction():
+            lock_links(contact.project_id)
             list(contact.same_person().select_for_update().order_by("pk"))
             if not is_known_without(contact, threads=()):
                 if OutsideMemory.objects.filter(contact__in=contact.same_person()).exists():

@@ -139,13 +139,14 @@ class ThreadWriter:
     def change_findings(
         self, execution: Execution, *, store: Sequence[Finding] = (), withdraw: Sequence[Finding] = ()
     ) -> None:
+        # The turn before its findings, the order in which an operator's decision locks them.
+        if store or withdraw:
+            self._count_again(execution)
         for finding in withdraw:
             finding.delete()
         for finding in store:
             # An operator may be deciding about it, which takes no lock on the thread.
             finding.save(update_fields=["tool", "details", "evidence", "severity"] if finding.pk else None)
-        if store or withdraw:
-            self._count_again(execution)
 
     def delete_turns(self, which: Q, most: int) -> int:
         """The oldest of them, with all that hangs from them. Says how many there were."""
